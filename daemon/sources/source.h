@@ -1,0 +1,98 @@
+// A job's input, as a run of chunks: a file, a feed or a buffer, decompressed and decoded.
+//
+// Only workers call these, since any may block on a file. Calls on one source never overlap, except
+// that any number of source_fill may run beside one another and beside source_claim.
+// Positions count the bytes that come out, from the input's start.
+#pragma once
+
+#include "daemon/sources/feed.h"
+#include "kernels/chunk.h"
+#include "kernels/machine/compile.h"
+
+#define SIZE_UNKNOWN UINT64_MAX
+
+// How a call that does a bounded amount of work ended.
+enum progress {
+  PROGRESS_DONE,
+  PROGRESS_AGAIN,    // call again, after others have had a turn
+  PROGRESS_STARVED,  // call again when the feed has more
+  PROGRESS_FAILED,
+};
+
+struct source_options {
+  bool detect_compression;
+  const char *encoding;  // an iconv name, or NULL
+  bool has_virtual_range;
+  uint64_t virtual_begin, virtual_end;
+  uint64_t max_zstd_window;
+
+  uint32_t traits;  // of the format or machine: enum trait
+  uint64_t skip_lines;
+  bool header;
+  uint32_t fields;         // 0 if not given
+  struct dialect dialect;  // the head chooses the separator if it is NO_BYTE
+  uint64_t max_record_size;
+};
+
+// What the start of the input says. It is the same for every range, and lives as long as its source.
+struct head {
+  uint64_t begin;  // where the program begins: past a byte-order mark, skipped lines and the header
+  uint64_t size;   // of the whole input, or SIZE_UNKNOWN
+  bool seekable;
+  bool file_positions;      // false once bytes are decompressed or decoded
+  const char *compression;  // "none", "gzip", "bgzf" or "zstd"
+  struct dialect dialect;
+  uint32_t fields;     // the expected count, or 0
+  struct text header;  // the row, with its line end
+  size_t header_content_size;
+  char warning[256];  // empty if there is none
+};
+
+// Memory that the caller keeps alive. If `copy` is set it is on the device, and read through that.
+struct source_memory {
+  const uint8_t *data;
+  size_t size;
+  bool (*copy)(void *context, void *to, const void *from, size_t size, struct failure *failure);
+  void *context;
+};
+
+struct source;
+
+// These touch no input and so never block. `options` must outlive the source. A file source owns
+// `fd` from the call on, and reads a regular file from `offset` to `end`.
+struct source *source_open_file(int fd, uint64_t offset, uint64_t end,
+                                const struct source_options *options, struct failure *failure);
+struct source *source_open_feed(struct feed *feed, uint64_t size_or_unknown,
+                                const struct source_options *options, struct failure *failure);
+struct source *source_open_memory(struct source_memory memory, const struct source_options *options,
+                                  struct failure *failure);
+void source_close(struct source *source);
+
+// Reads the head. Once it is done, the next claim starts at head->begin.
+enum progress source_read_head(struct source *source, const struct head **head,
+                               struct failure *failure);
+
+// Moves the next claim of a seekable source to a position from head->begin to head->size.
+void source_seek(struct source *source, uint64_t position);
+
+// One chunk in the making. The caller sets `memory` to source_piece_size(most) bytes, which a
+// source that is already in memory leaves unused.
+struct piece {
+  uint8_t *memory;
+  struct chunk chunk;
+  uint64_t notes[4];  // from the claim to the fill
+};
+
+size_t source_piece_size(size_t most);
+
+// Takes the next 1 to `most` bytes, in order, and sets all of piece->chunk. At the end of the input
+// it gives a chunk with `ends` and nothing `after`, which may be empty. A feed that has run dry
+// gives what it has, less `lookahead` bytes. Bytes in front of a fault are given before the failure.
+enum progress source_claim(struct source *source, size_t most, uint32_t lookahead,
+                           struct piece *piece, struct failure *failure);
+
+// Puts a claimed chunk's bytes and margins in place: the part of reading that runs in parallel.
+bool source_fill(struct source *source, const struct piece *piece, struct failure *failure);
+
+// The host memory that the source holds now, for the daemon's budget.
+size_t source_footprint(const struct source *source);

@@ -1,0 +1,89 @@
+// Turns a recipe (a format or a machine, its options, and the result wanted) into a program.
+#pragma once
+
+#include "kernels/failure.h"
+#include "kernels/program.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum shape {
+  SHAPE_STARTS,   // marks: each record's start. Also counts records, and finds a range's edges.
+  SHAPE_SPANS,    // marks: each record's start, then its end
+  SHAPE_RECORDS,  // bytes: the records; marks: where each ends among those bytes
+  SHAPE_BYTES,    // bytes: a transducer's output. Also counts it.
+  SHAPE_INDEXES,  // marks: the input position of each output byte
+  SHAPE_BYTES_AND_INDEXES,
+};
+
+enum empty_records { EMPTY_DEFAULT, EMPTY_KEEP, EMPTY_SKIP };
+
+enum { NO_BYTE = -1 };
+
+// Bytes that the caller owns. `data` is NULL where an option is not given.
+struct text {
+  const uint8_t *data;
+  size_t size;
+};
+
+struct dialect {
+  int separator, quote, escape, comment;  // a byte each, or NO_BYTE
+};
+
+// Has exactly one of `format`, `builtin` and `machine`. Options that it has no use for are ignored.
+struct recipe {
+  const char *format;
+  const char *builtin;
+  struct text machine;  // a machine file's content
+
+  enum shape shape;
+  bool strip;
+  enum empty_records empty;
+  struct text delimiter;
+  bool overlapping;
+  uint32_t lines_per_record;  // 0 if not given
+  struct text starts_with, ends_with;
+  struct dialect dialect;  // `lines` takes its comment byte from here too
+};
+
+// The options that a format or a built-in machine takes, and how its input begins.
+enum trait {
+  TRAIT_TEXT = 1 << 0,         // byte-order marks matter
+  TRAIT_EMPTY = 1 << 1,        // takes `empty`
+  TRAIT_DELIMITER = 1 << 2,    // takes `delimiter` and `overlapping`
+  TRAIT_LINE_GROUPS = 1 << 3,  // takes `lines_per_record`, `starts_with` and `ends_with`
+  TRAIT_COMMENT = 1 << 4,      // takes a comment byte
+  TRAIT_SKIP_LINES = 1 << 5,   // its first lines can be skipped
+  TRAIT_CSV = 1 << 6,          // takes a dialect, a header and a field count
+  TRAIT_LONE_CR = 1 << 7,      // a CR on its own ends a line
+};
+
+struct entry {
+  const char *name;
+  const char *purpose;  // one line
+  uint32_t traits;
+};
+
+// By name, or by index for a listing. NULL if there is no such one.
+const struct entry *format_find(const char *name);
+const struct entry *format_at(size_t index);
+const struct entry *builtin_find(const char *name);
+const struct entry *builtin_at(size_t index);
+
+// A bad pattern, machine file or dialect is FAILURE_USAGE, and the message names its line or flag.
+struct program *program_compile(const struct recipe *recipe, struct failure *failure);
+void program_free(struct program *program);
+
+// Equal for programs whose carries and summaries mean the same, whatever their shape and `strip`.
+// Summaries store it, so it stays the same from one release to the next.
+uint64_t program_fingerprint(const struct program *program);
+
+// A built-in machine or a machine file as text, for the caller to free.
+enum rendering { RENDER_RULES, RENDER_DOT };
+char *machine_render(const struct recipe *recipe, enum rendering rendering,
+                     struct failure *failure);
+
+#ifdef __cplusplus
+}
+#endif
