@@ -1,0 +1,165 @@
+// engine.h over backend.h: passes each call to its engine, and does what the engines share.
+#include "kernels/engine.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "kernels/backend.h"
+#include "kernels/narrow.h"
+#include "kernels/scalar.h"
+
+void engine_close(struct engine *engine) {
+  if (engine) engine->backend->close(engine);
+}
+
+const char *engine_name(const struct engine *engine) {
+  return engine->backend->name;
+}
+
+const char *engine_hardware(const struct engine *engine) {
+  return engine->hardware;
+}
+
+bool engine_has_width(uint32_t width) {
+  return (CLEAVE_WIDTH_32 && width == 4) || (CLEAVE_WIDTH_64 && width == 8);
+}
+
+struct prepared *engine_prepare(struct engine *engine, const struct program *program,
+                                struct failure *failure) {
+  struct prepared *prepared = engine->backend->prepare(engine, program, failure);
+  if (prepared) *prepared = (struct prepared){.engine = engine, .program = program};
+  return prepared;
+}
+
+void prepared_free(struct prepared *prepared) {
+  if (prepared) prepared->engine->backend->prepared_free(prepared);
+}
+
+bool engine_pin(struct engine *engine, void *memory, size_t size, struct failure *failure) {
+  return !engine->backend->pin || engine->backend->pin(engine, memory, size, failure);
+}
+
+void engine_unpin(struct engine *engine, void *memory) {
+  if (engine->backend->unpin) engine->backend->unpin(engine, memory);
+}
+
+static bool need_device(const struct engine *engine, struct failure *failure) {
+  if (engine->backend->allocate) return true;
+  return fail(failure, FAILURE_UNAVAILABLE, "the %s engine cannot use GPU memory",
+              engine_name(engine));
+}
+
+void *engine_allocate(struct engine *engine, size_t size, struct failure *failure) {
+  return need_device(engine, failure) ? engine->backend->allocate(engine, size, failure) : NULL;
+}
+
+void engine_free(struct engine *engine, void *memory) {
+  if (memory) engine->backend->free(engine, memory);
+}
+
+struct lane *lane_open(struct engine *engine, size_t chunk_size, struct failure *failure) {
+  struct lane *lane = engine->backend->lane_open(engine, chunk_size, failure);
+  if (lane) *lane = (struct lane){.engine = engine};
+  return lane;
+}
+
+void lane_close(struct lane *lane) {
+  if (lane) lane->engine->backend->lane_close(lane);
+}
+
+bool lane_copy(struct lane *lane, void *to, const void *from, size_t size,
+               struct failure *failure) {
+  const struct backend *backend = lane->engine->backend;
+  if (size == 0) return true;
+  if (backend->copy) return backend->copy(lane, to, from, size, failure);
+  memcpy(to, from, size);
+  return true;
+}
+
+bool lane_load(struct lane *lane, const struct chunk *chunk, struct failure *failure) {
+  if (chunk->on_device && !need_device(lane->engine, failure)) return false;
+  lane->chunk = *chunk;
+  return !lane->engine->backend->load || lane->engine->backend->load(lane, failure);
+}
+
+void lane_unload(struct lane *lane) {
+  if (lane->engine->backend->unload) lane->engine->backend->unload(lane);
+  lane->chunk = (struct chunk){0};
+}
+
+// Walks back from the span's end, keeping the state that each state would end in. Once those are
+// all one, nothing earlier matters. Gives up when that has cost a small share of a whole pass.
+static bool summarize_from_tail(const struct program *program, const struct chunk *chunk,
+                                struct summary *summary) {
+  const uint32_t states = program->state_count;
+  const size_t stride = program_symbol_count(program);
+  uint8_t rows[2][PROGRAM_MAX_STATES];
+  uint8_t *ends = rows[0];
+  for (uint32_t state = 0; state < states; state++) ends[state] = (uint8_t)state;
+
+  uint64_t budget = (1024 + (summary->end - summary->begin) / 128) / states;
+  bool differ = states > 1;
+  for (uint64_t at = summary->end; differ && at > summary->begin; at--) {
+    if (budget-- == 0) return false;
+    const struct rule *rule = scalar_rule_at(program, chunk, (struct carry){.position = at - 1});
+    uint8_t *earlier = ends == rows[0] ? rows[1] : rows[0];
+    differ = false;
+    for (uint32_t state = 0; state < states; state++) {
+      earlier[state] = ends[rule[state * stride].next];
+      differ |= earlier[state] != earlier[0];
+    }
+    ends = earlier;
+  }
+  for (uint32_t state = 0; state < states; state++) {
+    summary->from[state] = (struct effect){.next = ends[state]};
+  }
+  return true;
+}
+
+bool lane_summarize(struct lane *lane, const struct prepared *prepared, uint64_t begin,
+                    uint64_t end, struct summary *summary, struct failure *failure) {
+  const struct program *program = prepared->program;
+  summary->begin = begin;
+  summary->end = end;
+  bool try_tail = begin == end || (!program->counts && !lane->chunk.on_device);
+  if (try_tail && summarize_from_tail(program, &lane->chunk, summary)) return true;
+  return lane->engine->backend->summarize(lane, prepared, begin, end, summary, failure);
+}
+
+bool lane_count(struct lane *lane, const struct prepared *prepared, struct carry carry,
+                uint64_t end, struct plan **plan, struct tally *tally, struct failure *failure) {
+  *tally = (struct tally){.carry = carry, .last_start = NO_POSITION};
+  if (plan) *plan = NULL;
+  if (carry.position == end) return true;
+  return lane->engine->backend->count(lane, prepared, carry, end, plan, tally, failure);
+}
+
+bool lane_emit(struct lane *lane, const struct prepared *prepared, struct carry carry, uint64_t end,
+               const struct plan *plan, const struct output *output, struct tally *tally,
+               struct failure *failure) {
+  *tally = (struct tally){.carry = carry, .last_start = NO_POSITION};
+  if (output->on_device && !need_device(lane->engine, failure)) return false;
+  bool has_marks = prepared->program->most_marks > 0;
+  if (has_marks && !engine_has_width(output->mark_width)) {
+    return fail(failure, FAILURE_UNAVAILABLE, "this build has no kernels for %u-bit offsets",
+                output->mark_width * 8);
+  }
+  if (carry.position == end) return true;
+
+  uint64_t stop = end;
+  if (has_marks && output->mark_width == 4 &&
+      !narrow_span(lane, prepared, carry, output, &stop, failure)) {
+    return false;
+  }
+  if (stop == carry.position) {
+    return fail(failure, FAILURE_INPUT,
+                "the offset for byte %" PRIu64 " does not fit in 32 bits; use --offset-width 64",
+                stop);
+  }
+  return lane->engine->backend->emit(lane, prepared, carry, stop, stop == end ? plan : NULL, output,
+                                     tally, failure);
+}
+
+void plan_free(struct plan *plan) {
+  if (plan) plan->engine->backend->plan_free(plan);
+}
