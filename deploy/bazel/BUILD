@@ -1,0 +1,42 @@
+# The host's libraries, linked statically, and the build's options.
+
+package(default_visibility = ["//visibility:public"])
+
+[
+    cc_library(
+        name = name,
+        linkopts = ["-l:lib%s.a" % archive for archive in archives],
+    )
+    for name, archives in {
+        "check": [
+            "check_pic",
+            "subunit",
+        ],
+        "libdeflate": ["deflate"],
+        "libuv": ["uv_a"],
+        "protobuf_c": ["protobuf-c"],
+        "zlib": ["z"],
+        "zstd": ["zstd"],
+    }.items()
+]
+
+[
+    config_setting(
+        name = "width_" + width,
+        define_values = {"width": width},
+    )
+    for width in [
+        "32",
+        "64",
+    ]
+]
+
+# The widths of offset to leave out. kernels/backend.h has both by default.
+cc_library(
+    name = "widths",
+    defines = select({
+        ":width_32": ["CLEAVE_WIDTH_64=0"],
+        ":width_64": ["CLEAVE_WIDTH_32=0"],
+        "//conditions:default": [],
+    }),
+)

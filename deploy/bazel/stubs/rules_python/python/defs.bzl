@@ -1,0 +1,5 @@
+"""Stands in for rules_python with the rules built into Bazel."""
+
+py_binary = native.py_binary
+py_library = native.py_library
+py_test = native.py_test

@@ -1,0 +1,42 @@
+# Programs, and the engines that run them.
+
+package(default_visibility = ["//:kernel_users"])
+
+cc_library(
+    name = "program",
+    srcs = glob([
+        "failure.c",
+        "scalar*.c",
+    ]),
+    hdrs = [
+        "chunk.h",
+        "failure.h",
+        "program.h",
+        "scalar.h",
+    ],
+)
+
+cc_library(
+    name = "backend",
+    hdrs = [
+        "backend.h",
+        "engine.h",
+    ],
+    deps = [
+        ":program",
+        "//deploy/bazel:widths",
+    ],
+)
+
+cc_library(
+    name = "engine",
+    srcs = glob([
+        "cpu/*.c",
+        "cpu/*.h",
+        "engine*.c",
+    ]),
+    deps = [
+        ":backend",
+        "//kernels/cuda",
+    ],
+)

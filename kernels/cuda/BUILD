@@ -1,0 +1,20 @@
+# The CUDA engine, or in a build with no toolkit the refusal to open one.
+
+load("//deploy/bazel:cuda.bzl", "cuda_library")
+
+package(default_visibility = ["//:kernel_users"])
+
+cuda_library(
+    name = "cuda",
+    srcs = glob(
+        [
+            "*.c",
+            "*.cu",
+            "*.cuh",
+            "*.h",
+        ],
+        exclude = ["absent.c"] if glob(["*.cu"]) else [],
+    ),
+    fallback = ["absent.c"],
+    deps = ["//kernels:backend"],
+)
