@@ -4,10 +4,10 @@ package(default_visibility = ["//:kernel_users"])
 
 cc_library(
     name = "program",
-    srcs = glob([
+    srcs = [
         "failure.c",
-        "scalar*.c",
-    ]),
+        "scalar.c",
+    ],
     hdrs = [
         "chunk.h",
         "failure.h",
@@ -33,8 +33,11 @@ cc_library(
     srcs = glob([
         "cpu/*.c",
         "cpu/*.h",
-        "engine*.c",
-    ]),
+    ]) + [
+        "engine.c",
+        "narrow.c",
+        "narrow.h",
+    ],
     deps = [
         ":backend",
         "//kernels/cuda",
