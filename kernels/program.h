@@ -3,7 +3,8 @@
 // It is a table of rules by state, context and byte class, with two output streams: bytes, and
 // marks, which are numbers. A program is built for one result, so a stream that nobody asked for
 // is absent from its rules. The programs of one format or machine, with the same options, share
-// their states, so a carry passes from one to another. A built program never changes.
+// their states, so a carry passes from one to another. Their classes, planes and lookahead can
+// differ, since each has only those that its rules need. A built program never changes.
 #pragma once
 
 #include <stdbool.h>
@@ -136,6 +137,7 @@ struct program {
   uint32_t lookahead;    // how many bytes past a byte its context can depend on
   bool counts;           // some rule steps the counter
   bool can_fail_at_end;  // some end rule fails
+  uint64_t fingerprint;  // see program_fingerprint
 };
 
 // Where a job stands between two bytes.

@@ -1,0 +1,28 @@
+// What a format or a built-in machine provides. To add one, write its file, declare it here, and
+// list it in registry.c.
+#pragma once
+
+#include "kernels/machine/draft.h"
+
+struct definition {
+  struct entry entry;  // first, so that an entry leads back to its definition
+  // Fills an empty draft, which need not be minimal. The caller releases it, after a failure too.
+  bool (*build)(struct draft *draft, const struct recipe *recipe, struct failure *failure);
+};
+
+extern const struct definition format_delimited, format_lines, format_csv, format_jsonl;
+
+extern const struct definition builtin_json_brackets, builtin_jsonl_brackets;
+extern const struct definition builtin_json_minify, builtin_jsonl_minify;
+extern const struct definition builtin_json_quotes, builtin_jsonl_quotes;
+extern const struct definition builtin_newlines;
+extern const struct definition builtin_csv_fields, builtin_csv_to_tsv;
+
+// Fills an empty draft from the recipe's format, built-in machine or machine file. A machine file
+// comes back as it is written, cuts and all.
+bool recipe_build(const struct recipe *recipe, bool may_cut, struct draft *draft,
+                  struct failure *failure);
+
+static inline bool recipe_skips_empty(const struct recipe *recipe, bool by_default) {
+  return recipe->empty == EMPTY_DEFAULT ? by_default : recipe->empty == EMPTY_SKIP;
+}

@@ -1,0 +1,42 @@
+// The `jsonl` format: a record is a line, from its first byte that is not JSON white space.
+//
+// A CR belongs to the terminator only before an LF, which the plane tells. The state does not
+// depend on it, so only programs that strip have the plane.
+#include "kernels/machine/definition.h"
+#include "kernels/machine/notation.h"
+
+enum state { BETWEEN, IN_RECORD, STATE_COUNT };
+
+static bool is_json_space(int input) {
+  return input == ' ' || input == '\t' || input == '\r' || input == '\n';
+}
+
+static struct step jsonl_step(const void *recipe, uint32_t state, uint32_t in_crlf, int input) {
+  if (input == END_OF_INPUT) {
+    return (struct step){.events = state == IN_RECORD ? EVENTS_UNTERMINATED_END : 0};
+  }
+  if (state == BETWEEN && is_json_space(input) && recipe_skips_empty(recipe, true)) {
+    return (struct step){.next = BETWEEN};
+  }
+  struct step step = {.next = IN_RECORD, .events = state == BETWEEN ? EVENT_START : 0};
+  if (input == '\n') {
+    step.next = BETWEEN;
+    step.events |= EVENT_TERMINATOR | EVENT_END_AFTER | (in_crlf ? 0 : EVENT_CONTENT_END);
+  } else if (input == '\r' && in_crlf) {
+    step.events |= EVENT_CONTENT_END | EVENT_TERMINATOR;
+  } else {
+    step.events |= EVENT_CONTENT;
+  }
+  return step;
+}
+
+static bool jsonl_build(struct draft *draft, const struct recipe *recipe, struct failure *failure) {
+  draft->delimiter = text_of("\r\n");
+  draft_add_plane(draft, (struct plane){.kind = PLANE_DELIMITER_COVERS});
+  return draft_fill(draft, STATE_COUNT, jsonl_step, recipe, failure);
+}
+
+const struct definition format_jsonl = {
+    {"jsonl", "JSON Lines: one value a line", TRAIT_TEXT | TRAIT_EMPTY | TRAIT_SKIP_LINES},
+    jsonl_build,
+};
