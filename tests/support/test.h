@@ -7,6 +7,9 @@
 #include <check.h>
 #include <stdint.h>
 
+// Check's old name for ck_abort_msg hides the function in kernels/failure.h.
+#undef fail
+
 Suite *test_suite(void);
 
 // Ends a test that cannot run on this host, and counts it as skipped: SKIP("no GPU").
