@@ -1,0 +1,16 @@
+# Every engine against the scalar interpreter.
+
+load("//deploy/bazel:check.bzl", "check_test")
+
+check_test(
+    name = "engine_test",
+    size = "large",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+    deps = [
+        "//kernels:engine",
+        "//kernels/machine",
+    ],
+)

@@ -1,0 +1,169 @@
+// Samples of the formats and the built-in machines, and the inputs of all samples.
+#include "tests/unit/engine/sample.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/support/test.h"
+
+static struct text text_of(const char *string) {
+  return (struct text){(const uint8_t *)string, strlen(string)};
+}
+
+static const char *shown(struct text text) {
+  return text.data ? (const char *)text.data : "-";
+}
+
+void sample_compile(struct sample *sample, const struct recipe *recipe) {
+  const char *name = recipe->format ? recipe->format : recipe->builtin;
+  const struct dialect *dialect = &recipe->dialect;
+  size_t used = strlen(sample->recipe);
+  snprintf(sample->recipe + used, sizeof sample->recipe - used,
+           "%s shape %d strip %d empty %d delimiter-size %zu overlapping %d lines %u starts %s "
+           "ends %s dialect %d/%d/%d/%d",
+           name ? name : "machine", recipe->shape, recipe->strip, recipe->empty,
+           recipe->delimiter.size, recipe->overlapping, recipe->lines_per_record,
+           shown(recipe->starts_with), shown(recipe->ends_with), dialect->separator, dialect->quote,
+           dialect->escape, dialect->comment);
+  struct failure failure = {0};
+  sample->program = program_compile(recipe, &failure);
+  sample->free_program = program_free;
+  if (!sample->program) ck_abort_msg("%s: %s", sample->recipe, failure.message);
+}
+
+void sample_add_word(struct sample *sample, const void *bytes, size_t size) {
+  if (size == 0 || sample->word_count == SAMPLE_MAX_WORDS) return;
+  struct word *word = &sample->words[sample->word_count++];
+  word->size = (uint32_t)size;
+  memcpy(word->bytes, bytes, size);
+}
+
+static void add_text_words(struct sample *sample) {
+  static const char *const words[] = {
+      "\n",        "\n",       "\r\n",      "\r",       ",",     ",",       ";",        "\t",
+      " ",         "\"",       "\"\"",      "'",        "\\",    "\\\"",    "#",        "\n#",
+      ",\"a,b\",", "\"a\nb\"", "{\"k\":1}", "[1, 2]",   "{",     "}",       "[",        "]",
+      "\n2026-12", "\n202",    "\n>",       "\n$$$$\n", "\n$$$", "\nFrom ", "\xc3\xa9", ":"};
+  for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+    sample_add_word(sample, words[i], strlen(words[i]));
+  }
+  sample->first_filler = 'a';
+  sample->last_filler = 'z';
+}
+
+static struct dialect random_dialect(struct random *random) {
+  return (struct dialect){.separator = random_one_in(random, 3) ? ';' : ',',
+                          .quote = random_one_in(random, 8) ? NO_BYTE : '"',
+                          .escape = random_one_in(random, 3) ? '\\' : NO_BYTE,
+                          .comment = random_one_in(random, 3) ? '#' : NO_BYTE};
+}
+
+static void choose_line_groups(struct recipe *recipe, struct random *random) {
+  static const char *const patterns[] = {
+      "\\d{4}-\\d{2}", ">", "\\$\\$\\$\\$", "From |>|#", "\\S", ".{250}", "[a-m]\\w{2}|[^a-z]{3}"};
+  static const uint32_t group_sizes[] = {1, 2, 4, 7, 84, 300, 100000};
+  uint64_t kind = random_below(random, 4);
+  if (kind == 1) recipe->lines_per_record = RANDOM_PICK(random, group_sizes);
+  if (recipe->lines_per_record > 84) recipe->dialect.comment = NO_BYTE;  // the limit with comments
+  if (kind == 2) recipe->starts_with = text_of(RANDOM_PICK(random, patterns));
+  if (kind == 3) recipe->ends_with = text_of(RANDOM_PICK(random, patterns));
+}
+
+static struct recipe split_recipe(const char *format, struct random *random, uint32_t turn) {
+  struct recipe recipe = {.format = format, .shape = (enum shape)(SHAPE_STARTS + turn % 3)};
+  recipe.strip = recipe.shape != SHAPE_STARTS && random_one_in(random, 2);
+  recipe.empty = (enum empty_records)random_below(random, 3);
+  recipe.dialect = random_dialect(random);
+  return recipe;
+}
+
+static uint32_t entry_count(const struct entry *(*entry_at)(size_t)) {
+  uint32_t count = 1;
+  while (entry_at(count)) count++;
+  return count;
+}
+
+void sample_format(struct sample *sample, struct random *random, uint32_t round) {
+  uint32_t count = entry_count(format_at);
+  const struct entry *format = format_at(round % count);
+  struct recipe recipe = split_recipe(format->name, random, round / count);
+  if (format->traits & TRAIT_DELIMITER) {
+    recipe.delimiter = text_of(random_one_in(random, 2) ? "\n" : "\r\n");
+  }
+  if (format->traits & TRAIT_LINE_GROUPS) choose_line_groups(&recipe, random);
+  add_text_words(sample);
+  sample_compile(sample, &recipe);
+}
+
+void sample_builtin(struct sample *sample, struct random *random, uint32_t round) {
+  uint32_t count = entry_count(builtin_at);
+  struct recipe recipe = {.builtin = builtin_at(round % count)->name,
+                          .shape = (enum shape)(SHAPE_BYTES + round / count % 3),
+                          .dialect = random_dialect(random)};
+  add_text_words(sample);
+  sample_compile(sample, &recipe);
+}
+
+// The delimiter, and near misses of it.
+void sample_add_delimiter_words(struct sample *sample, struct random *random,
+                                struct text delimiter) {
+  for (int i = 0; i < 3; i++) {
+    size_t cut = random_below(random, delimiter.size);
+    sample_add_word(sample, delimiter.data, delimiter.size);
+    sample_add_word(sample, delimiter.data, cut);
+    sample_add_word(sample, delimiter.data + cut, delimiter.size - cut);
+    sample_add_word(sample, delimiter.data, delimiter.size);
+    sample->words[sample->word_count - 1].bytes[cut] ^= 1U << random_below(random, 8);
+  }
+}
+
+void sample_delimiter(struct sample *sample, struct random *random, uint32_t round) {
+  static const uint8_t sizes[] = {1, 1, 1, 2, 2, 3, 4, 5, 7, 8, 16, 17, 33, 63, 64, 65, 128, 255};
+  // Delimiters of one or two letters overlap themselves.
+  static const uint32_t alphabets[] = {1, 2, 2, 256, 256, 256};
+  uint8_t delimiter[PROGRAM_MAX_DELIMITER];
+  size_t size =
+      random_one_in(random, 6) ? random_between(random, 1, 255) : RANDOM_PICK(random, sizes);
+  uint32_t alphabet = RANDOM_PICK(random, alphabets);
+  uint8_t letter = random_one_in(random, 3) ? 0 : 'a';
+  for (size_t i = 0; i < size; i++)
+    delimiter[i] = (uint8_t)(letter + random_below(random, alphabet));
+  if (random_one_in(random, 4)) delimiter[size - 1] = 'z';
+
+  struct recipe recipe = split_recipe("delimited", random, round);
+  recipe.delimiter = (struct text){delimiter, size};
+  recipe.overlapping = random_one_in(random, 4);
+  sample->first_filler = letter;
+  sample->last_filler = (uint8_t)(letter + (random_one_in(random, 2) ? 2 : 150));
+  sample_add_delimiter_words(sample, random, recipe.delimiter);
+  sample_compile(sample, &recipe);
+}
+
+static void fill_stretch(const struct sample *sample, struct random *random, uint8_t *input,
+                         size_t size) {
+  static const uint32_t longest_gaps[] = {0, 0, 2, 8, 30, 30, 200, 200, 3000, 200000};
+  static const uint32_t word_counts[] = {1, 2, 4, 8, SAMPLE_MAX_WORDS, SAMPLE_MAX_WORDS};
+  uint32_t longest_gap = RANDOM_PICK(random, longest_gaps);
+  uint32_t word_count = RANDOM_PICK(random, word_counts);
+  const struct word *words[SAMPLE_MAX_WORDS];
+  for (uint32_t i = 0; i < word_count; i++) {
+    words[i] = &sample->words[random_below(random, sample->word_count)];
+  }
+  uint32_t fillers = sample->last_filler - sample->first_filler + 1U;
+  for (size_t at = 0; at < size;) {
+    for (size_t gap = random_between(random, 0, longest_gap); gap > 0 && at < size; gap--) {
+      input[at++] = (uint8_t)(sample->first_filler + ((random_next(random) >> 32) * fillers >> 32));
+    }
+    const struct word *word = words[random_below(random, word_count)];
+    for (uint32_t i = 0; i < word->size && at < size; i++) input[at++] = word->bytes[i];
+  }
+}
+
+void sample_fill(const struct sample *sample, struct random *random, uint8_t *input, size_t size) {
+  for (size_t at = 0; at < size;) {
+    size_t stretch = random_one_in(random, 3) ? size - at : random_between(random, 1, size - at);
+    fill_stretch(sample, random, input + at, stretch);
+    at += stretch;
+  }
+  if (size > 0 && random_one_in(random, 2)) input[random_below(random, size)] = SAMPLE_RARE_BYTE;
+}

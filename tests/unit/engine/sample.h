@@ -1,0 +1,38 @@
+// Random programs, each with the words that its inputs should be made of.
+#pragma once
+
+#include "kernels/machine/compile.h"
+#include "tests/unit/engine/draw.h"
+
+enum { SAMPLE_MAX_WORDS = 40, SAMPLE_RARE_BYTE = 0xFF };
+
+struct word {
+  uint32_t size;
+  uint8_t bytes[2 * MARGIN];
+};
+
+struct sample {
+  struct program *program;
+  void (*free_program)(struct program *program);
+  char recipe[256];  // how the program was made, for a failure's message
+  uint32_t word_count;
+  struct word words[SAMPLE_MAX_WORDS];
+  uint8_t first_filler, last_filler;  // the bytes between words
+};
+
+// Each fills in a zeroed sample. Successive rounds go through every kind and shape that there is.
+typedef void sample_maker(struct sample *sample, struct random *random, uint32_t round);
+sample_maker sample_format;
+sample_maker sample_builtin;
+sample_maker sample_delimiter;
+sample_maker sample_machine;
+sample_maker sample_table;  // not compiled, so any mix of planes, counter steps and flags
+
+void sample_compile(struct sample *sample, const struct recipe *recipe);
+void sample_add_word(struct sample *sample, const void *bytes, size_t size);
+void sample_add_delimiter_words(struct sample *sample, struct random *random,
+                                struct text delimiter);
+
+// Writes an input, in stretches that differ in density and in the words they use. Half of them
+// hold SAMPLE_RARE_BYTE once, which is where random machines fail.
+void sample_fill(const struct sample *sample, struct random *random, uint8_t *input, size_t size);
