@@ -1,7 +1,8 @@
 // Input that a client pushes: a circle of bytes, written by the client and read by one job.
 //
 // Byte n of the input stands at memory[n % size]. The loop thread moves `written` and sets `ended`
-// after it; the job moves `taken`, which gives the client credit. Neither count is in shared memory.
+// after it; the job moves `taken`, which gives the client credit. Neither count is in shared
+// memory.
 #pragma once
 
 #include <stdatomic.h>

@@ -23,23 +23,27 @@ struct source_options {
   bool detect_compression;
   const char *encoding;  // an iconv name, or NULL
   bool has_virtual_range;
-  uint64_t virtual_begin, virtual_end;
+  uint64_t virtual_begin, virtual_end;  // the end is UINT64_MAX if not given
   uint64_t max_zstd_window;
 
   uint32_t traits;  // of the format or machine: enum trait
   uint64_t skip_lines;
   bool header;
   uint32_t fields;         // 0 if not given
+  bool count_fields;       // the job needs head->fields, even if a pipe must wait for it
   struct dialect dialect;  // the head chooses the separator if it is NO_BYTE
   uint64_t max_record_size;
 };
 
-// What the start of the input says. It is the same for every range, and lives as long as its source.
+// What the start of the input says. It is the same for every range, and lives as long as its
+// source.
 struct head {
   uint64_t begin;  // where the program begins: past a byte-order mark, skipped lines and the header
   uint64_t size;   // of the whole input, or SIZE_UNKNOWN
   bool seekable;
   bool file_positions;      // false once bytes are decompressed or decoded
+  bool in_place;            // chunks point into a memory source, so a piece needs no memory
+  size_t least_chunk;       // smaller claims work, but waste time
   const char *compression;  // "none", "gzip", "bgzf" or "zstd"
   struct dialect dialect;
   uint32_t fields;     // the expected count, or 0
@@ -75,24 +79,26 @@ enum progress source_read_head(struct source *source, const struct head **head,
 // Moves the next claim of a seekable source to a position from head->begin to head->size.
 void source_seek(struct source *source, uint64_t position);
 
-// One chunk in the making. The caller sets `memory` to source_piece_size(most) bytes, which a
-// source that is already in memory leaves unused.
+// One chunk in the making. The caller sets `memory` to source_piece_size(most) bytes, unless
+// the head says `in_place`. The chunk's data is then aligned to 64 bytes.
 struct piece {
   uint8_t *memory;
   struct chunk chunk;
-  uint64_t notes[4];  // from the claim to the fill
+  uint64_t notes[6];  // from the claim to the fill
 };
 
 size_t source_piece_size(size_t most);
 
 // Takes the next 1 to `most` bytes, in order, and sets all of piece->chunk. At the end of the input
 // it gives a chunk with `ends` and nothing `after`, which may be empty. A feed that has run dry
-// gives what it has, less `lookahead` bytes. Bytes in front of a fault are given before the failure.
+// gives what it has, less `lookahead` bytes. Bytes in front of a fault are given before the
+// failure.
 enum progress source_claim(struct source *source, size_t most, uint32_t lookahead,
                            struct piece *piece, struct failure *failure);
 
 // Puts a claimed chunk's bytes and margins in place: the part of reading that runs in parallel.
-bool source_fill(struct source *source, const struct piece *piece, struct failure *failure);
+// On failure the chunk is cut to the bytes in front of the fault, which may be none.
+bool source_fill(struct source *source, struct piece *piece, struct failure *failure);
 
 // The host memory that the source holds now, for the daemon's budget.
 size_t source_footprint(const struct source *source);

@@ -1,0 +1,229 @@
+// The BGZF reader, with htslib's virtual ranges.
+//
+// It has two gaits. `read` inflates one block, and deals with every edge: the end, a fault, a feed
+// that has run dry. `defer` only walks the headers of a run of ordinary blocks and leaves them to
+// another thread. The run's last block is inflated again with the next, for the margins.
+#include <inttypes.h>
+#include <string.h>
+
+#include "daemon/sources/bgzf_block.h"
+#include "daemon/sources/common.h"
+#include "daemon/sources/compression.h"
+
+enum {
+  RUN_MOST_BLOCKS = 1024,
+  RUN_LEAST_SIZE = 3 * BGZF_MOST / 2,  // a shorter run is not worth the repeated block
+  LEAST_CHUNK = 32 * BGZF_MOST,        // keeps the repeated block to 3%
+  WITHIN_BITS = 16,                    // the low part of a virtual offset
+};
+
+struct bgzf {
+  struct reader reader;
+  struct origin *origin;
+  struct libdeflate_decompressor *inflater;
+
+  uint64_t offset;      // of the next block
+  size_t skip;          // how much of its content is not wanted
+  size_t held;          // how much of it is in `block`
+  uint64_t end_offset;  // the range ends `end_within` bytes into the content of this block
+  size_t end_within;
+  uint64_t walked_in_vain;  // no run worth deferring starts in front of this offset
+  bool started, after_empty_block, range_ended;
+
+  size_t given, content_size;
+  uint8_t block[BGZF_MOST];
+  uint8_t content[BGZF_MOST];
+};
+
+static enum progress fail_at_junk(const struct bgzf *bgzf, struct failure *failure) {
+  const char *cause = "corrupt BGZF data: no block starts";
+  if (bgzf->after_empty_block) cause = "trailing junk after the BGZF end block,";
+  if (!bgzf->started && bgzf->offset > 0) cause = "--virtual-range: no BGZF block starts";
+  return FAIL_STEP(failure, FAILURE_INPUT, "%s at compressed byte %" PRIu64, cause, bgzf->offset);
+}
+
+// The input has ended with less than a whole block held.
+static enum progress bgzf_finish(const struct bgzf *bgzf, struct failure *failure) {
+  if (bgzf->held == 0 && bgzf->after_empty_block) return PROGRESS_DONE;
+  if (bgzf->held == 0 && !bgzf->started) {
+    return FAIL_STEP(failure, FAILURE_INPUT, "--virtual-range begins past the last BGZF block");
+  }
+  if (!signature_fits(BGZF_SIGNATURE, bgzf->block, bgzf->held)) return fail_at_junk(bgzf, failure);
+  return FAIL_STEP(failure, FAILURE_INPUT,
+                   "the BGZF stream is cut off after %" PRIu64 " compressed bytes%s",
+                   bgzf->offset + bgzf->held, bgzf->held ? "" : ": its end block is missing");
+}
+
+// Copies the block in, up to `wanted` bytes. Says PROGRESS_AGAIN once they are held.
+static enum progress bgzf_gather(struct bgzf *bgzf, size_t wanted, struct failure *failure) {
+  if (bgzf->held >= wanted) return PROGRESS_AGAIN;
+  size_t got;
+  struct failure fault;
+  enum progress progress = origin_take(bgzf->origin, bgzf->offset + bgzf->held,
+                                       bgzf->block + bgzf->held, wanted - bgzf->held, &got, &fault);
+  bgzf->held += got;
+  if (bgzf->held == wanted) return PROGRESS_AGAIN;
+  if (progress == PROGRESS_FAILED) *failure = fault;
+  return progress == PROGRESS_DONE ? bgzf_finish(bgzf, failure) : progress;
+}
+
+// Marks the part of the held block's content that is in the range, and moves past the block.
+static enum progress bgzf_accept(struct bgzf *bgzf, struct failure *failure) {
+  size_t size = bgzf_content_size(bgzf->block + bgzf->held);
+  bgzf->range_ended = bgzf->offset == bgzf->end_offset;
+  size_t end = bgzf->range_ended ? bgzf->end_within : size;
+  if (bgzf->skip > size || end > size) {
+    return FAIL_STEP(failure, FAILURE_INPUT,
+                     "--virtual-range points past the %zu bytes of the block at compressed byte "
+                     "%" PRIu64,
+                     size, bgzf->offset);
+  }
+  bgzf->given = bgzf->skip;
+  bgzf->content_size = end;
+  bgzf->offset += bgzf->held;
+  bgzf->skip = bgzf->held = 0;
+  bgzf->started = true;
+  bgzf->after_empty_block = size == 0;
+  return PROGRESS_AGAIN;
+}
+
+static enum progress bgzf_next_block(struct bgzf *bgzf, struct failure *failure) {
+  if (bgzf->range_ended) return PROGRESS_DONE;
+  if (bgzf->offset == bgzf->end_offset && bgzf->end_within == 0) return PROGRESS_DONE;
+  if (bgzf->offset > bgzf->end_offset) {
+    return FAIL_STEP(failure, FAILURE_INPUT,
+                     "--virtual-range: no BGZF block starts at compressed byte %" PRIu64,
+                     bgzf->end_offset);
+  }
+  enum progress progress = bgzf_gather(bgzf, BGZF_HEADER_SIZE, failure);
+  if (progress != PROGRESS_AGAIN) return progress;
+  struct bgzf_block block = {bgzf->block, bgzf_block_size(bgzf->block), bgzf->offset};
+  if (block.size == 0) return fail_at_junk(bgzf, failure);
+  progress = bgzf_gather(bgzf, block.size, failure);
+  if (progress != PROGRESS_AGAIN) return progress;
+  if (!bgzf_inflate(bgzf->inflater, block, bgzf->content, failure)) return PROGRESS_FAILED;
+  return bgzf_accept(bgzf, failure);
+}
+
+static enum progress bgzf_read(struct reader *reader, uint8_t *to, size_t room, size_t *got,
+                               struct failure *failure) {
+  struct bgzf *bgzf = (struct bgzf *)reader;
+  enum progress progress = PROGRESS_AGAIN;
+  if (bgzf->given == bgzf->content_size) progress = bgzf_next_block(bgzf, failure);
+  *got = smaller(room, bgzf->content_size - bgzf->given);
+  memcpy(to, bgzf->content + bgzf->given, *got);
+  bgzf->given += *got;
+  return progress;
+}
+
+// Where each block of a run starts, and where the run ends, counted from its first block.
+struct run {
+  size_t count;
+  uint32_t packed[RUN_MOST_BLOCKS + 1];
+  uint32_t content[RUN_MOST_BLOCKS + 1];
+};
+
+// Walks the blocks that fit in `room`. It stops short of anything odd, for `read` to report.
+static void bgzf_walk(const struct bgzf *bgzf, size_t room, struct run *run) {
+  const struct origin *origin = bgzf->origin;
+  uint64_t arrived = smaller(origin_extent(origin).size, origin->size);
+  uint8_t
+      seam[BGZF_TRAILER_SIZE + BGZF_HEADER_SIZE];  // one read gives a trailer and the next header
+  uint8_t *header = seam + BGZF_TRAILER_SIZE;
+  struct failure ignored;
+  run->count = run->packed[0] = run->content[0] = 0;
+  if (bgzf->offset + BGZF_HEADER_SIZE > arrived) return;
+  if (!origin_read(origin, bgzf->offset, header, BGZF_HEADER_SIZE, &ignored)) return;
+
+  for (size_t i = 0; i < RUN_MOST_BLOCKS; i++) {
+    size_t block_size = bgzf_block_size(header);
+    size_t packed = run->packed[i] + block_size;
+    uint64_t end = bgzf->offset + packed;
+    if (block_size == 0 || end > bgzf->end_offset || end + BGZF_HEADER_SIZE > arrived) return;
+    if (!origin_read(origin, end - BGZF_TRAILER_SIZE, seam, sizeof seam, &ignored)) return;
+    size_t content_size = bgzf_content_size(header);
+    size_t content = run->content[i] + content_size;
+    if (content_size > BGZF_MOST || content < bgzf->skip) return;
+    if (content - bgzf->skip + (bgzf_needs_copy(origin) ? packed : 0) > room) return;
+    run->packed[i + 1] = (uint32_t)packed;
+    run->content[i + 1] = (uint32_t)content;
+    run->count = i + 1;
+  }
+}
+
+static bool bgzf_defer(struct reader *reader, uint8_t *to, size_t room, size_t overlap,
+                       struct deferred *deferred) {
+  struct bgzf *bgzf = (struct bgzf *)reader;
+  bool between_blocks = bgzf->held == 0 && bgzf->given == bgzf->content_size;
+  if (!between_blocks || room < RUN_LEAST_SIZE || bgzf->offset < bgzf->walked_in_vain) return false;
+
+  struct run run;
+  bgzf_walk(bgzf, room, &run);
+  struct deferred found = {.size = excess(run.content[run.count], bgzf->skip),
+                           .offset = bgzf->offset,
+                           .packed_size = run.packed[run.count],
+                           .skip = bgzf->skip};
+  struct failure ignored;
+  if (found.size < RUN_LEAST_SIZE ||
+      (bgzf_needs_copy(bgzf->origin) &&
+       !origin_read(bgzf->origin, found.offset, to + found.size, found.packed_size, &ignored))) {
+    bgzf->walked_in_vain = found.offset + found.packed_size;
+    return false;
+  }
+
+  size_t resume = run.content[run.count] - overlap;
+  size_t block = run.count;
+  while (block > 0 && run.content[block] > resume) block--;
+  bgzf->offset += run.packed[block];
+  bgzf->skip = resume - run.content[block];
+  bgzf->started = true;
+  bgzf->after_empty_block = false;
+  origin_release(bgzf->origin, bgzf->offset);
+  *deferred = found;
+  return true;
+}
+
+static bool bgzf_complete(const struct reader *reader, const struct deferred *deferred, uint8_t *to,
+                          size_t *got, struct failure *failure) {
+  return bgzf_inflate_deferred(((const struct bgzf *)reader)->origin, deferred, to, got, failure);
+}
+
+static size_t bgzf_footprint(const struct reader *reader) {
+  (void)reader;
+  return sizeof(struct bgzf);
+}
+
+static void bgzf_close(struct reader *reader) {
+  libdeflate_free_decompressor(((struct bgzf *)reader)->inflater);
+  free(reader);
+}
+
+struct reader *bgzf_open(struct origin *origin, const struct source_options *options,
+                         struct failure *failure) {
+  static const struct reader_type type = {.read = bgzf_read,
+                                          .footprint = bgzf_footprint,
+                                          .close = bgzf_close,
+                                          .defer = bgzf_defer,
+                                          .complete = bgzf_complete,
+                                          .least_chunk = LEAST_CHUNK};
+  uint64_t begin = options->has_virtual_range ? options->virtual_begin : 0;
+  uint64_t end = options->has_virtual_range ? options->virtual_end : UINT64_MAX;
+  if (begin > end) {
+    fail(failure, FAILURE_USAGE, "--virtual-range ends before it begins");
+    return NULL;
+  }
+  struct bgzf *bgzf = allocate(sizeof *bgzf, failure);
+  if (!bgzf) return NULL;
+  memset(bgzf, 0, offsetof(struct bgzf, block));
+  bgzf->reader.type = &type;
+  bgzf->origin = origin;
+  bgzf->offset = begin >> WITHIN_BITS;
+  bgzf->skip = (uint16_t)begin;
+  bgzf->end_offset = end >> WITHIN_BITS;
+  bgzf->end_within = (uint16_t)end;
+  bgzf->inflater = libdeflate_alloc_decompressor();
+  if (bgzf->inflater) return &bgzf->reader;
+  free(bgzf);
+  fail_for_memory(failure);
+  return NULL;
+}

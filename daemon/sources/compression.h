@@ -1,0 +1,23 @@
+// Tells a compressed input by its first bytes.
+#pragma once
+
+#include "daemon/sources/reader.h"
+
+struct compression {
+  const char *name;
+  struct reader *(*open)(struct origin *origin, const struct source_options *options,
+                         struct failure *failure);  // NULL for "none"
+};
+
+// It takes nothing from the origin, and waits for a byte only while that could change the answer.
+enum progress compression_detect(const struct origin *origin, const struct source_options *options,
+                                 struct compression *compression, struct failure *failure);
+
+// Whether `size` bytes fit the start of a signature. That has a character for each half byte: a
+// hexadecimal digit, or '.' for any.
+bool signature_fits(const char *signature, const uint8_t *data, size_t size);
+
+#define BGZF_SIGNATURE "1f8b0804............060042430200"
+#define GZIP_SIGNATURE "1f8b"
+#define ZSTD_SIGNATURE "28b52ffd"
+#define ZSTD_SKIPPABLE_SIGNATURE "5.2a4d18"

@@ -1,0 +1,41 @@
+// The one probe of an input's head. It works on the window and uses up what is framing, so that
+// the window is left at the place where the program begins.
+#pragma once
+
+#include "daemon/sources/window.h"
+
+// Each stage takes a bounded step, and is called until it is done.
+struct probe {
+  const struct source_options *options;
+  struct window *window;
+  struct head head;
+  size_t stage;
+
+  uint64_t lines_skipped;
+
+  // The search for the header.
+  struct program *rows;
+  struct carry carry;
+  uint64_t marks[2];  // where its content starts and ends
+  size_t mark_count;
+  uint8_t *header;
+};
+
+void probe_start(struct probe *probe, const struct source_options *options, struct window *window);
+enum progress probe_run(struct probe *probe, struct failure *failure);
+void probe_free(struct probe *probe);
+
+// Whether the window begins with `text`, in which '?' is any byte but a line end. It waits for a
+// byte only while that could change the answer.
+enum progress probe_begins_with(struct probe *probe, struct text text, bool *begins,
+                                struct failure *failure);
+
+// The size of the line end at `offset` in the window, or 0 if there is none.
+enum progress probe_line_end(struct probe *probe, size_t offset, size_t *size,
+                             struct failure *failure);
+
+// The stages for CSV, in their order.
+enum progress probe_separator_line(struct probe *probe, struct failure *failure);
+enum progress probe_sample(struct probe *probe, struct failure *failure);
+enum progress probe_find_header(struct probe *probe, struct failure *failure);
+enum progress probe_take_header(struct probe *probe, struct failure *failure);

@@ -1,0 +1,148 @@
+// A source: an origin, the readers on top of it, and its head.
+//
+// A seekable origin that needs no reader takes the short way: a claim is arithmetic, and a fill is
+// one read, or none. All else is a stream.
+#include "daemon/sources/common.h"
+#include "daemon/sources/compression.h"
+#include "daemon/sources/head.h"
+#include "daemon/sources/stream.h"
+
+enum { DATA_ALIGNMENT = 64 };
+
+struct source {
+  const struct source_options *options;
+  struct origin *origin;
+  struct plain_reader plain;
+  struct reader *decompressor, *decoder;  // each may be NULL
+  struct window window;                   // on the last reader, once they are chosen
+  struct probe probe;
+  uint64_t position;  // of the next claim
+};
+
+static void origin_close(struct origin *origin) {
+  if (origin->type->close) origin->type->close(origin);
+  free(origin);
+}
+
+struct source *source_create(struct origin *origin, const struct source_options *options,
+                             struct failure *failure) {
+  struct source *source = allocate(sizeof *source, failure);
+  if (!source) {
+    origin_close(origin);
+    return NULL;
+  }
+  *source = (struct source){.options = options, .origin = origin, .plain = plain_reader_of(origin)};
+  probe_start(&source->probe, options, &source->window);
+  return source;
+}
+
+void source_close(struct source *source) {
+  if (!source) return;
+  probe_free(&source->probe);
+  window_free(&source->window);
+  if (source->decoder) source->decoder->type->close(source->decoder);
+  if (source->decompressor) source->decompressor->type->close(source->decompressor);
+  origin_close(source->origin);
+  free(source);
+}
+
+static enum progress source_choose_readers(struct source *source, struct failure *failure) {
+  const struct source_options *options = source->options;
+  struct origin *origin = source->origin;
+  if (!origin_start(origin, failure)) return PROGRESS_FAILED;
+  struct compression compression;
+  enum progress progress = compression_detect(origin, options, &compression, failure);
+  if (progress != PROGRESS_DONE) return progress;
+
+  struct reader *reader = &source->plain.reader;
+  if (compression.open) {
+    reader = source->decompressor = compression.open(origin, options, failure);
+  }
+  if (reader && options->encoding) {
+    reader = source->decoder = encoding_open(reader, options->encoding, failure);
+  }
+  if (!reader) return PROGRESS_FAILED;
+  source->window.reader = reader;
+
+  struct head *head = &source->probe.head;
+  head->compression = compression.name;
+  head->least_chunk = reader->type->least_chunk;
+  head->file_positions = reader == &source->plain.reader;
+  head->size = head->file_positions ? origin->size : SIZE_UNKNOWN;
+  head->seekable = head->file_positions && origin_is_seekable(origin);
+  head->in_place = head->seekable && origin->in_memory;
+  return PROGRESS_DONE;
+}
+
+enum progress source_read_head(struct source *source, const struct head **head,
+                               struct failure *failure) {
+  enum progress progress = PROGRESS_DONE;
+  if (!source->window.reader) progress = source_choose_readers(source, failure);
+  if (progress == PROGRESS_DONE) progress = probe_run(&source->probe, failure);
+  if (progress != PROGRESS_DONE) return progress;
+  *head = &source->probe.head;
+  source->position = (*head)->begin;
+  if ((*head)->seekable) window_free(&source->window);
+  return PROGRESS_DONE;
+}
+
+void source_seek(struct source *source, uint64_t position) {
+  source->position = position;
+}
+
+size_t source_piece_size(size_t most) {
+  return DATA_ALIGNMENT + MARGIN + most + MARGIN;
+}
+
+static uint8_t *piece_data(const struct piece *piece) {
+  return piece->memory + (-(uintptr_t)piece->memory % DATA_ALIGNMENT) + MARGIN;
+}
+
+enum progress source_claim(struct source *source, size_t most, uint32_t lookahead,
+                           struct piece *piece, struct failure *failure) {
+  const struct head *head = &source->probe.head;
+  struct chunk *chunk = &piece->chunk;
+  *chunk = (struct chunk){
+      .data = head->in_place ? source->origin->memory + source->position : piece_data(piece),
+      .position = source->position,
+      .before = (uint32_t)smaller(MARGIN, source->position - head->begin),
+      .on_device = head->in_place && source->origin->on_device,
+  };
+  enum progress progress = PROGRESS_DONE;
+  if (head->seekable) {
+    uint64_t left = head->size - source->position;
+    chunk->size = smaller(most, left);
+    chunk->after = (uint32_t)smaller(MARGIN, left - chunk->size);
+    chunk->ends = chunk->size + chunk->after == left;
+  } else {
+    progress = stream_claim(&source->window, piece_data(piece), most, lookahead, piece, failure);
+  }
+  source->position += chunk->size;
+  return progress;
+}
+
+bool source_fill(struct source *source, struct piece *piece, struct failure *failure) {
+  const struct head *head = &source->probe.head;
+  if (head->in_place) return true;
+  if (!head->seekable) return stream_fill(source->window.reader, piece_data(piece), piece, failure);
+
+  struct chunk *chunk = &piece->chunk;
+  if (origin_read(source->origin, chunk->position - chunk->before,
+                  piece_data(piece) - chunk->before, chunk->before + chunk->size + chunk->after,
+                  failure)) {
+    return true;
+  }
+  chunk->size = chunk->after = 0;
+  chunk->ends = false;
+  return false;
+}
+
+static size_t reader_footprint(const struct reader *reader) {
+  return reader ? reader->type->footprint(reader) : 0;
+}
+
+size_t source_footprint(const struct source *source) {
+  return sizeof *source + sizeof *source->origin + source->window.capacity +
+         source->probe.head.header.size + reader_footprint(source->decompressor) +
+         reader_footprint(source->decoder);
+}

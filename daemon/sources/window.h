@@ -1,0 +1,35 @@
+// The bytes that have come from a reader and are not yet used up.
+//
+// It keeps the reader's end or failure until every byte in front of it has been asked for.
+#pragma once
+
+#include "daemon/sources/reader.h"
+
+// Starts as zeros and a reader.
+struct window {
+  struct reader *reader;
+  uint8_t *data;
+  size_t size;
+  uint64_t position;  // of data[0]
+
+  bool ended;              // the reader has no more
+  struct failure failure;  // what stopped the reader, if its kind is set
+
+  uint8_t *memory;
+  size_t capacity;
+  size_t stride;  // the last read's room; it grows, so that a short look costs little
+};
+
+// Takes one step toward holding `wanted` bytes. Done if it holds them, or all up to the end.
+enum progress window_need(struct window *window, size_t wanted, struct failure *failure);
+
+void window_drop(struct window *window, size_t size);
+
+// One step of the reader into the caller's memory. A failure is left in the window.
+enum progress window_read_past(struct window *window, uint8_t *to, size_t room, size_t *got);
+
+// Replaces what the window holds, after reading past it.
+bool window_set(struct window *window, uint64_t position, const uint8_t *data, size_t size,
+                struct failure *failure);
+
+void window_free(struct window *window);
