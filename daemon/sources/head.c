@@ -2,6 +2,7 @@
 #include "daemon/sources/head.h"
 
 #include "daemon/sources/common.h"
+#include "daemon/sources/csv_programs.h"
 
 enum progress probe_begins_with(struct probe *probe, struct text text, bool *begins,
                                 struct failure *failure) {
@@ -125,6 +126,6 @@ enum progress probe_run(struct probe *probe, struct failure *failure) {
 }
 
 void probe_free(struct probe *probe) {
-  program_free(probe->rows);
+  csv_program_give_back(probe->rows);
   free(probe->header);
 }

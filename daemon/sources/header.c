@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/sources/common.h"
+#include "daemon/sources/csv_programs.h"
 #include "daemon/sources/head.h"
 #include "daemon/sources/rows.h"
 #include "kernels/scalar.h"
@@ -33,9 +34,7 @@ enum progress probe_find_header(struct probe *probe, struct failure *failure) {
   struct window *window = probe->window;
   if (!probe->options->header) return PROGRESS_DONE;
   if (!probe->rows) {
-    struct recipe recipe = {
-        .format = "csv", .shape = SHAPE_SPANS, .strip = true, .dialect = probe->head.dialect};
-    probe->rows = program_compile(&recipe, failure);
+    probe->rows = csv_program_borrow(CSV_ROWS, probe->head.dialect, failure);
     if (!probe->rows) return PROGRESS_FAILED;
     probe->carry.position = window->position;
   }

@@ -2,6 +2,7 @@
 #include "daemon/sources/rows.h"
 
 #include "daemon/sources/common.h"
+#include "daemon/sources/csv_programs.h"
 #include "kernels/scalar.h"
 
 // Rows with n different field counts take more than n * n / 2 bytes.
@@ -22,9 +23,7 @@ static struct field_ends *field_ends_open(struct dialect dialect, struct text by
                                           struct failure *failure) {
   struct field_ends *fields = allocate(sizeof *fields, failure);
   if (!fields) return NULL;
-  struct recipe recipe = {
-      .builtin = "csv-fields", .shape = SHAPE_BYTES_AND_INDEXES, .dialect = dialect};
-  fields->program = program_compile(&recipe, failure);
+  fields->program = csv_program_borrow(CSV_FIELDS, dialect, failure);
   fields->chunk = (struct chunk){.data = bytes.data, .size = bytes.size, .ends = true};
   fields->carry = (struct carry){0};
   fields->to_finish = ends;
@@ -55,7 +54,7 @@ static bool field_ends_next(struct field_ends *fields) {
 }
 
 static void field_ends_close(struct field_ends *fields) {
-  program_free(fields->program);
+  csv_program_give_back(fields->program);
   free(fields);
 }
 
@@ -117,6 +116,7 @@ bool rows_measure_one(struct dialect dialect, struct text content, struct row_sh
   size_t begin = 0;
   while (field_ends_next(fields)) {
     for (size_t i = 0; i < fields->count; i++) {
+      // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the interpreter wrote it
       size_t end = fields->positions[i];
       if (shape->fields++ > 0 && has_text(content, begin, end, dialect.quote)) {
         shape->text_after_first = true;

@@ -1,0 +1,27 @@
+# A job's input, as chunks.
+
+package(default_visibility = ["//:daemon_users"])
+
+PUBLIC = [
+    "feed.h",
+    "source.h",
+]
+
+cc_library(
+    name = "sources",
+    srcs = glob(
+        [
+            "*.c",
+            "*.h",
+        ],
+        exclude = PUBLIC,
+    ),
+    hdrs = PUBLIC,
+    deps = [
+        "//deploy/bazel:libdeflate",
+        "//deploy/bazel:zlib",
+        "//deploy/bazel:zstd",
+        "//kernels:program",
+        "//kernels/machine",
+    ],
+)
