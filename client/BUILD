@@ -1,0 +1,100 @@
+# libcleave, and the command and the example that are built on it.
+
+package(default_visibility = ["//:client_users"])
+
+exports_files(["include/cleave.h"])
+
+cc_library(
+    name = "header",
+    hdrs = ["include/cleave.h"],
+    includes = ["include"],
+)
+
+cc_library(
+    name = "error",
+    srcs = ["lib/error.c"],
+    hdrs = ["lib/error.h"],
+    visibility = ["//visibility:private"],
+    deps = [":header"],
+)
+
+cc_library(
+    name = "libcleave",
+    srcs = glob(
+        [
+            "lib/*.c",
+            "lib/*.h",
+        ],
+        exclude = ["lib/error.*"],
+    ),
+    implementation_deps = [
+        ":error",
+        "//proto",
+    ],
+    deps = [":header"],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "libcleave.so.0",
+    additional_linker_inputs = ["lib/exports.lds"],
+    linkopts = [
+        "-Wl,-soname,libcleave.so.0",
+        "-Wl,--version-script=$(location lib/exports.lds)",
+        "-Wl,--as-needed",
+    ],
+    linkshared = True,
+    deps = [":libcleave"],
+)
+
+alias(
+    name = "shared",
+    actual = ":libcleave.so.0",
+)
+
+filegroup(
+    name = "archives",
+    srcs = [
+        ":error",
+        ":libcleave",
+        "//proto",
+        "//proto:messages",
+    ],
+    visibility = ["//visibility:private"],
+)
+
+# One object that holds protobuf-c too, and shows the linker only the public names.
+genrule(
+    name = "static",
+    srcs = [":archives"],
+    outs = ["libcleave.a"],
+    cmd = """
+        $(CC) -r -nostdlib -o $(@D)/cleave.o -Wl,--whole-archive \\
+            $$(printf '%s\\n' $(SRCS) | grep -E '\\.(a|lo)$$') -Wl,--no-whole-archive -l:libprotobuf-c.a
+        $(OBJCOPY) --wildcard --keep-global-symbol='cleave_[a-z]*' $(@D)/cleave.o
+        $(AR) rcsD $@ $(@D)/cleave.o
+    """,
+    toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
+)
+
+cc_binary(
+    name = "cleave",
+    srcs = glob([
+        "cli/*.c",
+        "cli/*.h",
+    ]),
+    deps = [
+        ":error",
+        ":libcleave",
+    ],
+)
+
+# Linked as a user's program is, so that the tests also cover the static library.
+cc_binary(
+    name = "shard_csv",
+    srcs = [
+        "example/shard_csv.c",
+        ":static",
+    ],
+    deps = [":header"],
+)

@@ -1,0 +1,45 @@
+// A command line, parsed, and the parts of the program that act on it.
+#pragma once
+
+#include "client/lib/error.h"
+
+enum verb {
+  VERB_NONE = 0,
+  VERB_SPLIT = 1 << 0,
+  VERB_TRANSDUCE = 1 << 1,
+  VERB_MACHINE = 1 << 2,
+  VERB_STATUS = 1 << 3,
+};
+
+enum { MAX_OPERANDS = 2 };
+
+struct command {
+  enum verb verb;
+  const char *operands[MAX_OPERANDS];  // what follows the verb
+  size_t operand_count;
+
+  struct cleave_options options;
+  struct cleave_range range;
+  struct cleave_virtual_range virtual_range;
+  const char *machine;  // a name or a path
+  const char *socket, *output;
+  bool spans, count, records, indexes;
+  bool binary, nul, stats, json, prometheus, help, version;
+};
+
+// flags.c. Escapes are undone in place, and `command` points into `arguments`.
+bool command_parse(struct command *command, int count, char **arguments,
+                   struct cleave_error *error);
+
+// help.c. The pieces of a verb's help, ended by NULL.
+const char *const *help_for(enum verb verb);
+
+// machine.c. Sets the options' machine from the command's. Free options.machine_text afterwards.
+bool command_load_machine(struct command *command, struct cleave_client *client,
+                          struct cleave_error *error);
+
+struct sink;
+
+// run.c. Runs a split or a transduce of `fd`, and writes the results.
+bool command_run_job(const struct command *command, struct cleave_client *client, int fd,
+                     struct sink *sink, struct cleave_error *error);

@@ -1,0 +1,295 @@
+// Parses the command line. Only what the command itself uses is checked here; the daemon checks
+// whether a job's options go together.
+#include <string.h>
+
+#include "client/cli/command.h"
+#include "client/cli/values.h"
+
+enum flag_kind {
+  FLAG_SWITCH,
+  FLAG_TEXT,
+  FLAG_PATTERN,
+  FLAG_BYTES,
+  FLAG_QUOTE,
+  FLAG_NUMBER,
+  FLAG_COUNT,
+  FLAG_SMALL_COUNT,
+  FLAG_SIZE,
+  FLAG_DURATION,
+  FLAG_RANGE,
+  FLAG_VIRTUAL_RANGE,
+  FLAG_ENGINE,
+  FLAG_EMPTY,
+  FLAG_WIDTH,
+  FLAG_COMPRESSION,
+};
+
+static const char *const EXPECTED[] = {
+    [FLAG_BYTES] = "bytes, with the escapes \\n \\r \\t \\0 \\\\ \\\" \\] \\- \\xHH",
+    [FLAG_QUOTE] = "a byte, or none",
+    [FLAG_NUMBER] = "a number",
+    [FLAG_COUNT] = "a number above 0",
+    [FLAG_SMALL_COUNT] = "a number from 1 to 4294967295",
+    [FLAG_SIZE] = "a size above 0, such as 4096 or 64M",
+    [FLAG_DURATION] = "a time above 0, such as 500ms, 30s or 5m",
+    [FLAG_RANGE] = "OFFSET:SIZE or OFFSET:",
+    [FLAG_VIRTUAL_RANGE] = "BEGIN:END or BEGIN:",
+    [FLAG_ENGINE] = "auto, cpu or cuda",
+    [FLAG_EMPTY] = "keep or skip",
+    [FLAG_WIDTH] = "32 or 64",
+    [FLAG_COMPRESSION] = "auto or none",
+};
+
+struct flag {
+  const char *name;
+  size_t member;  // its offset in struct command
+  enum flag_kind kind;
+  unsigned verbs;
+};
+
+enum {
+  JOBS = VERB_SPLIT | VERB_TRANSDUCE,
+  PROGRAMS = JOBS | VERB_MACHINE,
+  ALL = PROGRAMS | VERB_STATUS,
+};
+
+#define MEMBER(name) offsetof(struct command, name)
+
+static const struct flag FLAGS[] = {
+    {"--format", MEMBER(options.format), FLAG_TEXT, VERB_SPLIT},
+    {"--machine", MEMBER(machine), FLAG_TEXT, JOBS},
+    {"--delimiter", MEMBER(options.delimiter), FLAG_BYTES, VERB_SPLIT},
+    {"--overlapping", MEMBER(options.overlapping), FLAG_SWITCH, VERB_SPLIT},
+    {"--empty", MEMBER(options.empty), FLAG_EMPTY, PROGRAMS},
+    {"--lines-per-record", MEMBER(options.lines_per_record), FLAG_SMALL_COUNT, VERB_SPLIT},
+    {"--starts-with", MEMBER(options.starts_with), FLAG_PATTERN, VERB_SPLIT},
+    {"--ends-with", MEMBER(options.ends_with), FLAG_PATTERN, VERB_SPLIT},
+    {"--comment", MEMBER(options.comment), FLAG_BYTES, PROGRAMS},
+    {"--separator", MEMBER(options.separator), FLAG_BYTES, PROGRAMS},
+    {"--quote", MEMBER(options.quote), FLAG_QUOTE, PROGRAMS},
+    {"--escape", MEMBER(options.escape), FLAG_BYTES, PROGRAMS},
+    {"--skip-lines", MEMBER(options.skip_lines), FLAG_NUMBER, JOBS},
+    {"--header", MEMBER(options.header), FLAG_SWITCH, JOBS},
+    {"--fields", MEMBER(options.fields), FLAG_SMALL_COUNT, JOBS},
+    {"--max-record-size", MEMBER(options.max_record_size), FLAG_SIZE, JOBS},
+
+    {"--spans", MEMBER(spans), FLAG_SWITCH, VERB_SPLIT},
+    {"--count", MEMBER(count), FLAG_SWITCH, JOBS},
+    {"--records", MEMBER(records), FLAG_SWITCH, VERB_SPLIT},
+    {"--indexes", MEMBER(indexes), FLAG_SWITCH, VERB_TRANSDUCE},
+    {"--part-size", MEMBER(options.part_size), FLAG_SIZE, VERB_SPLIT},
+    {"--parts", MEMBER(options.parts), FLAG_COUNT, VERB_SPLIT},
+    {"--strip", MEMBER(options.strip), FLAG_SWITCH, VERB_SPLIT},
+    {"--offset-width", MEMBER(options.offset_width), FLAG_WIDTH, JOBS},
+    {"--binary", MEMBER(binary), FLAG_SWITCH, JOBS},
+    {"-z", MEMBER(nul), FLAG_SWITCH, VERB_SPLIT},
+
+    {"--range", MEMBER(range), FLAG_RANGE, VERB_SPLIT},
+    {"--virtual-range", MEMBER(virtual_range), FLAG_VIRTUAL_RANGE, JOBS},
+    {"--compression", MEMBER(options.no_decompression), FLAG_COMPRESSION, JOBS},
+    {"--encoding", MEMBER(options.encoding), FLAG_TEXT, JOBS},
+
+    {"--engine", MEMBER(options.engine), FLAG_ENGINE, JOBS},
+    {"--chunk-size", MEMBER(options.chunk_size), FLAG_SIZE, JOBS},
+    {"--deadline", MEMBER(options.deadline_ms), FLAG_DURATION, JOBS},
+    {"--stats", MEMBER(stats), FLAG_SWITCH, JOBS},
+    {"--json", MEMBER(json), FLAG_SWITCH, VERB_STATUS},
+    {"--prometheus", MEMBER(prometheus), FLAG_SWITCH, VERB_STATUS},
+    {"--socket", MEMBER(socket), FLAG_TEXT, ALL},
+    {"--output", MEMBER(output), FLAG_TEXT, ALL},
+    {"-o", MEMBER(output), FLAG_TEXT, ALL},
+    {"--help", MEMBER(help), FLAG_SWITCH, ALL},
+    {"-h", MEMBER(help), FLAG_SWITCH, ALL},
+    {"--version", MEMBER(version), FLAG_SWITCH, ALL},
+};
+
+enum { FLAG_TOTAL = sizeof FLAGS / sizeof *FLAGS };
+
+// In the order of their bits.
+static const char *const VERBS[] = {"split", "transduce", "machine", "status", NULL};
+
+// The index of `word`, or -1.
+static int word_find(const char *word, const char *const *words) {
+  for (int i = 0; words[i]; i++) {
+    if (strcmp(word, words[i]) == 0) return i;
+  }
+  return -1;
+}
+
+static bool flag_set_choice(enum flag_kind kind, void *member, const char *value) {
+  int choice;
+  if (kind == FLAG_ENGINE) {
+    choice = word_find(value, (const char *[]){"auto", "cpu", "cuda", NULL});
+    *(enum cleave_engine *)member = (enum cleave_engine)choice;
+  } else if (kind == FLAG_EMPTY) {
+    choice = word_find(value, (const char *[]){"keep", "skip", NULL});
+    *(enum cleave_empty *)member = choice == 0 ? CLEAVE_EMPTY_KEEP : CLEAVE_EMPTY_SKIP;
+  } else if (kind == FLAG_WIDTH) {
+    choice = word_find(value, (const char *[]){"32", "64", NULL});
+    *(uint32_t *)member = choice == 0 ? 32 : 64;
+  } else {
+    choice = word_find(value, (const char *[]){"auto", "none", NULL});
+    *(bool *)member = choice == 1;
+  }
+  return choice >= 0;
+}
+
+// A count or a size of 0 is refused here, because to the library it means "not given".
+static bool flag_set(struct command *command, const struct flag *flag, char *value) {
+  void *member = (char *)command + flag->member;
+  uint64_t number;
+  switch (flag->kind) {
+    case FLAG_TEXT:
+      *(const char **)member = value;
+      return true;
+    case FLAG_PATTERN:
+      *(struct cleave_bytes *)member = (struct cleave_bytes){value, strlen(value)};
+      return true;
+    case FLAG_BYTES:
+      return bytes_parse(value, member);
+    case FLAG_QUOTE:
+      if (strcmp(value, "none") != 0) return *value && bytes_parse(value, member);
+      *(struct cleave_bytes *)member = CLEAVE_LITERAL("");
+      return true;
+    case FLAG_NUMBER:
+      return number_parse(value, member);
+    case FLAG_COUNT:
+      return number_parse(value, member) && *(uint64_t *)member > 0;
+    case FLAG_SMALL_COUNT:
+      if (!number_parse(value, &number)) return false;
+      *(uint32_t *)member = (uint32_t)number;
+      return number > 0 && number <= UINT32_MAX;
+    case FLAG_SIZE:
+      return size_parse(value, member) && *(uint64_t *)member > 0;
+    case FLAG_DURATION:
+      return duration_parse(value, member) && *(uint64_t *)member > 0;
+    case FLAG_RANGE:
+      command->options.range = member;
+      return pair_parse(value, &command->range.offset, &command->range.size);
+    case FLAG_VIRTUAL_RANGE:
+      command->options.virtual_range = member;
+      return pair_parse(value, &command->virtual_range.begin, &command->virtual_range.end);
+    default:
+      return flag_set_choice(flag->kind, member, value);
+  }
+}
+
+struct parser {
+  struct command *command;
+  char **next, **end;
+  bool given[FLAG_TOTAL];
+};
+
+// Takes `--name`, `--name=value` or `--name value`.
+static bool parser_take_flag(struct parser *parser, char *argument, struct cleave_error *error) {
+  char *value = strchr(argument, '=');
+  if (value) *value++ = '\0';
+  const struct flag *flag = FLAGS;
+  while (flag < FLAGS + FLAG_TOTAL && strcmp(flag->name, argument) != 0) flag++;
+  if (flag == FLAGS + FLAG_TOTAL) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "unknown flag %s: see cleave --help", argument);
+  }
+  parser->given[flag - FLAGS] = true;
+
+  if (flag->kind == FLAG_SWITCH) {
+    *((bool *)parser->command + flag->member) = true;
+    return !value || error_set(error, CLEAVE_ERROR_USAGE, "%s takes no value", argument);
+  }
+  if (!value && parser->next < parser->end) value = *parser->next++;
+  if (!value) return error_set(error, CLEAVE_ERROR_USAGE, "%s needs a value", argument);
+  if (flag_set(parser->command, flag, value)) return true;
+  return error_set(error, CLEAVE_ERROR_USAGE, "%s takes %s, not '%s'", argument,
+                   EXPECTED[flag->kind], value);
+}
+
+static bool command_take_operand(struct command *command, const char *operand,
+                                 struct cleave_error *error) {
+  if (command->verb != VERB_NONE) {
+    if (command->operand_count < MAX_OPERANDS) command->operands[command->operand_count] = operand;
+    command->operand_count++;
+  } else if (strcmp(operand, "help") == 0) {
+    command->help = true;
+  } else {
+    int index = word_find(operand, VERBS);
+    if (index < 0) {
+      return error_set(error, CLEAVE_ERROR_USAGE, "unknown command '%s': see cleave --help",
+                       operand);
+    }
+    command->verb = (enum verb)(1 << index);
+  }
+  return true;
+}
+
+static bool command_has_numbers(const struct command *command) {
+  return command->verb == VERB_SPLIT ? !command->records : command->indexes || command->count;
+}
+
+static bool command_choose_result(struct command *command, struct cleave_error *error) {
+  struct cleave_options *options = &command->options;
+  int asked = command->spans + command->count + command->records + command->indexes +
+              (options->parts > 0) + (options->part_size > 0);
+  if (asked > 1) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "choose only one of %s",
+                     command->verb == VERB_SPLIT
+                         ? "--spans, --count, --records, --parts and --part-size"
+                         : "--indexes and --count");
+  }
+  if (command->verb == VERB_TRANSDUCE) {
+    options->result = command->count ? CLEAVE_OUTPUT_COUNT : CLEAVE_OUTPUT_BYTES;
+    if (command->indexes) options->result = CLEAVE_OUTPUT_INDEXES;
+  } else {
+    if (command->spans) options->result = CLEAVE_SPANS;
+    if (command->count) options->result = CLEAVE_COUNT;
+    if (command->records) options->result = CLEAVE_RECORDS;
+    if (options->parts || options->part_size) options->result = CLEAVE_PARTS;
+  }
+  return true;
+}
+
+static bool command_check_job(struct command *command, struct cleave_error *error) {
+  const char *fault = NULL;
+  if (command->operand_count > 1) {
+    fault = "give one input file at most";
+  } else if (command->verb == VERB_TRANSDUCE && !command->machine) {
+    fault = "transduce needs --machine NAME or FILE: see cleave machine list";
+  } else if (command->binary && !command_has_numbers(command)) {
+    fault = "--binary is for numbers, and this result is bytes";
+  } else if (command->nul && !(command->records && command->options.strip)) {
+    fault = "-z goes with --records --strip";
+  }
+  if (fault) return error_set(error, CLEAVE_ERROR_USAGE, "%s", fault);
+  return command_choose_result(command, error);
+}
+
+static bool parser_check(const struct parser *parser, struct cleave_error *error) {
+  struct command *command = parser->command;
+  if (command->help || command->version) return true;
+  if (command->verb == VERB_NONE) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "name a command: see cleave --help");
+  }
+  const char *verb = VERBS[__builtin_ctz(command->verb)];
+  for (size_t i = 0; i < FLAG_TOTAL; i++) {
+    if (!parser->given[i] || (FLAGS[i].verbs & command->verb)) continue;
+    return error_set(error, CLEAVE_ERROR_USAGE, "%s is not a flag of %s: see cleave %s --help",
+                     FLAGS[i].name, verb, verb);
+  }
+  return !(command->verb & JOBS) || command_check_job(command, error);
+}
+
+bool command_parse(struct command *command, int count, char **arguments,
+                   struct cleave_error *error) {
+  *command = (struct command){.options.struct_size = sizeof command->options};
+  struct parser parser = {.command = command, .next = arguments, .end = arguments + count};
+  bool flags_ended = false;
+  while (parser.next < parser.end) {
+    char *argument = *parser.next++;
+    if (flags_ended || argument[0] != '-' || argument[1] == '\0') {
+      if (!command_take_operand(command, argument, error)) return false;
+    } else if (strcmp(argument, "--") == 0) {
+      flags_ended = true;
+    } else if (!parser_take_flag(&parser, argument, error)) {
+      return false;
+    }
+  }
+  return parser_check(&parser, error);
+}

@@ -1,0 +1,135 @@
+// The text of --help.
+#include "client/cli/command.h"
+
+static const char OVERVIEW[] =
+    "Cleave finds the records in data, and runs finite-state transducers over it.\n"
+    "\n"
+    "Usage:\n"
+    "  cleave split [FLAGS] [FILE|-]       find records\n"
+    "  cleave transduce --machine NAME|FILE [FLAGS] [FILE|-]\n"
+    "                                      rewrite bytes by a machine\n"
+    "  cleave machine list|show|dot        list, print or draw machines\n"
+    "  cleave status                       ask the daemon how it is\n"
+    "  cleave COMMAND --help               show a command's flags\n"
+    "  cleave --version\n"
+    "\n"
+    "Examples:\n"
+    "  cleave split --count access.log\n"
+    "  cleave split --format csv --header --parts 8 orders.csv\n"
+    "  cleave transduce --machine jsonl-minify events.jsonl.gz -o small.jsonl\n";
+
+static const char SPLIT[] =
+    "Usage: cleave split [FLAGS] [FILE|-]\n"
+    "\n"
+    "Prints where each record starts, and then where the last one ends.\n"
+    "\n"
+    "Examples:\n"
+    "  cleave split --count access.log\n"
+    "  cleave split --delimiter '\\r\\n' --binary -o offsets.i64 data.txt\n"
+    "  cleave split --format csv --header --parts 8 orders.csv\n"
+    "  cleave split --format csv --range 1G:1G --records orders.csv\n"
+    "  cleave split --format lines --starts-with '\\d{4}-' --records --strip -z app.log.gz\n"
+    "\n"
+    "Records:\n"
+    "  --format NAME            delimited (default), lines, csv or jsonl\n"
+    "  --machine FILE           end a record at each rule that says cut\n"
+    "  --delimiter BYTES        delimited: 1 to 255 bytes (default \\n)\n"
+    "  --overlapping            delimited: every occurrence ends a record\n"
+    "  --lines-per-record N     lines: N lines are one record\n"
+    "  --starts-with PATTERN    lines: a line that begins so starts a record\n"
+    "  --ends-with PATTERN      lines: a line that begins so ends a record\n"
+    "  --range OFFSET:[SIZE]    only the records that start in these bytes\n"
+    "A PATTERN has literals, . [a-z] [^a-z] \\d \\s \\S \\w {n} and |.\n"
+    "\n"
+    "Results, in place of offsets:\n"
+    "  --spans                  START<tab>END for each record\n"
+    "  --count                  the number of records\n"
+    "  --records                the records' bytes\n"
+    "  --parts N                offsets of up to N pieces of whole records\n"
+    "  --part-size SIZE         offsets of pieces of about SIZE\n"
+    "  --strip                  leave out terminators; --records then adds LF\n"
+    "  -z                       with --records --strip, add NUL and not LF\n";
+
+static const char TRANSDUCE[] =
+    "Usage: cleave transduce --machine NAME|FILE [FLAGS] [FILE|-]\n"
+    "\n"
+    "Runs a machine over the input, and writes its output.\n"
+    "\n"
+    "Examples:\n"
+    "  cleave transduce --machine json-minify big.json\n"
+    "  cleave transduce --machine json-brackets --indexes --binary big.json\n"
+    "  cleave transduce --machine csv-to-tsv --header orders.csv | psql -c 'COPY orders FROM "
+    "STDIN'\n"
+    "\n"
+    "  --machine NAME|FILE      one from cleave machine list, or a machine file\n"
+    "  --indexes                print the input position of each output byte\n"
+    "  --count                  print the output's size\n";
+
+static const char JOB_FLAGS[] =
+    "\n"
+    "Rows and lines:\n"
+    "  --separator BYTE         csv (default: the one of , tab ; | that fits)\n"
+    "  --quote BYTE|none        csv (default \")\n"
+    "  --escape BYTE            csv: makes the next byte plain\n"
+    "  --header                 csv: the first row is no record\n"
+    "  --fields N               csv: the expected number of fields\n"
+    "  --comment BYTE           lines, csv: skip lines that begin with it\n"
+    "  --skip-lines N           lines, csv, jsonl: skip the first N lines\n"
+    "  --empty keep|skip        empty records (csv and jsonl skip them by default)\n"
+    "  --max-record-size SIZE   where a record must be held whole (default 64M)\n"
+    "\n"
+    "Input (gzip, BGZF and zstd are decompressed):\n"
+    "  --compression auto|none  none takes the bytes as they are\n"
+    "  --encoding NAME          decode to UTF-8 first, such as from UTF-16\n"
+    "  --virtual-range BEGIN:[END]\n"
+    "                           BGZF: read between these virtual offsets\n"
+    "\n"
+    "Running:\n"
+    "  --binary                 write numbers as little-endian integers\n"
+    "  --offset-width 32|64     bits in a position (default 64)\n"
+    "  --engine auto|cpu|cuda   cuda never falls back to the CPU\n"
+    "  --deadline TIME          fail after, say, 500ms, 30s or 5m\n"
+    "  --chunk-size SIZE        for tuning and tests; 64 bytes or more\n"
+    "  --stats                  print the engine, totals and time to stderr\n"
+    "A SIZE may end in K, M or G. BYTES may hold \\n \\r \\t \\0 \\\\ \\xHH.\n";
+
+static const char MACHINE[] =
+    "Usage:\n"
+    "  cleave machine list             the built-in machines\n"
+    "  cleave machine show NAME|FILE   a machine's rules\n"
+    "  cleave machine dot NAME|FILE    a drawing, for Graphviz\n"
+    "\n"
+    "The csv machines take --separator, --quote, --escape, --comment and --empty.\n"
+    "\n"
+    "Examples:\n"
+    "  cleave machine show json-minify -o mine.machine\n"
+    "  cleave machine dot mine.machine | dot -Tsvg >mine.svg\n";
+
+static const char STATUS[] =
+    "Usage: cleave status [--json|--prometheus]\n"
+    "\n"
+    "Prints the daemon's engines, load and totals.\n"
+    "\n"
+    "Example:\n"
+    "  cleave status --prometheus -o /var/lib/node_exporter/cleave.prom\n";
+
+static const char COMMON[] =
+    "\n"
+    "Every command takes:\n"
+    "  -o, --output FILE        write FILE, whole or not at all\n"
+    "  --socket PATH            the daemon; else $CLEAVE_SOCKET, else\n"
+    "                           /run/cleave/cleaved.sock, else a private one\n"
+    "\n"
+    "Exit status: 0 done, 1 bad input or failed I/O, 2 bad usage or machine file,\n"
+    "3 daemon or engine unavailable.\n";
+
+const char *const *help_for(enum verb verb) {
+  static const char *const HELP[][4] = {
+      [VERB_NONE] = {OVERVIEW, COMMON},
+      [VERB_SPLIT] = {SPLIT, JOB_FLAGS, COMMON},
+      [VERB_TRANSDUCE] = {TRANSDUCE, JOB_FLAGS, COMMON},
+      [VERB_MACHINE] = {MACHINE, COMMON},
+      [VERB_STATUS] = {STATUS, COMMON},
+  };
+  return HELP[verb];
+}

@@ -1,0 +1,122 @@
+// The cleave command: opens the input, the output and the connection, and runs one verb.
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/cli/command.h"
+#include "client/cli/progress.h"
+#include "client/cli/sink.h"
+
+enum { EXIT_BAD_INPUT = 1, EXIT_BAD_USAGE = 2, EXIT_UNAVAILABLE = 3 };
+
+enum { PIPE_SIZE = 1 << 20 };  // the most that Linux allows by default
+
+static void sink_write_text(struct sink *sink, const char *text) {
+  sink_write(sink, text, strlen(text));
+}
+
+static bool sink_write_answer(struct sink *sink, char *text) {
+  if (!text) return false;
+  sink_write_text(sink, text);
+  free(text);
+  return true;
+}
+
+static bool command_run_input(struct command *command, struct cleave_client *client,
+                              struct sink *sink, struct cleave_error *error) {
+  const char *path = command->operands[0];
+  bool standard = !path || strcmp(path, "-") == 0;
+  int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return error_set(error, CLEAVE_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
+  fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);  // fewer, larger reads, if it is a pipe
+  bool done = command_run_job(command, client, fd, sink, error);
+  if (!standard) close(fd);
+
+  bool input_at_fault = error->code == CLEAVE_ERROR_INPUT || error->code == CLEAVE_ERROR_IO;
+  if (!done && !standard && input_at_fault && !sink->cause) {
+    struct cleave_error cause = *error;
+    error_set(error, cause.code, "%s: %s", path, cause.message);
+  }
+  return done;
+}
+
+static bool command_run_machine(struct command *command, struct cleave_client *client,
+                                struct sink *sink, struct cleave_error *error) {
+  const char *action = command->operand_count > 0 ? command->operands[0] : "";
+  enum cleave_view view = CLEAVE_VIEW_LIST;
+  if (strcmp(action, "show") == 0) view = CLEAVE_VIEW_RULES;
+  if (strcmp(action, "dot") == 0) view = CLEAVE_VIEW_DOT;
+  bool lists = strcmp(action, "list") == 0;
+  if (command->operand_count != (lists ? 1 : 2) || (!lists && view == CLEAVE_VIEW_LIST)) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "machine takes list, show NAME or dot NAME");
+  }
+  command->machine = command->operands[1];
+  return command_load_machine(command, client, error) &&
+         sink_write_answer(sink, cleave_machine(client, view, &command->options, error));
+}
+
+static bool command_run_status(const struct command *command, struct cleave_client *client,
+                               struct sink *sink, struct cleave_error *error) {
+  if (command->operand_count > 0 || (command->json && command->prometheus)) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "status takes --json, --prometheus or neither");
+  }
+  enum cleave_style style = command->json ? CLEAVE_STYLE_JSON : CLEAVE_STYLE_PLAIN;
+  if (command->prometheus) style = CLEAVE_STYLE_PROMETHEUS;
+  return sink_write_answer(sink, cleave_status(client, style, error));
+}
+
+static bool command_run(struct command *command, struct sink *sink, struct cleave_error *error) {
+  if (command->help) {
+    for (const char *const *text = help_for(command->verb); *text; text++) {
+      sink_write_text(sink, *text);
+    }
+    return true;
+  }
+  if (command->version) {
+    sink_write_text(sink, "cleave " CLEAVE_VERSION "\n");
+    return true;
+  }
+  struct cleave_client *client = cleave_connect(command->socket, error);
+  if (!client) return false;
+  bool done;
+  if (command->verb == VERB_MACHINE) {
+    done = command_run_machine(command, client, sink, error);
+  } else if (command->verb == VERB_STATUS) {
+    done = command_run_status(command, client, sink, error);
+  } else {
+    done = command_load_machine(command, client, error) &&
+           command_run_input(command, client, sink, error);
+  }
+  free((void *)command->options.machine_text.data);
+  cleave_disconnect(client);
+  return done;
+}
+
+// Else the socket could take the number of a closed stream. Using such a stream still fails.
+static void standard_streams_reserve(void) {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+static int exit_status_for(enum cleave_code code) {
+  if (code == CLEAVE_ERROR_USAGE) return EXIT_BAD_USAGE;
+  if (code == CLEAVE_ERROR_UNAVAILABLE || code == CLEAVE_ERROR_PROTOCOL) return EXIT_UNAVAILABLE;
+  return EXIT_BAD_INPUT;
+}
+
+int main(int argc, char **argv) {
+  standard_streams_reserve();
+  static struct sink sink;
+  struct command command;
+  struct cleave_error error = {0};
+  if (command_parse(&command, argc - 1, argv + 1, &error) &&
+      sink_open(&sink, command.output, &error)) {
+    bool done = command_run(&command, &sink, &error);
+    if (sink_close(&sink, done, done ? &error : NULL) && done) return EXIT_SUCCESS;
+  }
+  stderr_say(error.message);
+  return exit_status_for(error.code);
+}

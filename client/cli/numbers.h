@@ -1,0 +1,7 @@
+// Writes a batch's values in decimal.
+#pragma once
+
+#include "client/cli/sink.h"
+
+// One a line, or with `in_pairs` two a line with a tab between.
+void numbers_write(struct sink *sink, const struct cleave_batch *batch, bool in_pairs);

@@ -1,0 +1,28 @@
+// Writes records from batches, which may end inside a record.
+//
+// Some formats learn only at the end of the input that the last record is bad, as with an open
+// quote. For those an unfinished record is held back, so that only whole records are written.
+#pragma once
+
+#include "client/cli/command.h"
+#include "client/cli/sink.h"
+
+struct record_writer {
+  struct sink *sink;
+  bool adds_ending;
+  char ending;
+
+  uint64_t limit;  // on a record's size where records are held back, else 0
+  uint8_t *held;
+  size_t held_size, held_room;
+  uint64_t count;  // of records written, where they are held back
+  bool too_long;   // the next one passed the limit
+};
+
+struct record_writer record_writer_for(const struct command *command, struct sink *sink);
+
+// Where it sets `too_long`, it fails and leaves the error to the caller.
+bool record_writer_add(struct record_writer *writer, const struct cleave_batch *batch,
+                       struct cleave_error *error);
+
+void record_writer_destroy(struct record_writer *writer);

@@ -1,0 +1,181 @@
+// A batch points into the ring where it can. An inline one carries its bytes behind it.
+#include "client/lib/batch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct ring {
+  LIST_ENTRY(ring) in_client;
+  uint64_t id;
+  struct mapping memory;
+};
+
+struct batch {
+  struct cleave_batch view;  // first, so that the caller's pointer is the batch's
+  struct cleave_job *job;
+  TAILQ_ENTRY(batch) in_job;
+  bool has_slot;
+  uint64_t slot;
+  _Alignas(int64_t) uint8_t inline_bytes[];  // values, then data
+};
+
+static struct ring *ring_find(struct cleave_client *client, uint64_t id) {
+  struct ring *ring;
+  LIST_FOREACH(ring, &client->rings, in_client) {
+    if (ring->id == id) break;
+  }
+  return ring;
+}
+
+void ring_add(struct cleave_client *client, uint64_t id, struct mapping memory) {
+  struct ring *ring = malloc(sizeof *ring);
+  if (!ring) {
+    mapping_drop(&memory);
+    client_lose_to_memory(client);
+    return;
+  }
+  *ring = (struct ring){.id = id, .memory = memory};
+  LIST_INSERT_HEAD(&client->rings, ring, in_client);
+}
+
+static void ring_free(struct ring *ring) {
+  mapping_drop(&ring->memory);
+  free(ring);
+}
+
+void ring_remove(struct cleave_client *client, uint64_t id) {
+  struct ring *ring = ring_find(client, id);
+  if (!ring) return;
+  LIST_REMOVE(ring, in_client);
+  ring_free(ring);
+}
+
+void ring_remove_all(struct cleave_client *client) {
+  for (struct ring *ring = LIST_FIRST(&client->rings), *next; ring; ring = next) {
+    next = LIST_NEXT(ring, in_client);
+    ring_free(ring);
+  }
+  LIST_INIT(&client->rings);
+}
+
+void slots_flush(struct cleave_client *client) {
+  if (client->deferred_count == 0) return;
+  Cleave__Wire__Release release = CLEAVE__WIRE__RELEASE__INIT;
+  release.n_slots = client->deferred_count;
+  release.slots = client->deferred_slots;
+  Cleave__Wire__Request request = request_for(0);
+  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_RELEASE;
+  request.release = &release;
+  client->deferred_count = 0;
+  client_send(client, &request);
+}
+
+static void slot_defer(struct cleave_client *client, uint64_t slot) {
+  client->deferred_slots[client->deferred_count++] = slot;
+  if (client->deferred_count == MAX_DEFERRED_SLOTS) slots_flush(client);
+}
+
+// Finds one of a batch's two streams: inline if it has the size there, else in the ring.
+static const uint8_t *stream_locate(ProtobufCBinaryData inline_bytes, const struct ring *ring,
+                                    uint64_t offset, size_t size, uint8_t *inline_room) {
+  if (inline_bytes.len == size) {
+    if (size > 0) memcpy(inline_room, inline_bytes.data, size);
+    return inline_room;
+  }
+  if (!ring || offset > ring->memory.size || size > ring->memory.size - offset) return NULL;
+  return ring->memory.bytes + offset;
+}
+
+static bool batch_locate(struct batch *batch, const Cleave__Wire__Batch *wire) {
+  struct cleave_batch *view = &batch->view;
+  size_t values_size;
+  if (__builtin_mul_overflow(view->value_count, view->value_width, &values_size)) return false;
+  if (wire->value_offset % view->value_width != 0) return false;
+
+  const struct ring *ring = batch->has_slot ? ring_find(batch->job->client, wire->ring) : NULL;
+  view->values = stream_locate(wire->inline_values, ring, wire->value_offset, values_size,
+                               batch->inline_bytes);
+  view->data = stream_locate(wire->inline_data, ring, wire->data_offset, view->data_size,
+                             batch->inline_bytes + wire->inline_values.len);
+  return view->values && view->data;
+}
+
+// A mere position moves that of the last queued batch, so that an unread job gathers none.
+static bool batch_merge_position(struct cleave_job *job, const Cleave__Wire__Batch *wire) {
+  struct batch *last = TAILQ_LAST(&job->queued, batch_list);
+  if (!last || wire->ring || wire->data_size || wire->value_count) return false;
+  last->view.position = wire->position;
+  return true;
+}
+
+void batch_receive(struct cleave_client *client, struct cleave_job *job,
+                   const Cleave__Wire__Batch *wire) {
+  if (!job) {
+    if (wire->ring) slot_defer(client, wire->slot);
+    slots_flush(client);
+    return;
+  }
+  if (batch_merge_position(job, wire)) return;
+
+  struct batch *batch = malloc(sizeof *batch + wire->inline_values.len + wire->inline_data.len);
+  if (!batch) {
+    client_lose_to_memory(client);
+    return;
+  }
+  *batch = (struct batch){.job = job, .has_slot = wire->ring != 0, .slot = wire->slot};
+  batch->view = (struct cleave_batch){
+      .data_size = wire->data_size,
+      .value_count = wire->value_count,
+      .value_width = job->value_width,
+      .unfinished = wire->unfinished,
+      .position = wire->position,
+  };
+  if (!batch_locate(batch, wire)) {
+    free(batch);
+    struct cleave_error why;
+    error_set(&why, CLEAVE_ERROR_PROTOCOL, "the daemon sent a batch that lies outside its memory");
+    client_lose(client, &why);
+    return;
+  }
+  TAILQ_INSERT_TAIL(&job->queued, batch, in_job);
+  job->queued_count++;
+  job_update_news(job);
+}
+
+const struct cleave_batch *batch_take(struct cleave_job *job) {
+  struct batch *batch = TAILQ_FIRST(&job->queued);
+  TAILQ_REMOVE(&job->queued, batch, in_job);
+  job->queued_count--;
+  TAILQ_INSERT_TAIL(&job->held, batch, in_job);
+  return &batch->view;
+}
+
+void cleave_release(const struct cleave_batch *view) {
+  if (!view) return;
+  struct batch *batch = (struct batch *)view;
+  struct cleave_job *job = batch->job;
+  struct cleave_client *client = job->client;
+  if ((batch->has_slot || client->deferred_count > 0) && client_is_ours(client, NULL)) {
+    if (batch->has_slot) slot_defer(client, batch->slot);
+    // Slots go back in bunches, but while the caller still has as many batches left to read.
+    if (client->deferred_count >= job->queued_count) slots_flush(client);
+    poller_update(client);
+  }
+  TAILQ_REMOVE(&job->held, batch, in_job);
+  free(batch);
+}
+
+void batch_list_release(struct cleave_client *client, struct batch_list *list) {
+  struct batch *batch;
+  TAILQ_FOREACH(batch, list, in_job) {
+    if (batch->has_slot) slot_defer(client, batch->slot);
+  }
+}
+
+void batch_list_free(struct batch_list *list) {
+  for (struct batch *batch = TAILQ_FIRST(list), *next; batch; batch = next) {
+    next = TAILQ_NEXT(batch, in_job);
+    free(batch);
+  }
+  TAILQ_INIT(list);
+}

@@ -1,0 +1,23 @@
+// Batches, and the parts of the result ring that hold their bytes.
+#pragma once
+
+#include "client/lib/job.h"
+
+// Takes over the mapping.
+void ring_add(struct cleave_client *client, uint64_t id, struct mapping memory);
+void ring_remove(struct cleave_client *client, uint64_t id);
+void ring_remove_all(struct cleave_client *client);
+
+// Queues a batch on its job. Where `job` is NULL, it was closed, and the slot goes straight back.
+void batch_receive(struct cleave_client *client, struct cleave_job *job,
+                   const Cleave__Wire__Batch *wire);
+
+// Moves the job's first queued batch to those that the caller holds.
+const struct cleave_batch *batch_take(struct cleave_job *job);
+
+// The first gives the slots back; the second frees the batches.
+void batch_list_release(struct cleave_client *client, struct batch_list *list);
+void batch_list_free(struct batch_list *list);
+
+// Tells the daemon of all released slots.
+void slots_flush(struct cleave_client *client);

@@ -1,0 +1,105 @@
+// Memory that the daemon holds for this client. A host buffer is mapped here too.
+#include "client/lib/buffer.h"
+
+#include <stdlib.h>
+
+#include "client/lib/job.h"
+
+struct cleave_buffer {
+  struct cleave_client *client;
+  LIST_ENTRY(cleave_buffer) in_client;
+  uint64_t id, size;
+  struct mapping memory;
+};
+
+struct cleave_buffer *cleave_buffer_create(struct cleave_client *client, uint64_t size,
+                                           enum cleave_place place, struct cleave_error *error) {
+  struct cleave_buffer *buffer = malloc(sizeof *buffer);
+  if (!buffer) {
+    error_no_memory(error);
+    return NULL;
+  }
+  Cleave__Wire__MakeBuffer make = CLEAVE__WIRE__MAKE_BUFFER__INIT;
+  make.has_size = true;
+  make.size = size;
+  make.has_on_gpu = make.on_gpu = place == CLEAVE_ON_GPU;
+  Cleave__Wire__Request request = request_for(0);
+  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_MAKE_BUFFER;
+  request.make_buffer = &make;
+  struct cleave_job *job = job_ask(client, &request, error);
+  if (!job) {
+    free(buffer);
+    return NULL;
+  }
+  *buffer =
+      (struct cleave_buffer){.client = client, .id = job->id, .size = size, .memory = job->memory};
+  job->memory = (struct mapping){0};
+  job_destroy(job);
+  LIST_INSERT_HEAD(&client->buffers, buffer, in_client);
+  return buffer;
+}
+
+void *cleave_buffer_data(const struct cleave_buffer *buffer) {
+  return buffer->size > 0 ? buffer->memory.bytes : NULL;
+}
+
+uint64_t cleave_buffer_size(const struct cleave_buffer *buffer) {
+  return buffer->size;
+}
+
+bool buffer_identify(const struct cleave_client *client, const struct cleave_buffer *buffer,
+                     uint64_t *id, struct cleave_error *error) {
+  if (!buffer) return error_set(error, CLEAVE_ERROR_USAGE, "the buffer is NULL");
+  if (buffer->client != client) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "the buffer belongs to another client");
+  }
+  *id = buffer->id;
+  return true;
+}
+
+bool output_to_wire(const struct cleave_client *client, const struct cleave_output *output,
+                    Cleave__Wire__Supply *wire, struct cleave_error *error) {
+  cleave__wire__supply__init(wire);
+  wire->has_data_buffer = output->data != NULL;
+  wire->has_value_buffer = output->values != NULL;
+  return (!output->data || buffer_identify(client, output->data, &wire->data_buffer, error)) &&
+         (!output->values || buffer_identify(client, output->values, &wire->value_buffer, error));
+}
+
+bool cleave_buffer_copy(struct cleave_buffer *to, uint64_t to_offset, struct cleave_buffer *from,
+                        uint64_t from_offset, uint64_t size, struct cleave_error *error) {
+  if (!from) return error_set(error, CLEAVE_ERROR_USAGE, "the buffer is NULL");
+  Cleave__Wire__CopyBuffer copy = CLEAVE__WIRE__COPY_BUFFER__INIT;
+  if (!buffer_identify(from->client, to, &copy.to_buffer, error)) return false;
+  copy.has_to_buffer = copy.has_to_offset = copy.has_from_offset = copy.has_size = true;
+  copy.to_offset = to_offset;
+  copy.from_offset = from_offset;
+  copy.size = size;
+
+  // The request and its answer go by the buffer's id.
+  Cleave__Wire__Request request = request_for(from->id);
+  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_COPY_BUFFER;
+  request.copy_buffer = &copy;
+  struct cleave_job *job = job_ask(from->client, &request, error);
+  if (job) job_destroy(job);
+  return job != NULL;
+}
+
+void buffer_destroy(struct cleave_buffer *buffer) {
+  LIST_REMOVE(buffer, in_client);
+  mapping_drop(&buffer->memory);
+  free(buffer);
+}
+
+void cleave_buffer_close(struct cleave_buffer *buffer) {
+  if (!buffer) return;
+  if (client_is_ours(buffer->client, NULL)) {
+    Cleave__Wire__Empty empty = CLEAVE__WIRE__EMPTY__INIT;
+    Cleave__Wire__Request request = request_for(buffer->id);
+    request.kind_case = CLEAVE__WIRE__REQUEST__KIND_FREE_BUFFER;
+    request.free_buffer = &empty;
+    client_send(buffer->client, &request);
+    poller_update(buffer->client);
+  }
+  buffer_destroy(buffer);
+}

@@ -1,0 +1,11 @@
+// Fills in errors. Each function accepts NULL for the error, and returns false.
+#pragma once
+
+#include "client/include/cleave.h"
+
+// Control characters are escaped, so that the message stays one line whatever it quotes.
+bool error_set(struct cleave_error *error, enum cleave_code code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+bool error_copy(struct cleave_error *error, const struct cleave_error *from);
+bool error_no_memory(struct cleave_error *error);

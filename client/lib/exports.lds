@@ -1,0 +1,28 @@
+/* What libcleave exports. A release that adds functions adds a version for them. */
+CLEAVE_0.1 {
+  global:
+    cleave_buffer_close;
+    cleave_buffer_copy;
+    cleave_buffer_create;
+    cleave_buffer_data;
+    cleave_buffer_size;
+    cleave_cancel;
+    cleave_combine;
+    cleave_connect;
+    cleave_disconnect;
+    cleave_finish;
+    cleave_job_close;
+    cleave_job_report;
+    cleave_machine;
+    cleave_next;
+    cleave_offsets;
+    cleave_poll_fd;
+    cleave_release;
+    cleave_start;
+    cleave_status;
+    cleave_submit;
+    cleave_version;
+    cleave_wait;
+  local:
+    *;
+};

@@ -1,0 +1,58 @@
+// A job, as the client sees it. Questions and buffer requests are jobs too: each ends with a Done.
+//
+// A new job's id was never used before, so a job can be freed at any time and its later replies
+// dropped.
+#pragma once
+
+#include "client/lib/client.h"
+
+TAILQ_HEAD(batch_list, batch);
+
+struct cleave_job {
+  struct cleave_client *client;
+  uint64_t id;
+  LIST_ENTRY(cleave_job) in_bucket;
+  TAILQ_ENTRY(cleave_job) in_news;
+  bool has_news;
+
+  struct batch_list queued, held;
+  size_t queued_count;
+  uint32_t value_width;
+
+  struct feed *feed;      // or NULL
+  struct mapping memory;  // of the feed, or of the buffer being made
+  cleave_supply_fn *supply;
+  bool wants_supply;
+  uint64_t supply_data_size, supply_values_size;
+
+  bool cancelled, ended, end_seen;
+  struct cleave_error error;    // the first failure
+  struct cleave_report report;  // owns what it points to
+  char *text;                   // a question's answer
+};
+
+// An `id` of 0 asks for a new one.
+struct cleave_job *job_create(struct cleave_client *client, uint64_t id,
+                              struct cleave_error *error);
+struct cleave_job *job_find(struct cleave_client *client, uint64_t id);
+
+// Frees the job with no word to the daemon.
+void job_destroy(struct cleave_job *job);
+
+// Lists the job for cleave_wait, or unlists it, as its state now requires.
+void job_update_news(struct cleave_job *job);
+
+// No more replies will come. `failure` is NULL after a success.
+void job_end(struct cleave_job *job, const struct cleave_error *failure);
+
+// Cancels the job for a fault on this side, which becomes its error.
+void job_abandon(struct cleave_job *job, const struct cleave_error *why);
+
+// Gives the request the job's id, and sends it with `fd`, which may be -1.
+bool job_send(struct cleave_job *job, Cleave__Wire__Request *request, int fd,
+              struct cleave_error *error);
+
+// Sends a request, under its own id if it has one, and waits for its success. The caller destroys
+// the job.
+struct cleave_job *job_ask(struct cleave_client *client, Cleave__Wire__Request *request,
+                           struct cleave_error *error);

@@ -1,0 +1,117 @@
+// From the caller's options to the wire's.
+#include "client/lib/options.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+// The structs as the first release had them. Members added since are zero for an older caller.
+#define SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof(uint64_t))
+enum {
+  FIRST_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_options, deadline_ms),
+  FIRST_INPUT_SIZE = SIZE_THROUGH(struct cleave_input, size),
+};
+
+static bool struct_import(const void *given, void *ours, size_t size, size_t first_size,
+                          const char *name, struct cleave_error *error) {
+  size_t given_size = *(const size_t *)given;
+  if (given_size < first_size) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "struct_size is not set in the %s", name);
+  }
+  for (size_t i = size; i < given_size; i++) {
+    if (((const uint8_t *)given)[i] == 0) continue;
+    return error_set(error, CLEAVE_ERROR_USAGE, "a member of the %s is newer than libcleave %s",
+                     name, CLEAVE_VERSION);
+  }
+  memcpy(ours, given, MIN(size, given_size));
+  return true;
+}
+
+bool options_import(const struct cleave_options *given, struct cleave_options *options,
+                    struct cleave_error *error) {
+  *options = (struct cleave_options){0};
+  if (given &&
+      !struct_import(given, options, sizeof *options, FIRST_OPTIONS_SIZE, "options", error)) {
+    return false;
+  }
+  options->struct_size = sizeof *options;
+  return true;
+}
+
+bool input_import(const struct cleave_input *given, struct cleave_input *input,
+                  struct cleave_error *error) {
+  *input = (struct cleave_input){0};
+  if (!given) return error_set(error, CLEAVE_ERROR_USAGE, "the input is NULL");
+  return struct_import(given, input, sizeof *input, FIRST_INPUT_SIZE, "input", error);
+}
+
+static void wire_set_bytes(protobuf_c_boolean *has, ProtobufCBinaryData *field,
+                           struct cleave_bytes bytes) {
+  *has = bytes.data != NULL;
+  if (*has) *field = (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data};
+}
+
+static void wire_set_32(protobuf_c_boolean *has, uint32_t *field, uint32_t value) {
+  *has = value != 0;
+  *field = value;
+}
+
+static void wire_set_64(protobuf_c_boolean *has, uint64_t *field, uint64_t value) {
+  *has = value != 0;
+  *field = value;
+}
+
+static void wire_set_program(Cleave__Wire__Options *wire, const struct cleave_options *options) {
+  wire->format = (char *)options->format;
+  wire->builtin = (char *)options->machine;
+  wire_set_bytes(&wire->has_machine, &wire->machine, options->machine_text);
+  wire_set_bytes(&wire->has_delimiter, &wire->delimiter, options->delimiter);
+  wire_set_bytes(&wire->has_starts_with, &wire->starts_with, options->starts_with);
+  wire_set_bytes(&wire->has_ends_with, &wire->ends_with, options->ends_with);
+  wire_set_bytes(&wire->has_comment, &wire->comment, options->comment);
+  wire_set_bytes(&wire->has_separator, &wire->separator, options->separator);
+  wire_set_bytes(&wire->has_quote, &wire->quote, options->quote);
+  wire_set_bytes(&wire->has_escape, &wire->escape, options->escape);
+  wire_set_32(&wire->has_lines_per_record, &wire->lines_per_record, options->lines_per_record);
+  wire->has_empty = options->empty != CLEAVE_EMPTY_DEFAULT;
+  wire->empty = (Cleave__Wire__EmptyRecords)options->empty;
+  wire->has_overlapping = wire->overlapping = options->overlapping;
+  wire->has_strip = wire->strip = options->strip;
+}
+
+static void wire_set_source(Cleave__Wire__Options *wire, const struct cleave_options *options) {
+  wire->encoding = (char *)options->encoding;
+  wire->has_no_decompression = wire->no_decompression = options->no_decompression;
+  wire->has_header = wire->header = options->header;
+  wire->has_more = wire->more = options->more;
+  wire_set_64(&wire->has_skip_lines, &wire->skip_lines, options->skip_lines);
+  wire_set_32(&wire->has_fields, &wire->fields, options->fields);
+  wire_set_bytes(&wire->has_carry, &wire->carry, options->carry);
+  if (options->range) {
+    wire->has_range_offset = true;
+    wire->range_offset = options->range->offset;
+    wire->has_range_size = options->range->size != CLEAVE_TO_END;
+    wire->range_size = options->range->size;
+  }
+  if (options->virtual_range) {
+    wire->has_virtual_begin = wire->has_virtual_end = true;
+    wire->virtual_begin = options->virtual_range->begin;
+    wire->virtual_end = options->virtual_range->end;
+  }
+}
+
+Cleave__Wire__Options options_to_wire(const struct cleave_options *options) {
+  Cleave__Wire__Options wire = CLEAVE__WIRE__OPTIONS__INIT;
+  wire_set_program(&wire, options);
+  wire_set_source(&wire, options);
+  wire.has_result = options->result != CLEAVE_OFFSETS;
+  wire.result = (Cleave__Wire__Result)options->result;
+  wire.has_engine = options->engine != CLEAVE_ENGINE_AUTO;
+  wire.engine = (Cleave__Wire__Engine)options->engine;
+  wire_set_32(&wire.has_offset_width, &wire.offset_width, options->offset_width);
+  wire_set_64(&wire.has_part_size, &wire.part_size, options->part_size);
+  wire_set_64(&wire.has_parts, &wire.parts, options->parts);
+  wire_set_64(&wire.has_max_record_size, &wire.max_record_size, options->max_record_size);
+  wire_set_64(&wire.has_chunk_size, &wire.chunk_size, options->chunk_size);
+  wire_set_64(&wire.has_deadline_ms, &wire.deadline_ms, options->deadline_ms);
+  return wire;
+}

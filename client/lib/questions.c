@@ -1,0 +1,40 @@
+// Questions that the daemon answers with text.
+#include "client/lib/job.h"
+#include "client/lib/options.h"
+
+static char *client_ask_text(struct cleave_client *client, Cleave__Wire__Request *request,
+                             struct cleave_error *error) {
+  struct cleave_job *job = job_ask(client, request, error);
+  if (!job) return NULL;
+  char *text = job->text;
+  job->text = NULL;
+  job_destroy(job);
+  if (!text) error_set(error, CLEAVE_ERROR_PROTOCOL, "the daemon's answer has no text");
+  return text;
+}
+
+char *cleave_status(struct cleave_client *client, enum cleave_style style,
+                    struct cleave_error *error) {
+  Cleave__Wire__AskStatus ask = CLEAVE__WIRE__ASK_STATUS__INIT;
+  ask.has_style = true;
+  ask.style = (Cleave__Wire__AskStatus__Style)style;
+  Cleave__Wire__Request request = request_for(0);
+  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_STATUS;
+  request.status = &ask;
+  return client_ask_text(client, &request, error);
+}
+
+char *cleave_machine(struct cleave_client *client, enum cleave_view view,
+                     const struct cleave_options *given, struct cleave_error *error) {
+  struct cleave_options options;
+  if (!options_import(given, &options, error)) return NULL;
+  Cleave__Wire__Options wire_options = options_to_wire(&options);
+  Cleave__Wire__AskMachine ask = CLEAVE__WIRE__ASK_MACHINE__INIT;
+  ask.has_view = true;
+  ask.view = (Cleave__Wire__AskMachine__View)view;
+  ask.options = &wire_options;
+  Cleave__Wire__Request request = request_for(0);
+  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_MACHINE;
+  request.machine = &ask;
+  return client_ask_text(client, &request, error);
+}

@@ -1,0 +1,179 @@
+// Acts on each kind of reply. Those that this version does not know are ignored.
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "client/lib/batch.h"
+#include "client/lib/feed.h"
+
+static void client_refuse(struct cleave_client *client, const char *what) {
+  struct cleave_error why;
+  error_set(&why, CLEAVE_ERROR_PROTOCOL, "the daemon sent %s", what);
+  client_lose(client, &why);
+}
+
+// A copy that outlasts the reply, with a NUL after it.
+static void *client_keep(struct cleave_client *client, const void *data, size_t size) {
+  void *copy = calloc(1, size + 1);
+  if (!copy) client_lose_to_memory(client);
+  if (copy && size > 0) memcpy(copy, data, size);
+  return copy;
+}
+
+static char *client_keep_text(struct cleave_client *client, const char *text) {
+  return client_keep(client, text, strlen(text));
+}
+
+static struct cleave_bytes client_keep_bytes(struct cleave_client *client,
+                                             ProtobufCBinaryData bytes) {
+  const void *copy = client_keep(client, bytes.data, bytes.len);
+  return (struct cleave_bytes){copy, copy ? bytes.len : 0};
+}
+
+static void client_take_hello(struct cleave_client *client, const Cleave__Wire__Hello *hello) {
+  if (hello->version != WIRE_VERSION) client_refuse(client, "an unknown protocol version");
+  if (hello->max_frame > 0) client->max_frame = hello->max_frame;
+  client->greeted = true;
+}
+
+static bool mapping_make(struct cleave_client *client, struct mapping *mapping, int fd,
+                         uint64_t size, int protection) {
+  if (size == 0) return false;
+  void *bytes = mmap(NULL, size, protection, MAP_SHARED, fd, 0);
+  if (bytes == MAP_FAILED) {
+    struct cleave_error why;
+    error_set(&why, CLEAVE_ERROR_LIMIT, "cannot map the daemon's memory: %s", strerror(errno));
+    client_lose(client, &why);
+    return false;
+  }
+  *mapping = (struct mapping){bytes, size};
+  return true;
+}
+
+void mapping_drop(struct mapping *mapping) {
+  if (mapping->bytes) munmap(mapping->bytes, mapping->size);
+  *mapping = (struct mapping){0};
+}
+
+static void client_take_memory(struct cleave_client *client, struct cleave_job *job,
+                               const Cleave__Wire__Memory *memory, int fd) {
+  if (memory->ring) {
+    struct mapping mapping;
+    if (mapping_make(client, &mapping, fd, memory->size, PROT_READ)) {
+      ring_add(client, memory->ring, mapping);
+    }
+  } else if (job && job->memory.bytes) {
+    client_refuse(client, "a job's memory twice");
+  } else if (job) {
+    mapping_make(client, &job->memory, fd, memory->size, PROT_READ | PROT_WRITE);
+  }
+}
+
+static void job_take_started(struct cleave_job *job, const Cleave__Wire__Started *started) {
+  struct cleave_client *client = job->client;
+  struct cleave_report *report = &job->report;
+  if (report->compression) {
+    client_refuse(client, "a job's start twice");
+    return;
+  }
+  if (started->value_width == sizeof(int32_t)) job->value_width = sizeof(int32_t);
+  report->engine = (enum cleave_engine)started->engine;
+  report->file_positions = started->file_positions;
+  report->fields = started->fields;
+  report->compression =
+      client_keep_text(client, started->compression ? started->compression : "none");
+  if (started->has_input_size) report->input_size = (int64_t)started->input_size;
+  if (started->separator.len == 1) report->separator = started->separator.data[0];
+  if (started->has_header) report->header = client_keep_bytes(client, started->header);
+  if (started->warning && *started->warning) {
+    report->warning = client_keep_text(client, started->warning);
+  }
+}
+
+static void job_take_credit(struct cleave_job *job, const Cleave__Wire__Credit *credit) {
+  if (!job->feed || credit->taken > job->feed->written) {
+    client_refuse(job->client, "credit for bytes that were not fed");
+  } else if (credit->taken > job->feed->taken) {
+    job->feed->taken = credit->taken;
+  }
+}
+
+static void job_take_sized(struct cleave_job *job, const Cleave__Wire__Sized *sized) {
+  job->wants_supply = job->supply && !job->cancelled;
+  job->supply_data_size = sized->data_size;
+  job->supply_values_size = sized->value_count * job->value_width;
+  job_update_news(job);
+}
+
+static struct cleave_error done_to_error(const Cleave__Wire__Done *done) {
+  struct cleave_error error;
+  enum cleave_code code = done->code ? (enum cleave_code)done->code : CLEAVE_ERROR_UNAVAILABLE;
+  error_set(&error, code, "%s", done->message ? done->message : "the daemon gave no reason");
+  if (done->has_error_position) error.position = (int64_t)done->error_position;
+  return error;
+}
+
+static void job_take_done(struct cleave_job *job, const Cleave__Wire__Done *done) {
+  struct cleave_report *report = &job->report;
+  if (done->engine) report->engine = (enum cleave_engine)done->engine;
+  report->input_bytes = done->input_bytes;
+  report->count = done->count;
+  report->data_size = done->data_size;
+  report->value_count = done->value_count;
+  report->nanoseconds = done->nanoseconds;
+  if (done->has_summary) report->summary = client_keep_bytes(job->client, done->summary);
+  if (done->has_carry) report->carry = client_keep_bytes(job->client, done->carry);
+  if (done->text) job->text = client_keep_text(job->client, done->text);
+  if (job->feed) mapping_drop(&job->memory);
+
+  if (done->code == CLEAVE__WIRE__CODE__CODE_OK) {
+    job_end(job, NULL);
+  } else {
+    struct cleave_error error = done_to_error(done);
+    job_end(job, &error);
+  }
+}
+
+static void client_take_done(struct cleave_client *client, struct cleave_job *job, uint64_t id,
+                             const Cleave__Wire__Done *done) {
+  if (job) {
+    job_take_done(job, done);
+  } else if (id == 0) {
+    struct cleave_error why = done_to_error(done);
+    client_lose(client, &why);
+  }
+}
+
+void client_take_reply(struct cleave_client *client, const Cleave__Wire__Reply *reply, int fd) {
+  struct cleave_job *job = job_find(client, reply->id);
+  if (job && job->ended) job = NULL;
+  switch (reply->kind_case) {
+    case CLEAVE__WIRE__REPLY__KIND_HELLO:
+      client_take_hello(client, reply->hello);
+      break;
+    case CLEAVE__WIRE__REPLY__KIND_MEMORY:
+      client_take_memory(client, job, reply->memory, fd);
+      break;
+    case CLEAVE__WIRE__REPLY__KIND_RING_GONE:
+      ring_remove(client, reply->ring_gone->ring);
+      break;
+    case CLEAVE__WIRE__REPLY__KIND_STARTED:
+      if (job) job_take_started(job, reply->started);
+      break;
+    case CLEAVE__WIRE__REPLY__KIND_BATCH:
+      batch_receive(client, job, reply->batch);
+      break;
+    case CLEAVE__WIRE__REPLY__KIND_CREDIT:
+      if (job) job_take_credit(job, reply->credit);
+      break;
+    case CLEAVE__WIRE__REPLY__KIND_SIZED:
+      if (job) job_take_sized(job, reply->sized);
+      break;
+    case CLEAVE__WIRE__REPLY__KIND_DONE:
+      client_take_done(client, job, reply->id, reply->done);
+      break;
+    default:
+      break;
+  }
+}

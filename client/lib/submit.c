@@ -1,0 +1,154 @@
+// Starts a job, and picks the way that its input reaches the daemon.
+#include <errno.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "client/lib/buffer.h"
+#include "client/lib/feed.h"
+#include "client/lib/options.h"
+
+enum {
+  MAX_INLINE_MEMORY = 128 << 10,  // copies through the socket cost less than setting up a feed
+  MAX_INLINE_FILE = 8 << 10,      // the daemon runs these at once, with no worker to wake
+};
+
+// A Submit in the making, and the descriptor to send with it.
+struct submission {
+  Cleave__Wire__Submit wire;
+  int fd;
+  uint8_t *file_room;  // MAX_INLINE_FILE bytes
+};
+
+static bool submission_can_inline(const struct cleave_job *job, uint64_t size, size_t most) {
+  return size <= MIN(most, job->client->max_frame / 2);
+}
+
+static void submission_set_inline(struct submission *submission, const void *data, size_t size) {
+  submission->wire.has_data = true;
+  submission->wire.data = (ProtobufCBinaryData){size, (uint8_t *)(size > 0 ? data : "")};
+}
+
+// The kernel makes up such files as they are read. They claim to be empty, or one page long.
+static bool file_misstates_size(int fd, const struct stat *status) {
+  if (status->st_blocks > 0) return false;
+  struct statfs system;
+  if (fstatfs(fd, &system) != 0) return false;
+  switch (system.f_type) {
+    case PROC_SUPER_MAGIC:
+    case SYSFS_MAGIC:
+    case CGROUP_SUPER_MAGIC:
+    case CGROUP2_SUPER_MAGIC:
+    case DEBUGFS_MAGIC:
+    case TRACEFS_MAGIC:
+    case SECURITYFS_MAGIC:
+      return true;
+    default:
+      return false;
+  }
+}
+
+static bool submission_set_fd(struct submission *submission, struct cleave_job *job, int fd,
+                              struct cleave_error *error) {
+  struct stat status;
+  if (fstat(fd, &status) != 0) {
+    return error_set(error, CLEAVE_ERROR_IO, "cannot read the input: %s", strerror(errno));
+  }
+  if (S_ISDIR(status.st_mode)) return error_set(error, CLEAVE_ERROR_IO, "the input is a directory");
+
+  Cleave__Wire__Submit *wire = &submission->wire;
+  bool regular = S_ISREG(status.st_mode) && !file_misstates_size(fd, &status);
+  off_t offset = regular ? lseek(fd, 0, SEEK_CUR) : -1;
+  if (offset < 0) {
+    wire->has_feed = wire->feed = true;
+    return feed_open_fd(job, fd, error);
+  }
+  offset = MIN(offset, status.st_size);
+  size_t size = (size_t)(status.st_size - offset);
+  // If this read goes wrong, the daemon's will too, and will name the cause.
+  if (submission_can_inline(job, size, MAX_INLINE_FILE) &&
+      pread(fd, submission->file_room, size, offset) == (ssize_t)size) {
+    submission_set_inline(submission, submission->file_room, size);
+    return true;
+  }
+  wire->has_file_offset = wire->has_input_size = true;
+  wire->file_offset = (uint64_t)offset;
+  wire->input_size = size;
+  submission->fd = fd;
+  return true;
+}
+
+static bool submission_set_memory(struct submission *submission, struct cleave_job *job,
+                                  const struct cleave_input *input, struct cleave_error *error) {
+  if (!input->data && input->size > 0) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "the input's data is NULL");
+  }
+  if (submission_can_inline(job, input->size, MAX_INLINE_MEMORY)) {
+    submission_set_inline(submission, input->data, input->size);
+    return true;
+  }
+  Cleave__Wire__Submit *wire = &submission->wire;
+  wire->has_feed = wire->feed = wire->has_input_size = true;
+  wire->input_size = input->size;
+  return feed_open_memory(job, input->data, input->size, error);
+}
+
+static bool submission_set_input(struct submission *submission, struct cleave_job *job,
+                                 const struct cleave_input *given, struct cleave_error *error) {
+  struct cleave_input input;
+  if (!input_import(given, &input, error)) return false;
+  Cleave__Wire__Submit *wire = &submission->wire;
+  switch (input.kind) {
+    case CLEAVE_INPUT_FD:
+      return submission_set_fd(submission, job, input.fd, error);
+    case CLEAVE_INPUT_MEMORY:
+      return submission_set_memory(submission, job, &input, error);
+    case CLEAVE_INPUT_BUFFER:
+      wire->has_input_buffer = wire->has_input_size = true;
+      wire->input_size = input.size;
+      return buffer_identify(job->client, input.buffer, &wire->input_buffer, error);
+  }
+  return error_set(error, CLEAVE_ERROR_USAGE, "the input is of no known kind");
+}
+
+static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
+                       const struct cleave_options *given, struct cleave_error *error) {
+  struct cleave_options options;
+  if (!options_import(given, &options, error)) return false;
+  job->supply = options.supply;
+  job->report.context = options.context;
+
+  uint8_t file_room[MAX_INLINE_FILE];
+  struct submission submission = {CLEAVE__WIRE__SUBMIT__INIT, -1, file_room};
+  Cleave__Wire__Submit *wire = &submission.wire;
+  Cleave__Wire__Options wire_options = options_to_wire(&options);
+  wire->options = &wire_options;
+  wire->has_count_first = wire->count_first = options.supply != NULL;
+  wire->has_progress = wire->progress = options.progress;
+  Cleave__Wire__Supply output;
+  if (options.output.data || options.output.values) {
+    if (!output_to_wire(job->client, &options.output, &output, error)) return false;
+    wire->output = &output;
+  }
+  if (!submission_set_input(&submission, job, input, error)) return false;
+
+  Cleave__Wire__Request request = request_for(job->id);
+  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_SUBMIT;
+  request.submit = wire;
+  return job_send(job, &request, submission.fd, error);
+}
+
+struct cleave_job *cleave_submit(struct cleave_client *client, const struct cleave_input *input,
+                                 const struct cleave_options *options, struct cleave_error *error) {
+  struct cleave_job *job = job_create(client, 0, error);
+  if (!job) return NULL;
+  if (!job_submit(job, input, options, error)) {
+    job_destroy(job);
+    return NULL;
+  }
+  poller_update(client);
+  return job;
+}
