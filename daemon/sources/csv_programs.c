@@ -24,8 +24,7 @@ struct program *csv_program_borrow(enum csv_program kind, struct dialect dialect
     }
   }
   struct recipe rows = {.format = "csv", .shape = SHAPE_SPANS, .strip = true, .dialect = dialect};
-  struct recipe fields = {
-      .builtin = "csv-fields", .shape = SHAPE_BYTES_AND_INDEXES, .dialect = dialect};
+  struct recipe fields = {.builtin = "csv-fields", .shape = SHAPE_BYTES, .dialect = dialect};
   struct program *program = program_compile(kind == CSV_ROWS ? &rows : &fields, failure);
   if (!program) return NULL;
   uint64_t index = atomic_fetch_add(&slots_claimed, 1);

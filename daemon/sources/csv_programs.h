@@ -6,7 +6,7 @@
 
 enum csv_program {
   CSV_ROWS,    // marks where each row's content starts and ends
-  CSV_FIELDS,  // `csv-fields`, with indexes
+  CSV_FIELDS,  // the `csv-fields` machine
 };
 
 // Any thread may call these. Giving back NULL does nothing.

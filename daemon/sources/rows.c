@@ -1,61 +1,60 @@
 // Field counts from the `csv-fields` machine.
 #include "daemon/sources/rows.h"
 
-#include "daemon/sources/common.h"
 #include "daemon/sources/csv_programs.h"
 #include "kernels/scalar.h"
 
 // Rows with n different field counts take more than n * n / 2 bytes.
 enum { MOST_DIFFERENT_COUNTS = 384 };
 
-// The ends of the fields in some bytes, a batch at a time.
-struct field_ends {
+// A walk from one field's end to the next.
+struct walk {
   struct program *program;
   struct chunk chunk;
   struct carry carry;
-  bool to_finish;  // the input ends with the chunk, and the rule for that is still to come
-  size_t count;
-  uint8_t kinds[OUTPUT_MIN_ROOM];  // ',' or, at a row's end, LF
-  uint64_t positions[OUTPUT_MIN_ROOM];
+  bool to_finish;    // the input ends with the chunk, and the rule for that is still to come
+  size_t field_end;  // of the field just passed
+  bool row_ended;
 };
 
-static struct field_ends *field_ends_open(struct dialect dialect, struct text bytes, bool ends,
-                                          struct failure *failure) {
-  struct field_ends *fields = allocate(sizeof *fields, failure);
-  if (!fields) return NULL;
-  fields->program = csv_program_borrow(CSV_FIELDS, dialect, failure);
-  fields->chunk = (struct chunk){.data = bytes.data, .size = bytes.size, .ends = true};
-  fields->carry = (struct carry){0};
-  fields->to_finish = ends;
-  if (fields->program) return fields;
-  free(fields);
-  return NULL;
+static bool walk_start(struct walk *walk, struct dialect dialect, struct text bytes, bool ends,
+                       struct failure *failure) {
+  *walk = (struct walk){.program = csv_program_borrow(CSV_FIELDS, dialect, failure),
+                        .chunk = {.data = bytes.data, .size = bytes.size, .ends = true},
+                        .to_finish = ends};
+  return walk->program != NULL;
 }
 
-// A row that ends inside quotes just has no end: to report it is the job's business.
-static bool field_ends_next(struct field_ends *fields) {
-  struct output output = {.bytes = fields->kinds,
-                          .byte_room = OUTPUT_MIN_ROOM,
-                          .marks = fields->positions,
-                          .mark_room = OUTPUT_MIN_ROOM,
-                          .mark_width = sizeof *fields->positions};
-  struct tally tally;
-  if (fields->carry.position < fields->chunk.size) {
-    tally = scalar_run(fields->program, &fields->chunk, fields->carry, fields->chunk.size, &output);
-  } else if (fields->to_finish) {
-    tally = scalar_finish(fields->program, fields->carry, &output);
-    fields->to_finish = false;
-  } else {
-    return false;
+// Passes the byte at the carry. If its rule does nothing, the bytes of its class that follow would
+// do the same, and to pass them too makes the head several times as fast.
+static void walk_pass(struct walk *walk, const struct rule *rule) {
+  const uint8_t *class_of = walk->program->class_of;
+  const uint8_t *data = walk->chunk.data;
+  size_t at = walk->carry.position;
+  uint8_t byte_class = class_of[data[at++]];
+  if (rule->next == walk->carry.state && rule->bytes == 0 && walk->program->plane_count == 0) {
+    while (at < walk->chunk.size && class_of[data[at]] == byte_class) at++;
   }
-  fields->carry = tally.carry;
-  fields->count = tally.bytes;
-  return !tally.failed;
+  walk->carry.position = at;
+  walk->carry.state = rule->next;
 }
 
-static void field_ends_close(struct field_ends *fields) {
-  csv_program_give_back(fields->program);
-  free(fields);
+// False when no field is left. One that ends inside quotes has no end: the job will report it.
+static bool walk_next(struct walk *walk) {
+  while (walk->carry.position < walk->chunk.size) {
+    const struct rule *rule = scalar_rule_at(walk->program, &walk->chunk, walk->carry);
+    walk->field_end = walk->carry.position;
+    walk_pass(walk, rule);
+    if (rule->bytes == 0) continue;
+    walk->row_ended = rule_byte(rule, 0, walk->chunk.data[walk->field_end]) == '\n';
+    return true;
+  }
+  if (!walk->to_finish) return false;
+  walk->to_finish = false;
+  walk->field_end = walk->chunk.size;
+  walk->row_ended = true;
+  struct tally tally = scalar_finish(walk->program, walk->carry, NULL);
+  return !tally.failed && tally.bytes > 0;
 }
 
 // How many rows have each field count, in the order of first appearance.
@@ -75,18 +74,16 @@ static void histogram_add(struct histogram *histogram, uint32_t fields) {
 
 bool rows_take_census(struct dialect dialect, struct text sample, bool ends, struct census *census,
                       struct failure *failure) {
-  struct field_ends *fields = field_ends_open(dialect, sample, ends, failure);
-  if (!fields) return false;
+  struct walk walk;
+  if (!walk_start(&walk, dialect, sample, ends, failure)) return false;
   struct histogram histogram = {0};
   uint32_t count = 1;
-  while (field_ends_next(fields)) {
-    for (size_t i = 0; i < fields->count; i++, count++) {
-      if (fields->kinds[i] != '\n') continue;
-      histogram_add(&histogram, count);
-      count = 0;
-    }
+  for (; walk_next(&walk); count++) {
+    if (!walk.row_ended) continue;
+    histogram_add(&histogram, count);
+    count = 0;
   }
-  field_ends_close(fields);
+  csv_program_give_back(walk.program);
 
   *census = (struct census){.last_fields = count};
   uint32_t most_rows = 0;
@@ -110,20 +107,14 @@ static bool has_text(struct text content, size_t begin, size_t end, int quote) {
 
 bool rows_measure_one(struct dialect dialect, struct text content, struct row_shape *shape,
                       struct failure *failure) {
-  struct field_ends *fields = field_ends_open(dialect, content, true, failure);
-  if (!fields) return false;
+  struct walk walk;
+  if (!walk_start(&walk, dialect, content, true, failure)) return false;
   *shape = (struct row_shape){0};
-  size_t begin = 0;
-  while (field_ends_next(fields)) {
-    for (size_t i = 0; i < fields->count; i++) {
-      // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the interpreter wrote it
-      size_t end = fields->positions[i];
-      if (shape->fields++ > 0 && has_text(content, begin, end, dialect.quote)) {
-        shape->text_after_first = true;
-      }
-      begin = end + 1;
+  for (size_t begin = 0; walk_next(&walk); begin = walk.field_end + 1) {
+    if (shape->fields++ > 0 && has_text(content, begin, walk.field_end, dialect.quote)) {
+      shape->text_after_first = true;
     }
   }
-  field_ends_close(fields);
+  csv_program_give_back(walk.program);
   return true;
 }

@@ -48,6 +48,16 @@ static uint32_t census_score(const struct census *census) {
   return census->agreeing;
 }
 
+static bool occurs(struct text sample, uint8_t byte, size_t times) {
+  for (size_t at = 0; times > 0; times--) {
+    const uint8_t *found =
+        at < sample.size ? memchr(sample.data + at, byte, sample.size - at) : NULL;
+    if (!found) return false;
+    at = (size_t)(found - sample.data) + 1;
+  }
+  return true;
+}
+
 // Leaves the census empty if no candidate splits any row.
 static bool choose_separator(struct head *head, struct text sample, bool ends, struct census *best,
                              struct failure *failure) {
@@ -57,7 +67,8 @@ static bool choose_separator(struct head *head, struct text sample, bool ends, s
     struct dialect dialect = head->dialect;
     dialect.separator = candidates[i].byte;
     if (dialect_uses(dialect, dialect.separator)) continue;
-    if (sample.size == 0 || !memchr(sample.data, dialect.separator, sample.size)) continue;
+    // Too rare a byte cannot reach the best score, which takes one in each row.
+    if (!occurs(sample, candidates[i].byte, larger(1, census_score(best)))) continue;
     struct census census;
     if (!rows_take_census(dialect, sample, ends, &census, failure)) return false;
     if (census_score(&census) > census_score(best)) {
