@@ -1,0 +1,28 @@
+# Sources, read as a job reads them.
+
+load("//deploy/bazel:check.bzl", "check_test")
+
+cc_library(
+    name = "harness",
+    testonly = True,
+    srcs = [
+        "harness.c",
+        "pack.c",
+    ],
+    hdrs = [
+        "harness.h",
+        "pack.h",
+    ],
+    deps = [
+        "//daemon/sources",
+        "//deploy/bazel:libdeflate",
+        "//deploy/bazel:zstd",
+        "//tests/support",
+    ],
+)
+
+[check_test(
+    name = file.removesuffix(".c"),
+    srcs = [file],
+    deps = [":harness"],
+) for file in glob(["*_test.c"])]

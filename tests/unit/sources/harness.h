@@ -1,0 +1,65 @@
+// Reads an input through a source as a job would, and checks every chunk against the contract.
+#pragma once
+
+#include "daemon/sources/source.h"
+#include "tests/support/test.h"
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+// A growing run of bytes.
+struct bytes {
+  uint8_t *data;
+  size_t size, capacity;
+};
+
+void bytes_add(struct bytes *bytes, const void *data, size_t size);
+void bytes_add_text(struct bytes *bytes, const char *text);
+void bytes_free(struct bytes *bytes);
+
+// Lines that compress to about a half.
+struct bytes bytes_random(size_t size, uint64_t seed);
+
+enum way {
+  WAY_FILE,  // from an offset, and to an end short of the file's
+  WAY_MEMORY,
+  WAY_DEVICE,  // host memory that is read through `copy`
+  WAY_FEED,    // a large circle, kept full
+  WAY_DRIP,    // a small circle, given a few bytes only when the source starves
+  WAY_COUNT,
+};
+
+struct source_options options_default(void);
+
+// An open source, with what it reads from.
+struct input {
+  struct source *source;
+  struct source_options options;
+  struct bytes bytes;  // borrowed
+  enum way way;
+  struct feed feed;
+  uint8_t *circle;
+};
+
+void input_open(struct input *input, enum way way, struct bytes bytes,
+                struct source_options options);
+void input_close(struct input *input);
+
+// Writes up to `most` more bytes to a feed, or ends it if all are written.
+void input_feed(struct input *input, size_t most);
+
+// All that a job would learn.
+struct reading {
+  struct head head;  // without the header, which is below
+  struct bytes header;
+  struct bytes content;    // from head.begin on, and in front of any fault
+  struct failure failure;  // of kind FAILURE_NONE if all went well
+  size_t chunks;
+};
+
+struct reading read_all(enum way way, struct bytes bytes, struct source_options options,
+                        size_t most, uint32_t lookahead);
+void reading_free(struct reading *reading);
+
+// Both free the reading.
+void expect_content(struct reading reading, const void *data, size_t size);
+void expect_failure(struct reading reading, enum failure_kind kind, const char *words);
