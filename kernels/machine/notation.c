@@ -6,8 +6,7 @@
 
 // The bytes that have a letter for an escape.
 static const struct {
-  char letter;
-  uint8_t byte;
+  uint8_t letter, byte;
 } lettered[] = {{'n', '\n'}, {'r', '\r'}, {'t', '\t'}, {'0', '\0'}};
 
 enum { LETTERED_COUNT = sizeof lettered / sizeof *lettered };
@@ -127,7 +126,7 @@ bool cursor_read_class(struct cursor *cursor, struct byte_set *set) {
 
 struct shown byte_show(uint8_t byte, const char *special) {
   for (int i = 0; i < LETTERED_COUNT; i++) {
-    if (byte == lettered[i].byte) return (struct shown){{'\\', lettered[i].letter}};
+    if (byte == lettered[i].byte) return (struct shown){{'\\', (char)lettered[i].letter}};
   }
   if (byte < ' ' || byte > '~') {
     struct shown shown;

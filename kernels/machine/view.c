@@ -103,6 +103,7 @@ static bool program_take_planes(struct program *program, struct view *view) {
 // Two bytes are in one class if their rules are equal in every state and context.
 static bool view_find_classes(const struct view *view, uint32_t contexts, struct groups *classes) {
   size_t height = (size_t)view->draft->state_count * contexts;
+  // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): a draft has at least one state
   struct rule *columns = malloc(256 * height * sizeof *columns);
   if (!columns) return false;
   for (uint32_t row = 0; row < height; row++) {
