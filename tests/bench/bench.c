@@ -1,0 +1,19 @@
+// The inputs that rows share.
+#include "tests/bench/bench.h"
+
+const struct input *bench_memory(struct bench *bench, const struct content *content) {
+  if (!bench->memory.data) input_open_memory(&bench->memory, bench->settings.size);
+  input_fill(&bench->memory, content);
+  return &bench->memory;
+}
+
+const struct input *bench_file(struct bench *bench, const struct content *content,
+                               struct failure *failure) {
+  const struct settings *settings = &bench->settings;
+  if (!bench->file.data &&
+      !input_open_file(&bench->file, settings->file_size, settings->directory, failure)) {
+    return NULL;
+  }
+  input_fill(&bench->file, content);
+  return &bench->file;
+}

@@ -1,0 +1,93 @@
+// The benchmark's rows, and what they share while it runs.
+#pragma once
+
+#include <sys/types.h>
+
+#include "client/include/cleave.h"
+#include "kernels/engine.h"
+#include "kernels/machine/compile.h"
+#include "tests/bench/reference.h"
+
+struct settings {
+  const char *rows;  // patterns, with commas between
+  size_t size, file_size, chunk_size;
+  int repeats;
+  bool on_gpu;               // where the resident rows run
+  enum cpu_variant variant;  // and otherwise, how
+  const char *directory, *tsv;
+  const char *daemon, *command;
+  char **daemon_flags;  // ends with NULL
+};
+
+// Each part is made by the first row that needs it.
+struct bench {
+  struct settings settings;
+  struct input memory, file;
+  struct resident *resident;
+  struct daemon *daemon;
+};
+
+// A piece of work, and how to know its answer.
+struct job {
+  const struct content *content;
+  const struct reference *reference;
+  enum shape shape;
+  const char *format, *starts_with, *builtin;
+  char *(*machine_text)(void);
+  bool strip;
+};
+
+struct result {
+  double value;              // in the row's unit
+  double traffic;            // bytes read and written for each byte of input, where that is not 1
+  double host_mib, gpu_mib;  // the daemon's
+  const char *skipped;       // why, or NULL
+};
+
+struct row;
+
+// Fills in `result`, or `failure` if the row could not run or its answer was wrong.
+typedef bool row_fn(struct bench *bench, const struct row *row, struct result *result,
+                    struct failure *failure);
+
+enum group { GROUP_RESIDENT, GROUP_SOCKET };
+enum unit { UNIT_RATE, UNIT_MICROSECONDS };
+
+struct row {
+  enum group group;
+  const char *name;
+  row_fn *run;
+  const struct job *job;
+  double must, goal;  // 0 if it has none
+  const char *limit;  // the earlier row that bounds this one
+  enum cleave_engine engine;
+  enum unit unit;
+  const char *relative_to;  // an earlier row; `must` and `goal` are then shares of its value
+};
+
+extern const struct row ROWS[];
+extern const size_t ROW_COUNT;
+
+static inline bool result_skip(struct result *result, const char *reason) {
+  result->skipped = reason;
+  return true;
+}
+
+// resident.c
+row_fn resident_count, resident_emit, resident_count_first;
+void resident_close(struct resident *resident);
+
+// limits.c
+row_fn limit_memory_read, limit_memory_copy, limit_pcie, baseline_select;
+row_fn limit_pread, baseline_wc;
+
+// file_rows.c
+row_fn file_plain, file_bgzf;
+
+// latency_rows.c
+row_fn latency_idle, latency_loaded, latency_cold;
+
+// The input in memory or the cached file, with this content. The file is NULL on failure.
+const struct input *bench_memory(struct bench *bench, const struct content *content);
+const struct input *bench_file(struct bench *bench, const struct content *content,
+                               struct failure *failure);

@@ -1,0 +1,21 @@
+// Stands in for gpu.cu in a build that has no CUDA toolkit.
+#include "tests/bench/gpu.h"
+
+const char *gpu_name(void) {
+  return NULL;
+}
+
+size_t gpu_memory_used(void) {
+  return 0;
+}
+
+bool gpu_time_limit(enum gpu_limit limit, struct gpu_trial trial, struct failure *failure) {
+  (void)limit, (void)trial;
+  return fail(failure, FAILURE_UNAVAILABLE, "this build has no CUDA");
+}
+
+bool gpu_time_select(struct gpu_trial trial, uint64_t *starts, size_t count,
+                     struct failure *failure) {
+  (void)trial, (void)starts, (void)count;
+  return fail(failure, FAILURE_UNAVAILABLE, "this build has no CUDA");
+}

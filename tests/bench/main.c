@@ -1,0 +1,83 @@
+// The benchmark: picks rows, runs them in the table's order, and reports each.
+#include <err.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/bench/process.h"
+#include "tests/bench/report.h"
+#include "tests/bench/settings.h"
+
+struct row_state {
+  bool chosen;
+  double value;  // 0 unless the row ran and was right
+};
+
+// NULL for no name.
+static struct row_state *state_find(struct row_state *states, const char *name) {
+  for (size_t i = 0; name && i < ROW_COUNT; i++) {
+    if (strcmp(ROWS[i].name, name) == 0) return &states[i];
+  }
+  return NULL;
+}
+
+static double state_value(struct row_state *states, const char *name) {
+  const struct row_state *state = state_find(states, name);
+  return state ? state->value : 0;
+}
+
+// Chooses the rows that match, and those that they are measured against.
+static void pattern_choose(struct row_state *states, const char *pattern) {
+  bool found = false;
+  for (size_t i = 0; i < ROW_COUNT; i++) {
+    const char *group = ROWS[i].group == GROUP_RESIDENT ? "resident" : "socket";
+    if (strcmp(pattern, group) != 0 && fnmatch(pattern, ROWS[i].name, 0) != 0) continue;
+    found = states[i].chosen = true;
+    struct row_state *limit = state_find(states, ROWS[i].limit);
+    struct row_state *other = state_find(states, ROWS[i].relative_to);
+    if (limit) limit->chosen = true;
+    if (other) other->chosen = true;
+  }
+  if (!found) errx(2, "no row matches '%s'", pattern);
+}
+
+static bool row_run(struct bench *bench, struct row_state *states, size_t i, FILE *tsv) {
+  const struct row *row = &ROWS[i];
+  struct line line = {.row = row, .result.traffic = 1, .limit = state_value(states, row->limit)};
+  // The resident rows' targets are for the GPU.
+  if (row->group == GROUP_SOCKET || bench->settings.on_gpu) {
+    double scale = row->relative_to ? state_value(states, row->relative_to) : 1;
+    line.must = row->must * scale;
+    line.goal = row->goal * scale;
+  }
+  struct failure failure = {0};
+  bool ok = row->run(bench, row, &line.result, &failure);
+  if (ok) states[i].value = line.result.value;
+  line.error = ok ? NULL : failure.message;
+  report_line(&line, tsv);
+  return ok;
+}
+
+int main(int count, char **arguments) {
+  struct bench bench = {.settings = settings_parse(count, arguments)};
+  struct row_state *states = must_have(calloc(ROW_COUNT, sizeof *states));
+  char *patterns = must_have(strdup(bench.settings.rows));
+  for (char *rest = patterns; rest;) pattern_choose(states, strsep(&rest, ","));
+  free(patterns);
+
+  FILE *tsv = bench.settings.tsv ? fopen(bench.settings.tsv, "we") : NULL;
+  if (bench.settings.tsv && !tsv) err(1, "%s", bench.settings.tsv);
+  report_begin(&bench.settings, tsv);
+  bool ok = true;
+  for (size_t i = 0; i < ROW_COUNT; i++) {
+    if (states[i].chosen) ok &= row_run(&bench, states, i, tsv);
+  }
+
+  daemon_stop(bench.daemon);
+  resident_close(bench.resident);
+  input_close(&bench.memory);
+  input_close(&bench.file);
+  free(states);
+  if (tsv && (ferror(tsv) | fclose(tsv))) errx(1, "cannot write %s", bench.settings.tsv);
+  return ok ? 0 : 1;
+}

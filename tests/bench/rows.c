@@ -1,0 +1,64 @@
+// What the benchmark measures, and the targets on an H100 with 16 cores.
+// Rows run in this order. Those with the same content stand together, so that it is made once.
+#include "tests/bench/bench.h"
+#include "tests/bench/machines.h"
+
+// A job or a row names only the members that it needs.
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+// clang-format off
+static const struct job
+  BYTE_100   = {&LINES_100, &DELIMITED_STARTS, SHAPE_STARTS,  .format = "delimited"},
+  BYTE_16    = {&LINES_16,  &DELIMITED_STARTS, SHAPE_STARTS,  .format = "delimited"},
+  CRLF       = {&CRLF_100,  &DELIMITED_STARTS, SHAPE_STARTS,  .format = "delimited"},
+  STRIP      = {&CRLF_100,  &STRIPPED_RECORDS, SHAPE_RECORDS, .format = "delimited", .strip = true},
+  WORD       = {&WORD_100,  &DELIMITED_STARTS, SHAPE_STARTS,  .format = "delimited"},
+  CSV_ROWS   = {&CSV,       &CSV_STARTS,       SHAPE_STARTS,  .format = "csv"},
+  LOG_EVENTS = {&LOGS,      &LOG_STARTS,       SHAPE_STARTS,  .format = "lines", .starts_with = "\\d{4}-\\d{2}"},
+  BRACKETS   = {&EVENTS,    &JSON_BRACKETS,    SHAPE_BYTES_AND_INDEXES, .builtin = "json-brackets"},
+  NESTING    = {&EVENTS,    &JSON_BRACKETS,    SHAPE_BYTES,   .builtin = "json-brackets"},
+  MINIFY     = {&EVENTS,    &JSONL_MINIFY,     SHAPE_BYTES,   .builtin = "jsonl-minify"},
+  QUOTES     = {&MIXED_QUOTE_EVENTS, &JSONL_QUOTES, SHAPE_BYTES, .builtin = "jsonl-quotes"},
+  STATES_64  = {&NOISE,     &MERGING_MACHINE,   SHAPE_BYTES,  .machine_text = merging_machine_text},
+  STATES_256 = {&NOISE,     &PERMUTING_MACHINE, SHAPE_BYTES,  .machine_text = permuting_machine_text};
+
+const struct row ROWS[] = {
+  // group         name               how                   job          must  goal  limit
+  {GROUP_RESIDENT, "memory-read",     limit_memory_read,    &BYTE_100},
+  {GROUP_RESIDENT, "memory-copy",     limit_memory_copy,    &BYTE_100},
+  {GROUP_RESIDENT, "cub-select",      baseline_select,      &BYTE_100,   0,    0,    "memory-read"},
+  {GROUP_RESIDENT, "byte-100",        resident_emit,        &BYTE_100,   2000, 2700, "memory-read"},
+  {GROUP_RESIDENT, "byte-count",      resident_count,       &BYTE_100,   2800, 3100, "memory-read"},
+  {GROUP_RESIDENT, "byte-16",         resident_emit,        &BYTE_16,    1500, 1900, "memory-copy"},
+  {GROUP_RESIDENT, "crlf-100",        resident_emit,        &CRLF,       1500, 2500, "memory-read"},
+  {GROUP_RESIDENT, "strip-100",       resident_emit,        &STRIP,      500,  1100, "memory-copy"},
+  {GROUP_RESIDENT, "word-100",        resident_emit,        &WORD,       1200, 2400, "memory-read"},
+  {GROUP_RESIDENT, "csv",             resident_emit,        &CSV_ROWS,   600,  1500, "memory-read"},
+  {GROUP_RESIDENT, "logs",            resident_emit,        &LOG_EVENTS, 400,  1500, "memory-read"},
+  {GROUP_RESIDENT, "brackets",        resident_emit,        &BRACKETS,   700,  1500, "memory-copy"},
+  {GROUP_RESIDENT, "brackets-count",  resident_count,       &NESTING,    1100, 2400, "memory-read"},
+  {GROUP_RESIDENT, "brackets-exact",  resident_count_first, &BRACKETS,   1 / 1.15, 1, "memory-copy", .relative_to = "brackets"},
+  {GROUP_RESIDENT, "quotes",          resident_emit,        &QUOTES,     400,  900,  "memory-copy"},
+  {GROUP_RESIDENT, "states-64",       resident_count,       &STATES_64,  150,  600,  "memory-read"},
+  {GROUP_RESIDENT, "states-256",      resident_count,       &STATES_256, 5,    25,   "memory-read"},
+
+  {GROUP_SOCKET,   "pcie",            limit_pcie},
+  {GROUP_SOCKET,   "pread",           limit_pread,          &BYTE_100},
+  {GROUP_SOCKET,   "wc",              baseline_wc,          &BYTE_100,   0,    0,    "pread"},
+  {GROUP_SOCKET,   "file-byte-cuda",  file_plain,           &BYTE_100,   45,   52,   "pcie",  CLEAVE_ENGINE_CUDA},
+  {GROUP_SOCKET,   "file-byte-cpu",   file_plain,           &BYTE_100,   60,   95,   "pread", CLEAVE_ENGINE_CPU},
+  {GROUP_SOCKET,   "file-byte-auto",  file_plain,           &BYTE_100},
+  {GROUP_SOCKET,   "file-bgzf",       file_bgzf,            &BYTE_100,   8,    20},
+  {GROUP_SOCKET,   "small",           latency_idle,         &BYTE_100,   60,   20,   .unit = UNIT_MICROSECONDS},
+  {GROUP_SOCKET,   "small-loaded",    latency_loaded,       &BYTE_100,   5000, 1000, .unit = UNIT_MICROSECONDS},
+  {GROUP_SOCKET,   "cold",            latency_cold,         &BYTE_100,   30000, 5000, .unit = UNIT_MICROSECONDS},
+  {GROUP_SOCKET,   "file-csv-cuda",   file_plain,           &CSV_ROWS,   45,   52,   "pcie",  CLEAVE_ENGINE_CUDA},
+  {GROUP_SOCKET,   "file-csv-cpu",    file_plain,           &CSV_ROWS,   25,   70,   "pread", CLEAVE_ENGINE_CPU},
+  {GROUP_SOCKET,   "file-csv-auto",   file_plain,           &CSV_ROWS},
+  {GROUP_SOCKET,   "file-minify-cuda", file_plain,          &MINIFY,     30,   48,   "pcie",  CLEAVE_ENGINE_CUDA},
+  {GROUP_SOCKET,   "file-minify-cpu", file_plain,           &MINIFY,     0,    0,    "pread", CLEAVE_ENGINE_CPU},
+  {GROUP_SOCKET,   "file-minify-auto", file_plain,          &MINIFY},
+};
+// clang-format on
+
+const size_t ROW_COUNT = sizeof ROWS / sizeof *ROWS;
