@@ -13,12 +13,16 @@ package(default_visibility = ["//visibility:public"])
             "subunit",
         ],
         "libdeflate": ["deflate"],
-        "libuv": ["uv_a"],
         "protobuf_c": ["protobuf-c"],
         "zlib": ["z"],
         "zstd": ["zstd"],
     }.items()
 ]
+
+alias(
+    name = "libuv",
+    actual = "@libuv",
+)
 
 [
     config_setting(

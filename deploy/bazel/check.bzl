@@ -11,6 +11,10 @@ def check_test(name, srcs, deps = [], size = "medium", **kwargs):
       **kwargs: more attributes of the cc_test. A test opens its `data` by the path from the
         repository's root, which works under Bazel and in the bundle.
     """
+
+    # The bundle finds each package's tests by this name.
+    if not native.existing_rule("bundled"):
+        native.test_suite(name = "bundled", visibility = ["//tests:__pkg__"])
     native.cc_test(
         name = name,
         srcs = srcs,

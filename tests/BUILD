@@ -1,0 +1,37 @@
+# The tests that are scripts, and the bundle of all tests for a host with a GPU.
+
+load("//deploy/bazel:bundle.bzl", "bundle")
+
+sh_test(
+    name = "spills_test",
+    size = "small",
+    srcs = ["scripts/spills_test.sh"],
+    data = [
+        "scripts/totals.sh",
+        "//kernels/cuda:cuda_ptxas",
+    ],
+)
+
+sh_test(
+    name = "bench_test",
+    srcs = ["scripts/bench_test.sh"],
+    data = [
+        "scripts/totals.sh",
+        "//tests/bench",
+    ],
+)
+
+test_suite(name = "bundled")
+
+bundle(
+    name = "bundle",
+    testonly = True,
+    runner = "scripts/bundle_run",
+    tests = [":bundled"] + [
+        "//tests/%s:bundled" % package
+        for package in subpackages(
+            include = ["**"],
+            exclude = ["bench"],
+        )
+    ],
+)
