@@ -1,13 +1,17 @@
-// The CPU engine's side of backend.h.
+// The CPU engine's side of backend.h. A lane is scratch memory for the thread that calls it.
 #include "kernels/backend.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/scalar.h"
+#include "kernels/cpu/span.h"
 
-static void *allocate(size_t size, struct failure *failure) {
-  void *memory = calloc(1, size);
+struct cpu_engine {
+  struct engine engine;
+  const struct vector *vector;
+};
+
+static void *checked(void *memory, struct failure *failure) {
   if (!memory) fail(failure, FAILURE_LIMIT, "out of memory");
   return memory;
 }
@@ -18,17 +22,18 @@ static void cpu_close(struct engine *engine) {
 
 static struct prepared *cpu_prepare(struct engine *engine, const struct program *program,
                                     struct failure *failure) {
-  (void)engine, (void)program;
-  return allocate(sizeof(struct prepared), failure);
+  return checked(table_build(program, ((struct cpu_engine *)engine)->vector), failure);
 }
 
 static void cpu_prepared_free(struct prepared *prepared) {
-  free(prepared);
+  table_free((struct table *)prepared);
 }
 
-static struct lane *cpu_lane_open(struct engine *engine, size_t size, struct failure *failure) {
-  (void)engine, (void)size;
-  return allocate(sizeof(struct lane), failure);
+static struct lane *cpu_lane_open(struct engine *engine, size_t chunk_size,
+                                  struct failure *failure) {
+  (void)engine;
+  (void)chunk_size;
+  return checked(aligned_alloc(_Alignof(struct cpu_lane), sizeof(struct cpu_lane)), failure);
 }
 
 static void cpu_lane_close(struct lane *lane) {
@@ -38,18 +43,20 @@ static void cpu_lane_close(struct lane *lane) {
 static bool cpu_summarize(struct lane *lane, const struct prepared *prepared, uint64_t begin,
                           uint64_t end, struct summary *summary, struct failure *failure) {
   (void)failure;
-  scalar_summarize(prepared->program, &lane->chunk, begin, end, summary);
+  span_summarize((struct cpu_lane *)lane, (const struct table *)prepared, begin, end, summary);
   return true;
 }
 
 static bool cpu_emit(struct lane *lane, const struct prepared *prepared, struct carry carry,
                      uint64_t end, const struct plan *plan, const struct output *output,
                      struct tally *tally, struct failure *failure) {
-  (void)plan, (void)failure;
-  *tally = scalar_run(prepared->program, &lane->chunk, carry, end, output);
+  (void)plan;
+  (void)failure;
+  *tally = span_run((struct cpu_lane *)lane, (const struct table *)prepared, carry, end, output);
   return true;
 }
 
+// Makes no plan: an emit has no first stage to save.
 static bool cpu_count(struct lane *lane, const struct prepared *prepared, struct carry carry,
                       uint64_t end, struct plan **plan, struct tally *tally,
                       struct failure *failure) {
@@ -69,12 +76,32 @@ static const struct backend cpu_backend = {
     .emit = cpu_emit,
 };
 
+static const struct vector *vector_for(enum cpu_variant variant) {
+  static const struct vector *const vectors[CPU_AVX512 + 1] = {
+      [CPU_PORTABLE] = &vector_portable,
+#ifdef __x86_64__
+      [CPU_AVX2] = &vector_avx2,
+      [CPU_AVX512] = &vector_avx512,
+#endif
+  };
+  for (enum cpu_variant each = CPU_AVX512; each != CPU_BEST; each--) {
+    bool wanted = variant == CPU_BEST || variant == each;
+    if (wanted && vectors[each] && vectors[each]->is_supported()) return vectors[each];
+  }
+  return NULL;
+}
+
 struct engine *engine_open_cpu(enum cpu_variant variant, struct failure *failure) {
-  if (variant > CPU_PORTABLE) {
-    fail(failure, FAILURE_UNAVAILABLE, "this build has only the portable CPU engine");
+  const struct vector *vector = vector_for(variant);
+  if (!vector) {
+    fail(failure, FAILURE_UNAVAILABLE, "this processor has no %s",
+         variant == CPU_AVX2 ? "AVX2" : "AVX-512 with VBMI2");
     return NULL;
   }
-  struct engine *engine = allocate(sizeof *engine, failure);
-  if (engine) *engine = (struct engine){.backend = &cpu_backend, .hardware = "portable"};
-  return engine;
+  struct cpu_engine *cpu = checked(calloc(1, sizeof *cpu), failure);
+  if (!cpu) return NULL;
+  cpu->engine.backend = &cpu_backend;
+  snprintf(cpu->engine.hardware, sizeof cpu->engine.hardware, "%s", vector->name);
+  cpu->vector = vector;
+  return &cpu->engine;
 }

@@ -1,0 +1,8 @@
+// The path for programs that only split at a delimiter: a search, with no table.
+#pragma once
+
+#include "kernels/cpu/tile.h"
+
+// Like walk_tile, for a table that `is_literal`. The tile needs no survey.
+struct tally literal_tile(const struct table *table, struct tile *tile, struct carry carry,
+                          const struct sink *sink);

@@ -1,0 +1,103 @@
+// Counts and emits. A tile's code never checks for room: where the room might not do, the tile
+// writes to the lane, and its output is copied only if it fits.
+#include <string.h>
+
+#include "kernels/cpu/literal.h"
+#include "kernels/cpu/span.h"
+#include "kernels/cpu/walk.h"
+#include "kernels/scalar.h"
+
+enum { SMALLEST_TILE = 32 };  // below this the interpreter is as fast
+
+static struct tally run_tile(struct cpu_lane *lane, const struct table *table, struct carry carry,
+                             uint32_t size, const struct sink *sink) {
+  tile_open(&lane->tile, &lane->lane.chunk, carry.position, size);
+  if (table->is_literal) return literal_tile(table, &lane->tile, carry, sink);
+  tile_survey(&lane->tile, table, false);
+  return walk_tile(table, &lane->tile, carry, sink);
+}
+
+static bool surely_fits(size_t size, uint32_t most, size_t room) {
+  return most > 0 && size * most + SINK_SLACK <= room;
+}
+
+static void copy_marks(const struct output *output, const uint64_t *marks, size_t count) {
+  if (output->mark_width == sizeof *marks) {
+    memcpy(output->marks, marks, count * sizeof *marks);
+    return;
+  }
+  uint32_t *narrow = output->marks;
+  for (size_t i = 0; i < count; i++) narrow[i] = (uint32_t)marks[i];
+}
+
+// False if the tile's output does not fit.
+static bool emit_tile(struct cpu_lane *lane, const struct table *table, struct carry carry,
+                      uint32_t size, const struct output *output, struct tally *tally) {
+  const struct program *program = table->program;
+  bool own_bytes = surely_fits(size, program->most_bytes, output->byte_room);
+  bool own_marks = surely_fits(size, program->most_marks, output->mark_room) &&
+                   output->mark_width == sizeof(uint64_t);
+  struct sink sink = {.bytes = own_bytes ? output->bytes : lane->spilt_bytes,
+                      .marks = own_marks ? output->marks : lane->spilt_marks,
+                      .byte_base = output->byte_base};
+  *tally = run_tile(lane, table, carry, size, &sink);
+  if (tally->bytes > output->byte_room || tally->marks > output->mark_room) return false;
+  if (!own_bytes && tally->bytes) memcpy(output->bytes, sink.bytes, tally->bytes);
+  if (!own_marks && tally->marks) copy_marks(output, sink.marks, tally->marks);
+  return true;
+}
+
+static void output_advance(struct output *output, const struct tally *tally) {
+  if (tally->bytes) output->bytes += tally->bytes;
+  if (tally->marks) output->marks = (char *)output->marks + tally->marks * output->mark_width;
+  output->byte_room -= tally->bytes;
+  output->mark_room -= tally->marks;
+  output->byte_base += tally->bytes;
+}
+
+static void tally_append(struct tally *total, struct tally next) {
+  next.bytes += total->bytes;
+  next.marks += total->marks;
+  if (next.last_start == NO_POSITION) next.last_start = total->last_start;
+  *total = next;
+}
+
+static uint32_t tile_size_at(const struct tally *total, uint64_t end, uint32_t largest) {
+  uint64_t left = end - total->carry.position;
+  return left < largest ? (uint32_t)left : largest;
+}
+
+// Halves the tile each time that its output does not fit, and fills the last of the room by bytes.
+static void emit_span(struct cpu_lane *lane, const struct table *table, uint64_t end,
+                      struct output output, struct tally *total) {
+  const struct program *program = table->program;
+  uint32_t largest = TILE_SIZE;
+  while (largest * program->most_bytes > SPILL_SIZE || largest * program->most_marks > SPILL_SIZE) {
+    largest /= 2;
+  }
+  while (total->carry.position < end && !total->failed) {
+    uint32_t size = tile_size_at(total, end, largest);
+    uint64_t stop = total->carry.position + size;
+    struct tally tally;
+    if (size < SMALLEST_TILE) {
+      tally = scalar_run(program, &lane->lane.chunk, total->carry, stop, &output);
+    } else if (!emit_tile(lane, table, total->carry, size, &output, &tally)) {
+      largest = size / 2;
+      continue;
+    }
+    output_advance(&output, &tally);
+    tally_append(total, tally);
+    if (tally.carry.position < stop) return;
+  }
+}
+
+struct tally span_run(struct cpu_lane *lane, const struct table *table, struct carry carry,
+                      uint64_t end, const struct output *output) {
+  struct tally total = {.carry = carry, .last_start = NO_POSITION};
+  if (output) emit_span(lane, table, end, *output, &total);
+  while (!output && total.carry.position < end && !total.failed) {
+    uint32_t size = tile_size_at(&total, end, TILE_SIZE);
+    tally_append(&total, run_tile(lane, table, total.carry, size, NULL));
+  }
+  return total;
+}

@@ -1,0 +1,77 @@
+// Builds the CPU engine's tables for a program.
+#include "kernels/cpu/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/cpu/context.h"
+
+static struct action action_of(const struct table *table, uint32_t state, uint32_t symbol) {
+  const struct program *program = table->program;
+  const struct rule *rule = program_rule(program, state, symbol);
+  bool after = rule->flags & RULE_MARK_AFTER;
+  bool copies = rule->copies & 1;
+  struct action action = {
+      .next = rule->next,
+      .bytes = rule->bytes,
+      .marks = rule->marks + after,
+      .keep = copies ? 0xff : 0,
+      .text = copies || !rule->bytes ? 0 : rule->text[0],
+      .after = after * (program->mark_space == MARKS_IN_INPUT ? 1 : rule->bytes),
+      .copies_gap = table->quiet.gaps[rule->next] == GAP_COPIES ? -1 : 0,
+  };
+  if (rule->flags & RULE_STARTS) action.flags |= ACTION_STARTS;
+  if (action.bytes > 1 || action.marks > 1) action.flags |= ACTION_WIDE;
+  if (rule->flags & RULE_FAILS || rule->counter != COUNTER_KEEP) action.flags |= ACTION_SPECIAL;
+  if (rule_is_gated(program, state, symbol)) action.flags |= ACTION_SPECIAL | ACTION_GATED;
+  return action;
+}
+
+static void fill_actions(struct table *table) {
+  const struct program *program = table->program;
+  const struct quiet *quiet = &table->quiet;
+  for (uint32_t symbol = 0; symbol < program_symbol_count(program); symbol++) {
+    memset(table->nexts[symbol], 0, FOLLOW_ROW);
+    for (uint32_t state = 0; state < program->state_count; state++) {
+      struct action action = action_of(table, state, symbol);
+      if (quiet->is_quiet[symbol] && quiet->gaps[action.next] == GAP_UNSETTLED) {
+        action.flags |= ACTION_SPECIAL;
+        table->lingers = true;
+      }
+      table->actions[symbol * table->stride + state * table->spacing] = action;
+      table->nexts[symbol][state] = action.next;
+      if (table->spacing == SHIFT_BITS) {
+        table->shifts[symbol] |= (uint64_t)action.next * SHIFT_BITS << state * SHIFT_BITS;
+      }
+    }
+  }
+}
+
+struct table *table_build(const struct program *program, const struct vector *vector) {
+  struct table *table = calloc(1, sizeof *table);
+  if (!table) return NULL;
+  size_t symbols = program_symbol_count(program);
+  table->program = program;
+  table->vector = vector;
+  table->is_literal =
+      program->literal.shape == LITERAL_STARTS && !(program->flags & (RULE_STARTS | RULE_FAILS));
+  table->spacing = program->state_count <= SHIFT_MAX_STATES ? SHIFT_BITS : 1;
+  table->stride = program->state_count * table->spacing;
+  table->actions = calloc(symbols * table->stride, sizeof *table->actions);
+  table->nexts = aligned_alloc(BLOCK, symbols * FOLLOW_ROW);
+  if (!table->actions || !table->nexts || !context_prepare(table)) {
+    table_free(table);
+    return NULL;
+  }
+  quiet_find(&table->quiet, program);
+  sieve_build(&table->loud, table->quiet.picks);
+  fill_actions(table);
+  return table;
+}
+
+void table_free(struct table *table) {
+  free(table->actions);
+  free(table->nexts);
+  free(table->filters);
+  free(table);
+}

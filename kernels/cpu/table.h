@@ -1,0 +1,58 @@
+// A program in the forms that the CPU engine runs.
+#pragma once
+
+#include "kernels/backend.h"
+#include "kernels/cpu/quiet.h"
+#include "kernels/cpu/vector.h"
+
+enum action_flag {
+  ACTION_STARTS = 1,   // RULE_STARTS
+  ACTION_WIDE = 2,     // more than one byte or mark
+  ACTION_SPECIAL = 4,  // fails, counts, is gated, or leaves the state unsettled with no visit due
+  ACTION_GATED = 8,    // the rule depends on the counter
+};
+
+// A rule, as far as a walk can follow it without a branch.
+struct action {
+  uint8_t next;
+  uint8_t flags;  // enum action_flag
+  uint8_t bytes, marks;
+  uint8_t keep, text;  // the output byte is input & keep | text
+  uint8_t after;       // what to add to the mark
+  int8_t copies_gap;   // -1 if the quiet bytes that follow are copied, else 0
+};
+
+// A small machine's next states for one symbol fit one word. Each is stored as the shift that
+// selects it from the next symbol's word, so a step is one shift, and takes one cycle.
+enum { SHIFT_BITS = 6, SHIFT_MAX_STATES = 64 / SHIFT_BITS };
+
+// The runs of a pattern that can match, by their first few bytes. A bit stands for a run.
+enum { FILTER_DEPTH = 4 };
+struct run_filter {
+  uint64_t runs[FILTER_DEPTH][256];
+};
+
+struct table {
+  struct prepared prepared;
+  const struct program *program;
+  const struct vector *vector;
+  bool is_literal;   // a search for the delimiter gives the marks
+  bool has_context;  // some plane comes from the bytes
+  bool lingers;      // a quiet byte can leave the state unsettled
+  struct quiet quiet;
+  struct sieve loud;
+  struct sieve nonzero;  // picks the bytes with a context, and both their neighbours
+
+  uint32_t spacing;        // a state's place is state * spacing: SHIFT_BITS if small, else 1
+  uint32_t stride;         // of `actions`
+  struct action *actions;  // by symbol * stride + place
+  uint64_t shifts[PROGRAM_MAX_SYMBOLS];
+  uint8_t (*nexts)[FOLLOW_ROW];  // by symbol and state
+
+  struct sieve run_starts;     // where the pattern could match
+  struct run_filter *filters;  // one for each 64 runs
+};
+
+// NULL if memory runs out.
+struct table *table_build(const struct program *program, const struct vector *vector);
+void table_free(struct table *table);

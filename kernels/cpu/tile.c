@@ -1,0 +1,62 @@
+// Opens a tile, and lists the bytes in it that need a visit.
+#include "kernels/cpu/tile.h"
+
+#include <string.h>
+
+#include "kernels/cpu/context.h"
+
+void tile_open(struct tile *tile, const struct chunk *chunk, uint64_t position, uint32_t size) {
+  size_t at = position - chunk->position;
+  tile->chunk = chunk;
+  tile->position = position;
+  tile->size = size;
+  tile->data = chunk->data + at;
+  tile->before = chunk->before + at;
+  tile->after = chunk->size - at - size + chunk->after;
+  if (tile->before >= MARGIN && tile->after >= TILE_OVERREAD) return;
+
+  // Near the chunk's edges, work on a copy. Its padding is cleared, as it can reach the output.
+  size_t before = tile->before < MARGIN ? tile->before : MARGIN;
+  size_t after = tile->after < TILE_OVERREAD ? tile->after : TILE_OVERREAD;
+  uint8_t *copy = tile->padded + MARGIN;
+  memset(tile->padded, 0, MARGIN - before);
+  memcpy(copy - before, tile->data - before, before + size + after);
+  memset(copy + size + after, 0, TILE_OVERREAD - after);
+  tile->data = copy;
+}
+
+void tile_trim_masks(struct tile *tile) {
+  uint32_t last = tile->size - 1;
+  tile->masks[last / BLOCK] &= UINT64_MAX >> (BLOCK - 1 - last % BLOCK);
+}
+
+void tile_list(struct tile *tile, const struct vector *vector) {
+  tile_trim_masks(tile);
+  tile->visit_count = vector->list(tile->masks, blocks_for(tile->size), tile->visits);
+  tile->visits[tile->visit_count] = (uint16_t)tile->size;
+}
+
+static void mask_loud_bytes(struct tile *tile, const struct table *table) {
+  const struct vector *vector = table->vector;
+  size_t blocks = blocks_for(tile->size);
+  if (table->has_context) vector->sift(tile->contexts, blocks, &table->nonzero, tile->masks);
+  if (!table->has_context) {
+    vector->sift(tile->data, blocks, &table->loud, tile->masks);
+  } else if (table->loud.used) {
+    uint64_t masks[TILE_SIZE / BLOCK];
+    vector->sift(tile->data, blocks, &table->loud, masks);
+    for (size_t block = 0; block < blocks; block++) tile->masks[block] |= masks[block];
+  }
+  tile->masks[0] |= 1;
+  tile->masks[blocks - 1] |= 1ULL << (tile->size - 1) % BLOCK;
+}
+
+void tile_survey(struct tile *tile, const struct table *table, bool visit_all) {
+  context_find(tile, table);
+  if (visit_all || !table->quiet.any) {
+    memset(tile->masks, 0xff, blocks_for(tile->size) * sizeof *tile->masks);
+  } else {
+    mask_loud_bytes(tile, table);
+  }
+  tile_list(tile, table->vector);
+}
