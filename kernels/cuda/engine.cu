@@ -1,0 +1,176 @@
+// The CUDA engine's side of backend.h: each call picks its GPU, and turns errors into failures.
+#include <cstdio>
+#include <memory>
+
+#include "kernels/cuda/lane.h"
+
+namespace cleave {
+namespace {
+
+constexpr int OLDEST_CAPABILITY = 8;
+constexpr int STATIC_SHARED = (THREADS / 256 * 13) << 10;  // more than any kernel with dynamic memory declares
+
+// The pool keeps this much that lanes and plans have freed, since mapping memory anew is slow.
+constexpr uint64_t POOL_KEEPS = uint64_t{1} << 30;
+
+int device_of(const engine *engine) {
+  return static_cast<const Engine *>(engine)->device;
+}
+
+// Freeing reports no error: after a lost context there is nothing left to free.
+template <class Object>
+void destroy(const engine *engine, Object *object) {
+  cudaSetDevice(device_of(engine));
+  delete object;
+}
+
+void close_engine(engine *engine) {
+  delete static_cast<Engine *>(engine);
+}
+
+prepared *prepare(engine *engine, const program *program, failure *failure) {
+  Prepared *result = nullptr;
+  attempt(device_of(engine), "put a program on the GPU", failure,
+          [&] { result = new Prepared(*program); });
+  return result;
+}
+
+void free_prepared(prepared *prepared) {
+  destroy(prepared->engine, static_cast<Prepared *>(prepared));
+}
+
+lane *open_lane(engine *engine, size_t chunk_size, failure *failure) {
+  Lane *result = nullptr;
+  attempt(device_of(engine), "open a lane on the GPU", failure,
+          [&] { result = new Lane(*static_cast<Engine *>(engine), chunk_size); });
+  return result;
+}
+
+void close_lane(lane *lane) {
+  destroy(lane->engine, static_cast<Lane *>(lane));
+}
+
+void free_plan(plan *plan) {
+  destroy(plan->engine, static_cast<Plan *>(plan));
+}
+
+void unload(lane *lane) {
+  cudaStreamSynchronize(static_cast<Lane *>(lane)->queue.stream);
+}
+
+// After an error, no copy or kernel may still be using the caller's memory.
+template <class Work>
+bool on_lane(lane *lane, const char *task, failure *failure, Work work) {
+  if (attempt(device_of(lane->engine), task, failure, [&] { work(*static_cast<Lane *>(lane)); })) {
+    return true;
+  }
+  unload(lane);
+  return false;
+}
+
+bool load(lane *lane, failure *failure) {
+  return on_lane(lane, "upload to the GPU", failure, [](Lane &own) { own.load(); });
+}
+
+bool copy(lane *lane, void *to, const void *from, size_t size, failure *failure) {
+  return on_lane(lane, "copy GPU memory", failure, [&](Lane &own) {
+    own.copy(to, from, size);
+    own.wait();
+  });
+}
+
+const Prepared &tables_of(const prepared *prepared) {
+  return *static_cast<const Prepared *>(prepared);
+}
+
+bool summarize(lane *lane, const prepared *prepared, uint64_t begin, uint64_t end, summary *summary,
+               failure *failure) {
+  summary->begin = begin;
+  summary->end = end;
+  return on_lane(lane, "summarize on the GPU", failure,
+                 [&](Lane &own) { span_summarize(own, tables_of(prepared), *summary); });
+}
+
+bool count(lane *lane, const prepared *prepared, carry carry, uint64_t end, plan **plan,
+           tally *tally, failure *failure) {
+  *tally = {carry, 0, 0, NO_POSITION, false, 0};
+  // From the host, the second upload takes far longer than anything that a plan would save.
+  bool plans = plan && lane->chunk.on_device && prepared->program->literal.shape == LITERAL_NONE;
+  std::unique_ptr<Plan> made;
+  bool counted = on_lane(lane, "count on the GPU", failure, [&](Lane &own) {
+    if (plans) made = std::make_unique<Plan>(*static_cast<Engine *>(lane->engine));
+    span_count(own, tables_of(prepared), end, made.get(), *tally);
+  });
+  if (counted && plan) *plan = made.release();
+  return counted;
+}
+
+bool emit(lane *lane, const prepared *prepared, carry carry, uint64_t end, const plan *plan,
+          const output *output, tally *tally, failure *failure) {
+  *tally = {carry, 0, 0, NO_POSITION, false, 0};
+  return on_lane(lane, "run on the GPU", failure, [&](Lane &own) {
+    span_emit(own, tables_of(prepared), end, static_cast<const Plan *>(plan), *output, *tally);
+  });
+}
+
+bool pin(engine *engine, void *memory, size_t size, failure *failure) {
+  return attempt(device_of(engine), "pin memory for the GPU", failure,
+                 [&] { check(cudaHostRegister(memory, size, cudaHostRegisterPortable)); });
+}
+
+void unpin(engine *engine, void *memory) {
+  cudaSetDevice(device_of(engine));
+  if (cudaHostUnregister(memory) != cudaSuccess) cudaGetLastError();
+}
+
+void free_memory(engine *engine, void *memory) {
+  cudaSetDevice(device_of(engine));
+  cudaFree(memory);
+}
+
+void *allocate(engine *engine, size_t size, failure *failure) {
+  size_t whole = size / GROUP * GROUP + GROUP;  // kernels load the last group whole
+  void *memory = nullptr;
+  bool done = attempt(device_of(engine), "allocate GPU memory", failure, [&] {
+    check(whole < size ? cudaErrorMemoryAllocation : cudaMalloc(&memory, whole));
+    check(cudaMemsetAsync(memory, 0, whole, cudaStreamPerThread));
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+  });
+  if (!done && memory) free_memory(engine, memory);
+  return done ? memory : nullptr;
+}
+
+constexpr backend BACKEND = {
+    "cuda", close_engine, prepare,  free_prepared, open_lane, close_lane, summarize, count,    emit,
+    pin,    unpin,        allocate, free_memory,   copy,      load,       unload,    free_plan,
+};
+
+std::unique_ptr<Engine> start_engine(int device) {
+  cudaDeviceProp card = {};
+  check(cudaGetDeviceProperties(&card, device));
+  if (card.major < OLDEST_CAPABILITY) check(cudaErrorNoKernelImageForDevice);
+  cudaMemPool_t pool = nullptr;
+  uint64_t keeps = POOL_KEEPS;
+  check(cudaDeviceGetDefaultMemPool(&pool, device));
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keeps));
+
+  auto result = std::make_unique<Engine>();
+  result->backend = &BACKEND;
+  snprintf(result->hardware, sizeof result->hardware, "%s", card.name);
+  result->device = device;
+  result->processors = card.multiProcessorCount;
+  result->shared_limit = static_cast<int>(card.sharedMemPerBlockOptin) - STATIC_SHARED;
+  return result;
+}
+
+}  // namespace
+}  // namespace cleave
+
+engine *engine_open_cuda(int device, failure *failure) {
+  engine *result = nullptr;
+  if (!cleave::attempt(device, "use a GPU", failure,
+                       [&] { result = cleave::start_engine(device).release(); })) {
+    failure->kind = FAILURE_UNAVAILABLE;
+  }
+  return result;
+}

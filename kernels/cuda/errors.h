@@ -1,0 +1,34 @@
+// Inside the CUDA engine an error is a thrown cudaError_t. It becomes a failure at the boundary.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <new>
+
+#include "kernels/failure.h"
+
+namespace cleave {
+
+inline void check(cudaError_t error) {
+  if (error != cudaSuccess) throw error;  // NOLINT(*-exception-baseclass): caught in `attempt`
+}
+
+// Fills in `failure`, by whether the error outlives the call that met it.
+void describe_error(cudaError_t error, const char *task, failure *failure);
+
+// Runs `work` on the GPU `device`. `task` completes "cannot ..." in the message.
+template <class Work>
+bool attempt(int device, const char *task, failure *failure, Work work) {
+  try {
+    check(cudaSetDevice(device));
+    work();
+    return true;
+  } catch (cudaError_t error) {
+    describe_error(error, task, failure);
+  } catch (const std::bad_alloc &) {
+    fail(failure, FAILURE_LIMIT, "cannot %s: out of host memory", task);
+  }
+  return false;
+}
+
+}  // namespace cleave
