@@ -99,6 +99,7 @@ GramTable build_grams(const program &program) {
   size_t rewrite_size = grams.count * (sizeof(uint2) + program.state_count * sizeof(uint32_t));
   if (rewrite_size <= MAX_REWRITE_SIZE && only_rewrites(program, constants)) {
     grams.kind = Grams::REWRITE;
+    grams.copies = true;
     for (size_t i = 0; i < constants.size(); i++) {
       grams.constants |= uint32_t{static_cast<uint8_t>(constants[i])} << (8 * i);
     }

@@ -149,6 +149,17 @@ __device__ void report_state(const Job &job, int begin, uint32_t state) {
   if (begin < job.piece.size && begin + SPAN >= job.piece.size) job.board->report.state = state;
 }
 
+// Where there are both bytes and marks, there are as many of each.
+__device__ Counts counts_for(const Job &job, uint32_t count) {
+  return counts_of(job.grams.copies ? count : 0, job.grams.marks ? count : 0);
+}
+
+__device__ Place place_span(const Job &job, int tile, uint32_t count) {
+  int begin = span_begin(tile);
+  return place_output(job.piece, job.target, job.board, tile, begin, begin + SPAN,
+                      counts_for(job, count));
+}
+
 __device__ BitList<SPAN_MASKS> &own_list() {
   __shared__ BitList<SPAN_MASKS> lists[WARPS];
   return lists[warp_id()];
@@ -182,7 +193,7 @@ __device__ void keep_selected(const Job &job, int tile, const Mask<SPAN_MASKS> &
 }
 
 // Each byte is selected or not, and a selected one is copied, marked or both.
-__device__ Counts select_span(const Job &job, const SpanGrams &grams, int tile, uint32_t state,
+__device__ uint32_t select_span(const Job &job, const SpanGrams &grams, int tile, uint32_t state,
                               uint32_t &last_start) {
   int begin = span_begin(tile);
   Mask<SPAN_MASKS> selected = {};
@@ -192,31 +203,29 @@ __device__ Counts select_span(const Job &job, const SpanGrams &grams, int tile, 
   report_state(job, begin, state);
   uint32_t count = selected.count();
   if (job.grams.starts && count > 0) last_start = begin + selected.extent();
-  Counts own = counts_of(job.grams.copies ? count : 0, job.grams.marks ? count : 0);
   if (job.kept.counts) keep_selected(job, tile, selected);
-  if (!job.target.writes) return own;
+  if (!job.target.writes) return count;
 
-  Place place = place_output(job.piece, job.target, job.board, tile, begin, begin + SPAN, own);
+  Place place = place_span(job, tile, count);
   if (!place.fits) selected = {};
   uint32_t offset = job.grams.marks ? marks_in(place.offset) : bytes_in(place.offset);
   for_each_selected(selected, offset, [&](uint32_t i, uint32_t at, uint8_t byte) {
     if (job.grams.marks) store_mark(job.target, i, tile * TILE + at);
     if (job.grams.copies) job.target.bytes[i] = byte;
   });
-  return own;
+  return count;
 }
 
 // Each gram gives up to eight bytes, picked from its own four and the program's constants.
-__device__ Counts rewrite_span(const Job &job, const Lookups &lookups, const SpanGrams &grams,
+__device__ uint32_t rewrite_span(const Job &job, const Lookups &lookups, const SpanGrams &grams,
                                int tile, uint32_t state) {
   int begin = span_begin(tile);
   uint32_t count = 0;
   report_state(job, begin,
                walk_grams(grams, state, [&](int, uint32_t, uint32_t size) { count += size & 15; }));
-  Counts own = counts_of(count, 0);
-  if (!job.target.writes) return own;
+  if (!job.target.writes) return count;
 
-  Place place = place_output(job.piece, job.target, job.board, tile, begin, begin + SPAN, own);
+  Place place = place_span(job, tile, count);
   uint32_t words[SPAN_WORDS];
   own_stripe().read_own_span(words);
   const auto *selectors = reinterpret_cast<const uint8_t *>(lookups.selectors);
@@ -230,7 +239,7 @@ __device__ Counts rewrite_span(const Job &job, const Lookups &lookups, const Spa
     });
   };
   write_bytes(job.target, own_stripe(), bytes_in(place.offset), count, place.fits, pack);
-  return own;
+  return count;
 }
 
 template <Grams::Kind KIND>
@@ -240,7 +249,7 @@ template <Grams::Kind KIND>
 __global__ __launch_bounds__(THREADS, BLOCKS<KIND>) void run_grams(const __grid_constant__ Job job) {
   Lookups lookups = share_tables(job);
   int chain = KIND == Grams::STATES ? Board::STATE_CHAIN : Board::OUTPUT_CHAIN;
-  Counts total = 0;
+  uint32_t total = 0;
   uint32_t last_start = 0;
   for (;;) {
     int tile = take_tile(job.piece, &job.board->tickets[chain]);
@@ -252,7 +261,7 @@ __global__ __launch_bounds__(THREADS, BLOCKS<KIND>) void run_grams(const __grid_
     if (KIND == Grams::REWRITE) total += rewrite_span(job, lookups, grams, tile, state);
   }
   if (KIND == Grams::SELECT) report_last_start(job.board, last_start);
-  if (KIND != Grams::STATES && !job.target.writes) report_counts(job.board, total);
+  if (KIND != Grams::STATES && !job.target.writes) report_counts(job.board, counts_for(job, total));
 }
 
 template <Grams::Kind KIND>

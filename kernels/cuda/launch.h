@@ -146,7 +146,7 @@ struct Grams {
   Kind kind;             // the most that this table can do
   int count;             // 0 if there is no such table
   const uint2 *entries;  // x: the next states; y: the outputs; a nibble for each state
-  bool copies, marks, starts;  // SELECT: what a selected byte does
+  bool copies, marks, starts;  // whether output has bytes, has marks, and starts a record
   const uint32_t *selectors;   // REWRITE: by entry, then state
   uint32_t constants;          // REWRITE: the bytes of text that selectors can pick
 };
