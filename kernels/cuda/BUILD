@@ -13,7 +13,7 @@ cuda_library(
             "*.cuh",
             "*.h",
         ],
-        exclude = ["absent.c"] if glob(["*.cu"]) else [],
+        exclude = ["absent.c"],
     ),
     fallback = ["absent.c"],
     deps = ["//kernels:backend"],

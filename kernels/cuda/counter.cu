@@ -43,7 +43,8 @@ __device__ void write_planes(const SpanWalk &span, int begin, const CounterPlane
 #pragma unroll
     for (int i = 0; i < PROGRAM_MAX_PLANES; i++) {
       if (!planes.bits[i]) continue;
-      if (planes.tests[i].low <= level && level <= planes.tests[i].high) bits[i] |= 1U << index % 32;
+      if (planes.tests[i].low <= level && level <= planes.tests[i].high)
+        bits[i] |= 1U << index % 32;
       if (index % 32 == 31 || index == last) {
         planes.bits[i][(begin + index) / 32] = bits[i];
         bits[i] = 0;

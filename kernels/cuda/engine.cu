@@ -8,7 +8,8 @@ namespace cleave {
 namespace {
 
 constexpr int OLDEST_CAPABILITY = 8;
-constexpr int STATIC_SHARED = (THREADS / 256 * 13) << 10;  // more than any kernel with dynamic memory declares
+constexpr int STATIC_SHARED = (THREADS / 256 * 13)
+                              << 10;  // more than any kernel with dynamic memory declares
 
 // The pool keeps this much that lanes and plans have freed, since mapping memory anew is slow.
 constexpr uint64_t POOL_KEEPS = uint64_t{1} << 30;
@@ -141,8 +142,9 @@ void *allocate(engine *engine, size_t size, failure *failure) {
 }
 
 constexpr backend BACKEND = {
-    "cuda", close_engine, prepare,  free_prepared, open_lane, close_lane, summarize, count,    emit,
-    pin,    unpin,        allocate, free_memory,   copy,      load,       unload,    free_plan,
+    "cuda",      close_engine, prepare, free_prepared, open_lane, close_lane,
+    summarize,   count,        emit,    pin,           unpin,     allocate,
+    free_memory, copy,         load,    unload,        free_plan,
 };
 
 std::unique_ptr<Engine> start_engine(int device) {

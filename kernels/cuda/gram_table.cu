@@ -7,9 +7,9 @@
 namespace cleave {
 namespace {
 
-constexpr uint32_t MAX_GRAM_SYMBOLS = 8;     // 37 KiB of entries
+constexpr uint32_t MAX_GRAM_SYMBOLS = 8;       // 37 KiB of entries
 constexpr size_t MAX_REWRITE_SIZE = 48 << 10;  // with the stripes, what every card gives a block
-constexpr size_t MAX_CONSTANTS = 3;          // the fourth is zero, for the bytes past the output
+constexpr size_t MAX_CONSTANTS = 3;            // the fourth is zero, for the bytes past the output
 constexpr uint32_t PICK_ZERO = 7;
 
 template <class Test>
@@ -65,7 +65,8 @@ Outcome run_gram(const program &program, const Grams &grams, const std::string &
     outcome.next = rule->next;
     if (rule->bytes + rule->marks > 0) outcome.selected |= 1U << i;
     for (int k = 0; grams.kind == Grams::REWRITE && k < rule->bytes; k++) {
-      outcome.pick(rule->copies >> k & 1 ? i : GRAM + constants.find(static_cast<char>(rule->text[k])));
+      outcome.pick(rule->copies >> k & 1 ? i
+                                         : GRAM + constants.find(static_cast<char>(rule->text[k])));
     }
   }
   return outcome;
@@ -93,7 +94,8 @@ GramTable build_grams(const program &program) {
   if (program.state_count > SMALL_STATES || symbols > MAX_GRAM_SYMBOLS) return table;
   uint32_t kinds = symbols * symbols * symbols * symbols;
   Grams &grams = table.grams;
-  grams.count = static_cast<int>(kinds + symbols * symbols * symbols + symbols * symbols + symbols + 1);
+  grams.count =
+      static_cast<int>(kinds + symbols * symbols * symbols + symbols * symbols + symbols + 1);
 
   std::string constants;
   size_t rewrite_size = grams.count * (sizeof(uint2) + program.state_count * sizeof(uint32_t));

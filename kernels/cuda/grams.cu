@@ -1,8 +1,8 @@
 // Small machines with few symbols, four bytes at a step and in one kernel. A thread turns its span
 // into 32 grams, walks them backwards for its vector, and after the scan forwards for its output.
 //
-// A gram's entry is the number whose digits are its symbols, the first one lowest. The shorter grams
-// for the piece's ragged end follow those of four symbols, down to the empty one.
+// A gram's entry is the number whose digits are its symbols, the first one lowest. The shorter
+// grams for the piece's ragged end follow those of four symbols, down to the empty one.
 #include "kernels/cuda/output.cuh"
 #include "kernels/cuda/vectors.cuh"
 #include "kernels/cuda/walk.cuh"
@@ -186,15 +186,16 @@ __device__ void keep_selected(const Job &job, int tile, const Mask<SPAN_MASKS> &
     if (threadIdx.x == 0) job.board->report.spilled = 1;
     return;
   }
-  for_each_selected(selected, tile * Kept::SLOT + offset, [&](uint32_t i, uint32_t at, uint8_t byte) {
-    job.kept.positions[i] = static_cast<uint16_t>(at);
-    job.kept.bytes[i] = byte;
-  });
+  for_each_selected(selected, tile * Kept::SLOT + offset,
+                    [&](uint32_t i, uint32_t at, uint8_t byte) {
+                      job.kept.positions[i] = static_cast<uint16_t>(at);
+                      job.kept.bytes[i] = byte;
+                    });
 }
 
 // Each byte is selected or not, and a selected one is copied, marked or both.
 __device__ uint32_t select_span(const Job &job, const SpanGrams &grams, int tile, uint32_t state,
-                              uint32_t &last_start) {
+                                uint32_t &last_start) {
   int begin = span_begin(tile);
   Mask<SPAN_MASKS> selected = {};
   state = walk_grams(grams, state, [&](int i, uint32_t, uint32_t bits) {
@@ -218,7 +219,7 @@ __device__ uint32_t select_span(const Job &job, const SpanGrams &grams, int tile
 
 // Each gram gives up to eight bytes, picked from its own four and the program's constants.
 __device__ uint32_t rewrite_span(const Job &job, const Lookups &lookups, const SpanGrams &grams,
-                               int tile, uint32_t state) {
+                                 int tile, uint32_t state) {
   int begin = span_begin(tile);
   uint32_t count = 0;
   report_state(job, begin,
@@ -243,10 +244,12 @@ __device__ uint32_t rewrite_span(const Job &job, const Lookups &lookups, const S
 }
 
 template <Grams::Kind KIND>
-constexpr int BLOCKS = (KIND == Grams::REWRITE ? TUNE_REWRITE_BLOCKS : TUNE_SELECT_BLOCKS) * 256 / THREADS;
+constexpr int BLOCKS =
+    (KIND == Grams::REWRITE ? TUNE_REWRITE_BLOCKS : TUNE_SELECT_BLOCKS) * 256 / THREADS;
 
 template <Grams::Kind KIND>
-__global__ __launch_bounds__(THREADS, BLOCKS<KIND>) void run_grams(const __grid_constant__ Job job) {
+__global__ __launch_bounds__(THREADS,
+                             BLOCKS<KIND>) void run_grams(const __grid_constant__ Job job) {
   Lookups lookups = share_tables(job);
   int chain = KIND == Grams::STATES ? Board::STATE_CHAIN : Board::OUTPUT_CHAIN;
   uint32_t total = 0;

@@ -26,7 +26,8 @@ struct Lane : lane {
   void copy(void *to, const void *from, size_t size) const;  // starts it
   void wait() const;
 
-  // The loaded chunk's bytes from carry.position on: at most `most`, and fewer if it is not aligned.
+  // The loaded chunk's bytes from carry.position on: at most `most`, and fewer if it is not
+  // aligned.
   Piece piece_at(carry carry, uint64_t end, int most);
 
   // A piece's launches go between these two, which give them a clean board and wait for them.

@@ -183,8 +183,14 @@ void launch_large_states(const Queue &queue, const Piece &piece, const Table &ta
                          uint8_t *scratch, uint8_t *starts) {
   int segments = divide_up(piece.size, SEGMENT);
   int blocks = divide_up(segments, FAN);
-  Job job = {piece, table, segments, blocks, take_links(scratch, segments, table.row),
-             take_links(scratch, blocks, table.row), starts, queue.board};
+  Job job = {piece,
+             table,
+             segments,
+             blocks,
+             take_links(scratch, segments, table.row),
+             take_links(scratch, blocks, table.row),
+             starts,
+             queue.board};
   int shared = table.symbol_count * table.row;
   auto *merge = table.state_count <= WARP       ? merge_states<1>
                 : table.state_count <= 2 * WARP ? merge_states<2>

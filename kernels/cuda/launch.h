@@ -143,9 +143,9 @@ struct Table {
 // A small machine's table for four bytes at a time. See grams.cu.
 struct Grams {
   enum Kind { STATES, SELECT, REWRITE };
-  Kind kind;             // the most that this table can do
-  int count;             // 0 if there is no such table
-  const uint2 *entries;  // x: the next states; y: the outputs; a nibble for each state
+  Kind kind;                   // the most that this table can do
+  int count;                   // 0 if there is no such table
+  const uint2 *entries;        // x: the next states; y: the outputs; a nibble for each state
   bool copies, marks, starts;  // whether output has bytes, has marks, and starts a record
   const uint32_t *selectors;   // REWRITE: by entry, then state
   uint32_t constants;          // REWRITE: the bytes of text that selectors can pick

@@ -20,7 +20,8 @@ template <int WORDS>
 __device__ Mask<WORDS> record_starts(const Matches<WORDS> &matches, const Piece &piece,
                                      const Delimiter &delimiter, int begin) {
   Mask<WORDS> starts = matches.behind(delimiter.size);
-  if (begin == 0) starts.words[0] = (starts.words[0] & ~1U) | (piece.state == delimiter.rules.between);
+  if (begin == 0)
+    starts.words[0] = (starts.words[0] & ~1U) | (piece.state == delimiter.rules.between);
   starts.keep_first(piece.size - begin);
   return starts;
 }
@@ -168,7 +169,8 @@ struct Share<LITERAL_RECORDS> {
 };
 
 // Thread i asks whether the piece's last byte is byte i of a delimiter. At most one is right.
-__device__ void report_last_delimiter(const Piece &piece, const Delimiter &delimiter, Board *board) {
+__device__ void report_last_delimiter(const Piece &piece, const Delimiter &delimiter,
+                                      Board *board) {
   int at = piece.size - 1 - thread_id();
   if (thread_id() < delimiter.size && (readable_starts(piece, delimiter, at) & 1) &&
       matches_from(piece.data + at, delimiter, 0)) {
@@ -217,7 +219,8 @@ void launch_kernel(const Queue &queue, const Piece &piece, const Delimiter &deli
                   SHAPE == LITERAL_RECORDS ? STRIPES_SIZE : 0, piece, delimiter, target,
                   queue.board);
   } else {
-    count_literal<PREFIX, SHAPE><<<tiles, THREADS, 0, queue.stream>>>(piece, delimiter, queue.board);
+    count_literal<PREFIX, SHAPE>
+        <<<tiles, THREADS, 0, queue.stream>>>(piece, delimiter, queue.board);
     check(cudaGetLastError());
   }
 }

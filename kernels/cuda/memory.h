@@ -1,5 +1,5 @@
-// Device memory that frees itself. It comes from the stream-ordered pool, so that neither taking nor
-// freeing it waits for other lanes.
+// Device memory that frees itself. It comes from the stream-ordered pool, so that neither taking
+// nor freeing it waits for other lanes.
 #pragma once
 
 #include <utility>

@@ -117,8 +117,8 @@ void launch_match(const Queue &queue, const Piece &piece, const Matcher &matcher
 void launch_spread(const Queue &queue, const Piece &piece, const uint32_t *starts,
                    int delimiter_size, plane_kind kind, uint32_t *plane) {
   int words = divide_up(piece.size, 32);
-  spread_plane<<<divide_up(words, THREADS), THREADS, 0, queue.stream>>>(starts, words,
-                                                                        delimiter_size, kind, plane);
+  spread_plane<<<divide_up(words, THREADS), THREADS, 0, queue.stream>>>(
+      starts, words, delimiter_size, kind, plane);
   check(cudaGetLastError());
 }
 

@@ -107,7 +107,9 @@ Report run_literal(Lane &lane, const Prepared &prepared, const Piece &piece, con
   Report report = lane.end_piece(piece);
   const literal &rules = prepared.delimiter.rules;
   bool whole = report.delimiter_bytes == static_cast<uint32_t>(prepared.delimiter.size);
-  report.state = whole ? rules.between : report.delimiter_bytes ? rules.in_delimiter : rules.in_content;
+  report.state = whole                    ? rules.between
+                 : report.delimiter_bytes ? rules.in_delimiter
+                                          : rules.in_content;
   return report;
 }
 

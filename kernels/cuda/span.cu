@@ -7,8 +7,8 @@
 namespace cleave {
 namespace {
 
-// Output for the host is staged on the device, this much of each stream at a time. Since a piece may
-// stop early there, it is kept short.
+// Output for the host is staged on the device, this much of each stream at a time. Since a piece
+// may stop early there, it is kept short.
 constexpr size_t STAGING_SIZE = size_t{8} << 20;
 constexpr int STAGED_PIECE = 32 << 20;
 
@@ -46,8 +46,10 @@ void tally_add(tally &tally, const Report &report, int size) {
 // Where the next piece writes: in the output itself, or in the lane's staging.
 Target aim(Lane &lane, const program &program, const output &output, const tally &tally,
            const Piece &piece) {
-  size_t byte_room = std::min(output.byte_room - tally.bytes, size_t{program.most_bytes} * piece.size);
-  size_t mark_room = std::min(output.mark_room - tally.marks, size_t{program.most_marks} * piece.size);
+  size_t byte_room =
+      std::min(output.byte_room - tally.bytes, size_t{program.most_bytes} * piece.size);
+  size_t mark_room =
+      std::min(output.mark_room - tally.marks, size_t{program.most_marks} * piece.size);
   Target target = {};
   if (output.on_device) {
     target.bytes = output.bytes + tally.bytes;
@@ -62,8 +64,8 @@ Target aim(Lane &lane, const program &program, const output &output, const tally
   target.narrow = output.mark_width == sizeof(uint32_t);
   target.byte_room = static_cast<uint32_t>(byte_room);
   target.mark_room = static_cast<uint32_t>(mark_room);
-  target.mark_base = program.mark_space == MARKS_IN_OUTPUT ? output.byte_base + tally.bytes
-                                                           : tally.carry.position;
+  target.mark_base =
+      program.mark_space == MARKS_IN_OUTPUT ? output.byte_base + tally.bytes : tally.carry.position;
   return target;
 }
 
@@ -77,7 +79,8 @@ void download(const Lane &lane, const Target &target, Counts counts, const outpu
 }
 
 // Emits one piece, or as much of it as fits. Returns whether another piece might fit too.
-bool emit_piece(Lane &lane, const Prepared &prepared, uint64_t end, const Plan *plan,
+// A failure moves `end` up to it: the span that it is in may fit once it is cut short there.
+bool emit_piece(Lane &lane, const Prepared &prepared, uint64_t &end, const Plan *plan,
                 const output &output, tally &tally) {
   int most = std::min(largest_piece(prepared), output.on_device ? MAX_PIECE : STAGED_PIECE);
   Piece piece = lane.piece_at(tally.carry, end, most);
@@ -85,7 +88,9 @@ bool emit_piece(Lane &lane, const Prepared &prepared, uint64_t end, const Plan *
   Report report = piece_emit(lane, prepared, piece, target,
                              plan ? plan->find(tally.carry.position, piece.size) : nullptr);
   int size = bytes_until_failure(report, static_cast<int>(report.consumed));
-  if (size == 0) return false;
+  bool shortened = bytes_until_failure(report, piece.size) < piece.size;
+  if (shortened) end = tally.carry.position + failure_position(report) + 1;
+  if (size == 0) return shortened;
   if (size < piece.size) {
     // If the client changed its input meanwhile, still no more than was written may be taken.
     Counts written = report.counts;
@@ -95,7 +100,7 @@ bool emit_piece(Lane &lane, const Prepared &prepared, uint64_t end, const Plan *
   }
   if (!output.on_device) download(lane, target, report.counts, output, tally);
   tally_add(tally, report, size);
-  return size == piece.size;
+  return size == piece.size || shortened;
 }
 
 // Extends each state's effect over one piece. A counter takes a pass for each state that is left.

@@ -21,7 +21,8 @@ struct Stripe {
     for (int i = 0; i < SPAN_GROUPS; i++) {
       int group = i * WARP + lane_id();
       int at = begin + group * GROUP;
-      uint4 *to = &spans[i * (WARP / SPAN_GROUPS) + lane_id() / SPAN_GROUPS][lane_id() % SPAN_GROUPS];
+      uint4 *to =
+          &spans[i * (WARP / SPAN_GROUPS) + lane_id() / SPAN_GROUPS][lane_id() % SPAN_GROUPS];
       if (at < piece.size) __pipeline_memcpy_async(to, piece.data + at, GROUP);
     }
     __pipeline_commit();

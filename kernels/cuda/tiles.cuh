@@ -113,7 +113,8 @@ __device__ Word join_warp(Join join, Word value) {
       value, [join](Word later, Word earlier) { return join(earlier, later); });
 }
 
-// A Join is an associative operator with an IDENTITY. A value `forgets` if nothing before it matters.
+// A Join is an associative operator with an IDENTITY. A value `forgets` if nothing before it
+// matters.
 struct AddCounts {
   static constexpr Word IDENTITY = 0;
   __device__ static bool forgets(Word) {
@@ -184,8 +185,8 @@ __device__ Word scan_tiles(Word *states, int tile, Word own) {
 
 // Launches enough blocks to fill the GPU, where each takes `units` of work until none is left.
 template <class... Parameters, class... Arguments>
-void launch_blocks(const Queue &queue, void (*kernel)(Parameters...), int units,
-                   int dynamic_shared, const Arguments &...arguments) {
+void launch_blocks(const Queue &queue, void (*kernel)(Parameters...), int units, int dynamic_shared,
+                   const Arguments &...arguments) {
   if (dynamic_shared > 0) {
     // Always the same value, since other threads launch this kernel too.
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -194,8 +195,8 @@ void launch_blocks(const Queue &queue, void (*kernel)(Parameters...), int units,
   int blocks = units;
   if (units > queue.processors) {
     int resident = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, THREADS,
-                                                        dynamic_shared));
+    check(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, THREADS, dynamic_shared));
     blocks = std::min(units, std::max(resident, 1) * queue.processors);
   }
   kernel<<<blocks, THREADS, dynamic_shared, queue.stream>>>(arguments...);

@@ -31,7 +31,8 @@ __device__ inline uint32_t word_contexts(const Table &table, uint32_t contexts, 
   return (spread(contexts) + 2 * spread(contexts >> 16)) * table.class_count;
 }
 
-// Calls visit(symbol, byte, index) for `size` bytes of `groups`, which stand at `begin` in the piece.
+// Calls visit(symbol, byte, index) for `size` bytes of `groups`, which stand at `begin` in the
+// piece.
 template <class Visit>
 __device__ void walk(const Piece &piece, const Table &table, const uint8_t *class_of,
                      const uint4 *groups, int begin, int size, Visit visit) {

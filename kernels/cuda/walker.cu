@@ -1,5 +1,6 @@
 // Runs any program, once each span's first state is known: a thread walks its span to count, and
-// again to write. Both walks read the copy in shared memory, so they agree whatever the client does.
+// again to write. Both walks read the copy in shared memory, so they agree whatever the client
+// does.
 #include "kernels/cuda/output.cuh"
 #include "kernels/cuda/walk.cuh"
 
@@ -81,9 +82,11 @@ __device__ void write_span(const SpanWalk &span, int begin, const Target &target
   stream.flush();
 }
 
-__global__ __launch_bounds__(THREADS, 1024 / THREADS) void walk_spans(
-    const __grid_constant__ Piece piece, const __grid_constant__ Table table,
-    const __grid_constant__ Target target, int steps_size, Board *board) {
+__global__ __launch_bounds__(THREADS,
+                             1024 / THREADS) void walk_spans(const __grid_constant__ Piece piece,
+                                                             const __grid_constant__ Table table,
+                                                             const __grid_constant__ Target target,
+                                                             int steps_size, Board *board) {
   SpanWalk span(piece, table, steps_size);
   Counts total = 0;
   uint32_t last_start = 0;
