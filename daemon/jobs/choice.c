@@ -1,0 +1,60 @@
+#include "daemon/jobs/choice.h"
+
+// Below this the CPU is done before the GPU's pipeline is full.
+#define GPU_MIN_SIZE (64 * MIB)
+
+// What one worker gets through while the CUDA driver starts.
+#define COLD_GPU_MIN_SIZE_PER_WORKER GIB
+
+// The rule behind `--engine auto`, for input in host memory. Cores search for a literal faster than
+// the link carries it, and they outrun any decompressor or pipe.
+static bool gpu_is_faster(const struct job *job) {
+  const struct head *head = job->head;
+  if (!head->seekable || job->wanted.program->literal.shape != LITERAL_NONE) return false;
+  uint64_t size = smaller(head->size, job->order.range_end - job->order.range_begin);
+  if (size < GPU_MIN_SIZE) return false;
+  return gpu_state(job->scheduler->gpu, NULL) == GPU_READY ||
+         size / job->scheduler->settings->workers >= COLD_GPU_MIN_SIZE_PER_WORKER;
+}
+
+static bool job_uses_gpu_memory(const struct job *job) {
+  const struct submission *submission = &job->submission;
+  return buffer_is_on_gpu(submission->buffer) || buffer_is_on_gpu(submission->output.data) ||
+         buffer_is_on_gpu(submission->output.values);
+}
+
+static bool runnable_ready(struct runnable *runnable, struct engine *gpu, struct failure *failure) {
+  if (!runnable->compiled) return true;
+  runnable->prepared =
+      gpu ? compiled_on_gpu(runnable->compiled, gpu, failure) : runnable->compiled->on_cpu;
+  return runnable->prepared != NULL;
+}
+
+static bool job_ready_programs(struct job *job, struct failure *failure) {
+  return runnable_ready(&job->wanted, job->gpu, failure) &&
+         runnable_ready(&job->starts, job->gpu, failure);
+}
+
+static bool job_move_to_gpu(struct job *job, struct failure *failure) {
+  job->gpu = gpu_open(job->scheduler->gpu, failure);
+  if (!job->gpu || !job_ready_programs(job, failure)) return false;
+  if (job->head->in_place) buffer_pin(job->submission.buffer, job->gpu);
+  buffer_pin(job->submission.output.data, job->gpu);
+  buffer_pin(job->submission.output.values, job->gpu);
+  return true;
+}
+
+bool engine_choose(struct job *job, struct failure *failure) {
+  enum engine_choice choice = job->order.engine;
+  if (choice == ENGINE_CPU && job_uses_gpu_memory(job)) {
+    return fail(failure, FAILURE_USAGE, "--engine cpu cannot use a buffer on the GPU");
+  }
+  if (choice == ENGINE_CUDA || job_uses_gpu_memory(job)) return job_move_to_gpu(job, failure);
+  if (choice == ENGINE_AUTO && gpu_is_faster(job)) {
+    if (job_move_to_gpu(job, failure)) return true;
+    if (failure->kind == FAILURE_DEVICE_LOST) return false;
+    *failure = (struct failure){0};
+  }
+  job->gpu = NULL;
+  return job_ready_programs(job, failure);
+}

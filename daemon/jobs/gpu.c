@@ -1,0 +1,183 @@
+#include "daemon/jobs/gpu.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "daemon/jobs/basics.h"
+#include "daemon/jobs/log.h"
+
+#define RETRY_INTERVAL (30 * SECOND)
+
+struct gpu {
+  const struct settings *settings;
+  pthread_mutex_t lock;  // never held across a call to the engine
+  pthread_cond_t changed;
+  enum gpu_state state;
+  struct engine *engine;
+  struct failure why_absent;
+  uint64_t tried_at;
+
+  atomic_uint waiters;
+  size_t lane_count;  // idle, taken, or being opened
+  size_t idle_count;
+  struct sized_lane idle[];
+};
+
+bool sized_lane_fit(struct sized_lane *sized, struct engine *engine, size_t chunk_size,
+                    struct failure *failure) {
+  if (sized->lane && sized->chunk_size >= chunk_size) return true;
+  struct lane *lane = lane_open(engine, chunk_size, failure);
+  if (!lane) return false;
+  sized_lane_close(sized);
+  *sized = (struct sized_lane){lane, chunk_size};
+  return true;
+}
+
+void sized_lane_close(struct sized_lane *sized) {
+  if (sized->lane) lane_close(sized->lane);
+  sized->lane = NULL;
+}
+
+struct gpu *gpu_create(const struct settings *settings) {
+  struct gpu *gpu = calloc(1, sizeof *gpu + settings->gpu_lanes * sizeof gpu->idle[0]);
+  if (!gpu) return NULL;
+  gpu->settings = settings;
+  pthread_mutex_init(&gpu->lock, NULL);
+  pthread_cond_init(&gpu->changed, NULL);
+  return gpu;
+}
+
+void gpu_destroy(struct gpu *gpu) {
+  if (!gpu) return;
+  for (size_t i = 0; i < gpu->idle_count; i++) sized_lane_close(&gpu->idle[i]);
+  if (gpu->engine) engine_close(gpu->engine);
+  pthread_cond_destroy(&gpu->changed);
+  pthread_mutex_destroy(&gpu->lock);
+  free(gpu);
+}
+
+static struct engine *open_with_lane(const struct settings *settings, struct sized_lane *lane,
+                                     struct failure *failure) {
+  if (settings->no_gpu) {
+    fail(failure, FAILURE_UNAVAILABLE, "cleaved runs with --no-gpu");
+    return NULL;
+  }
+  struct engine *engine = engine_open_cuda((int)settings->gpu_device, failure);
+  if (!engine || sized_lane_fit(lane, engine, settings->gpu_chunk_size, failure)) return engine;
+  engine_close(engine);
+  return NULL;
+}
+
+// Drops the lock meanwhile.
+static void gpu_try(struct gpu *gpu) {
+  bool is_first = gpu->state == GPU_UNTRIED;
+  gpu->state = GPU_OPENING;
+  pthread_mutex_unlock(&gpu->lock);
+
+  struct failure failure = {0};
+  struct sized_lane lane = {0};
+  struct engine *engine = open_with_lane(gpu->settings, &lane, &failure);
+  if (!settings_are_private(gpu->settings)) {
+    if (engine) log_line("GPU %d is ready: %s", (int)gpu->settings->gpu_device, engine_hardware(engine));
+    if (!engine && is_first && !gpu->settings->require_gpu) {
+      log_line("serving on the CPU alone: %s", failure.message);
+    }
+  }
+
+  pthread_mutex_lock(&gpu->lock);
+  gpu->engine = engine;
+  gpu->state = engine ? GPU_READY : GPU_ABSENT;
+  gpu->why_absent = failure;
+  gpu->why_absent.kind = FAILURE_UNAVAILABLE;
+  gpu->tried_at = clock_now();
+  gpu->idle[0] = lane;
+  gpu->idle_count = gpu->lane_count = engine ? 1 : 0;
+  pthread_cond_broadcast(&gpu->changed);
+}
+
+static bool gpu_is_worth_trying(const struct gpu *gpu) {
+  return gpu->state == GPU_UNTRIED ||
+         (gpu->state == GPU_ABSENT && clock_now() - gpu->tried_at > RETRY_INTERVAL);
+}
+
+struct engine *gpu_open(struct gpu *gpu, struct failure *failure) {
+  pthread_mutex_lock(&gpu->lock);
+  while (gpu->state == GPU_OPENING) pthread_cond_wait(&gpu->changed, &gpu->lock);
+  if (gpu_is_worth_trying(gpu)) gpu_try(gpu);
+  struct engine *engine = gpu->engine;
+  if (!engine) *failure = gpu->why_absent;
+  pthread_mutex_unlock(&gpu->lock);
+  return engine;
+}
+
+enum gpu_state gpu_state(struct gpu *gpu, struct failure *detail) {
+  pthread_mutex_lock(&gpu->lock);
+  enum gpu_state state = gpu->state;
+  if (detail) *detail = gpu->why_absent;
+  if (detail && gpu->engine) {
+    snprintf(detail->message, sizeof detail->message, "%s", engine_hardware(gpu->engine));
+  }
+  pthread_mutex_unlock(&gpu->lock);
+  return state;
+}
+
+// An idle lane, or else one that is still to be opened.
+static struct sized_lane gpu_wait_for_lane(struct gpu *gpu, bool may_open) {
+  struct sized_lane lane = {0};
+  pthread_mutex_lock(&gpu->lock);
+  while (gpu->idle_count == 0 && !(may_open && gpu->lane_count < gpu->settings->gpu_lanes)) {
+    gpu->waiters++;
+    pthread_cond_wait(&gpu->changed, &gpu->lock);
+    gpu->waiters--;
+  }
+  if (gpu->idle_count > 0) {
+    lane = gpu->idle[--gpu->idle_count];
+  } else {
+    gpu->lane_count++;
+  }
+  pthread_mutex_unlock(&gpu->lock);
+  return lane;
+}
+
+bool gpu_take_lane(struct gpu *gpu, size_t chunk_size, struct sized_lane *lane,
+                   struct failure *failure) {
+  chunk_size = larger(chunk_size, gpu->settings->gpu_chunk_size);
+  // A GPU with no room for one more lane still has those that it had.
+  for (bool may_open = true;; may_open = false) {
+    struct failure why = {0};
+    *lane = gpu_wait_for_lane(gpu, may_open);
+    if (sized_lane_fit(lane, gpu->engine, chunk_size, &why)) return true;
+    bool is_final = lane->lane || why.kind == FAILURE_DEVICE_LOST;
+    gpu_give_lane(gpu, *lane);
+    lane->lane = NULL;
+    if (is_final) {
+      *failure = why;
+      return false;
+    }
+  }
+}
+
+void gpu_give_lane(struct gpu *gpu, struct sized_lane lane) {
+  pthread_mutex_lock(&gpu->lock);
+  if (lane.lane) {
+    gpu->idle[gpu->idle_count++] = lane;
+  } else {
+    gpu->lane_count--;
+  }
+  pthread_cond_signal(&gpu->changed);
+  pthread_mutex_unlock(&gpu->lock);
+}
+
+bool gpu_is_contended(const struct gpu *gpu) {
+  return gpu->waiters > 0;
+}
+
+bool gpu_copy(struct gpu *gpu, void *to, const void *from, size_t size, struct failure *failure) {
+  struct sized_lane lane;
+  if (!gpu_take_lane(gpu, 0, &lane, failure)) return false;
+  bool copied = lane_copy(lane.lane, to, from, size, failure);
+  gpu_give_lane(gpu, lane);
+  return copied;
+}

@@ -1,0 +1,41 @@
+// The GPU: its engine, opened when it is first wanted, and the lanes that workers share.
+//
+// It has locks of its own. Only gpu_state and gpu_is_contended are fit for the loop thread.
+#pragma once
+
+#include "daemon/jobs/settings.h"
+#include "kernels/engine.h"
+
+enum gpu_state { GPU_UNTRIED, GPU_OPENING, GPU_READY, GPU_ABSENT };
+
+// A lane that is opened again when it meets a larger chunk than it was made for.
+struct sized_lane {
+  struct lane *lane;
+  size_t chunk_size;
+};
+
+bool sized_lane_fit(struct sized_lane *sized, struct engine *engine, size_t chunk_size,
+                    struct failure *failure);
+void sized_lane_close(struct sized_lane *sized);
+
+struct gpu;
+
+struct gpu *gpu_create(const struct settings *settings);
+void gpu_destroy(struct gpu *gpu);
+
+// The engine, with a lane that works. A GPU that was absent is tried again now and then.
+struct engine *gpu_open(struct gpu *gpu, struct failure *failure);
+
+// If `detail` is not NULL, its message receives the card's name or why there is none.
+enum gpu_state gpu_state(struct gpu *gpu, struct failure *detail);
+
+// Waits for a free lane of an open GPU. Hold one at a time, and never across a read or a park.
+bool gpu_take_lane(struct gpu *gpu, size_t chunk_size, struct sized_lane *lane,
+                   struct failure *failure);
+void gpu_give_lane(struct gpu *gpu, struct sized_lane lane);
+
+// Whether a worker waits for a lane.
+bool gpu_is_contended(const struct gpu *gpu);
+
+// Copies between any two of host and device memory, on a lane that it takes.
+bool gpu_copy(struct gpu *gpu, void *to, const void *from, size_t size, struct failure *failure);

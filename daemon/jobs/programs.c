@@ -1,0 +1,185 @@
+#include "daemon/jobs/programs.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "daemon/jobs/basics.h"
+
+// The largest program and its machine file take a few MiB, and most take a few KiB.
+enum { KEPT_PROGRAMS = 32 };
+
+enum { KEY_NUMBERS = 9, KEY_TEXTS = 6 };
+
+// All of a recipe, in a form that is easy to compare and copy.
+struct key {
+  int64_t numbers[KEY_NUMBERS];
+  struct text texts[KEY_TEXTS];
+};
+
+struct cached {
+  struct compiled compiled;
+  TAILQ_ENTRY(cached) link;
+  atomic_uint users;  // rises only under the cache's lock
+  struct program *program;
+  struct prepared *on_cpu;
+  struct prepared *_Atomic on_gpu;
+  struct key key;
+  uint8_t key_bytes[];
+};
+
+struct programs {
+  struct engine *cpu;
+  pthread_mutex_t lock;
+  TAILQ_HEAD(cached_list, cached) by_use;  // the latest first
+  size_t count;
+};
+
+static struct text name_as_text(const char *name) {
+  return (struct text){(const uint8_t *)name, name ? strlen(name) : 0};
+}
+
+static struct key key_of(const struct recipe *recipe) {
+  const struct dialect *dialect = &recipe->dialect;
+  return (struct key){
+      {recipe->shape, recipe->strip, recipe->empty, recipe->overlapping, recipe->lines_per_record,
+       dialect->separator, dialect->quote, dialect->escape, dialect->comment},
+      {name_as_text(recipe->format), name_as_text(recipe->builtin), recipe->machine,
+       recipe->delimiter, recipe->starts_with, recipe->ends_with},
+  };
+}
+
+static bool key_equals(const struct key *a, const struct key *b) {
+  if (memcmp(a->numbers, b->numbers, sizeof a->numbers) != 0) return false;
+  for (size_t i = 0; i < KEY_TEXTS; i++) {
+    struct text x = a->texts[i], y = b->texts[i];
+    if (x.size != y.size || !x.data != !y.data) return false;
+    if (x.data && memcmp(x.data, y.data, x.size) != 0) return false;
+  }
+  return true;
+}
+
+static void cached_free(struct cached *cached) {
+  if (cached->on_gpu) prepared_free(cached->on_gpu);
+  if (cached->on_cpu) prepared_free(cached->on_cpu);
+  if (cached->program) program_free(cached->program);
+  free(cached);
+}
+
+static struct cached *cached_with_key(struct key key) {
+  size_t size = 0;
+  for (size_t i = 0; i < KEY_TEXTS; i++) size += key.texts[i].size;
+  struct cached *cached = calloc(1, sizeof *cached + size);
+  if (!cached) return NULL;
+  uint8_t *at = cached->key_bytes;
+  for (size_t i = 0; i < KEY_TEXTS; i++) {
+    if (!key.texts[i].data) continue;
+    key.texts[i].data = memcpy(at, key.texts[i].data, key.texts[i].size);
+    at += key.texts[i].size;
+  }
+  cached->key = key;
+  return cached;
+}
+
+static struct cached *cached_compile(struct engine *cpu, const struct recipe *recipe,
+                                     struct failure *failure) {
+  struct cached *cached = cached_with_key(key_of(recipe));
+  if (!cached) {
+    fail_memory(failure);
+    return NULL;
+  }
+  cached->program = program_compile(recipe, failure);
+  if (cached->program) cached->on_cpu = engine_prepare(cpu, cached->program, failure);
+  if (!cached->on_cpu) {
+    cached_free(cached);
+    return NULL;
+  }
+  cached->users = 1;
+  cached->compiled =
+      (struct compiled){cached->program, program_fingerprint(cached->program), cached->on_cpu};
+  return cached;
+}
+
+struct programs *programs_create(struct engine *cpu) {
+  struct programs *programs = calloc(1, sizeof *programs);
+  if (!programs) return NULL;
+  programs->cpu = cpu;
+  pthread_mutex_init(&programs->lock, NULL);
+  TAILQ_INIT(&programs->by_use);
+  return programs;
+}
+
+// Takes out the stalest program that no job uses, if there are more than `kept`.
+static struct cached *programs_evict(struct programs *programs, size_t kept) {
+  struct cached *cached = NULL;
+  pthread_mutex_lock(&programs->lock);
+  if (programs->count > kept) cached = TAILQ_LAST(&programs->by_use, cached_list);
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of TAILQ_REMOVE
+  while (cached && cached->users > 0) cached = TAILQ_PREV(cached, cached_list, link);
+  if (cached) {
+    TAILQ_REMOVE(&programs->by_use, cached, link);
+    programs->count--;
+  }
+  pthread_mutex_unlock(&programs->lock);
+  return cached;
+}
+
+static void programs_trim(struct programs *programs, size_t kept) {
+  for (struct cached *cached; (cached = programs_evict(programs, kept));) cached_free(cached);
+}
+
+void programs_destroy(struct programs *programs) {
+  if (!programs) return;
+  programs_trim(programs, 0);
+  pthread_mutex_destroy(&programs->lock);
+  free(programs);
+}
+
+struct compiled *programs_find(struct programs *programs, const struct recipe *recipe) {
+  struct key key = key_of(recipe);
+  pthread_mutex_lock(&programs->lock);
+  struct cached *cached = TAILQ_FIRST(&programs->by_use);
+  while (cached && !key_equals(&cached->key, &key)) cached = TAILQ_NEXT(cached, link);
+  if (cached) {
+    cached->users++;
+    TAILQ_REMOVE(&programs->by_use, cached, link);
+    TAILQ_INSERT_HEAD(&programs->by_use, cached, link);
+  }
+  pthread_mutex_unlock(&programs->lock);
+  return cached ? &cached->compiled : NULL;
+}
+
+// Two jobs may compile the same recipe at once. Both copies work, and one soon goes stale.
+struct compiled *programs_get(struct programs *programs, const struct recipe *recipe,
+                              struct failure *failure) {
+  struct compiled *found = programs_find(programs, recipe);
+  if (found) return found;
+  struct cached *cached = cached_compile(programs->cpu, recipe, failure);
+  if (!cached) return NULL;
+
+  programs_trim(programs, KEPT_PROGRAMS - 1);
+  pthread_mutex_lock(&programs->lock);
+  TAILQ_INSERT_HEAD(&programs->by_use, cached, link);
+  programs->count++;
+  pthread_mutex_unlock(&programs->lock);
+  return &cached->compiled;
+}
+
+const struct prepared *compiled_on_gpu(struct compiled *compiled, struct engine *gpu,
+                                       struct failure *failure) {
+  struct cached *cached = CONTAINER_OF(compiled, struct cached, compiled);
+  struct prepared *earlier = cached->on_gpu;
+  if (earlier) return earlier;
+  struct prepared *prepared = engine_prepare(gpu, cached->program, failure);
+  if (!prepared || atomic_compare_exchange_strong(&cached->on_gpu, &earlier, prepared)) {
+    return prepared;
+  }
+  prepared_free(prepared);
+  return earlier;
+}
+
+void compiled_release(struct compiled *compiled) {
+  if (compiled) CONTAINER_OF(compiled, struct cached, compiled)->users--;
+}

@@ -1,0 +1,284 @@
+// The stages of a job, up to its main sweep. finish.c has those that come after it.
+//
+//   open, head, start -> look back ... -> main sweep -> finish
+//
+// A count-first job then waits for buffers, and goes through the head and the main sweep again.
+#include "daemon/jobs/stages.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "daemon/jobs/choice.h"
+#include "daemon/jobs/input.h"
+#include "daemon/jobs/memo.h"
+#include "daemon/jobs/place.h"
+
+// The search for the state at a range's offset begins with this much, and doubles.
+#define FIRST_LOOK_BACK (4 * KIB)
+
+// Room in a frame for all of Started but the header.
+#define START_OVERHEAD KIB
+
+static stage stage_read_head, stage_start, stage_look_back, stage_sweep;
+
+static bool job_has_buffers(const struct job *job) {
+  return job->submission.output.data || job->submission.output.values;
+}
+
+static bool job_check_output(const struct job *job, struct failure *failure) {
+  const struct submission *submission = &job->submission;
+  if (!submission->count_first && !job_has_buffers(job)) return true;
+  if (!result_has_output(job->order.result) || job->order.result == RESULT_PARTS) {
+    return fail(failure, FAILURE_USAGE, "counts, parts and summaries do not go into buffers");
+  }
+  if (submission->count_first && job_has_buffers(job)) {
+    return fail(failure, FAILURE_USAGE, "a job that counts first is given its buffers afterwards");
+  }
+  if (submission->count_first && submission->kind == INPUT_FEED) {
+    return fail(failure, FAILURE_USAGE,
+                "counting first reads the input twice, so it needs a file or a buffer");
+  }
+  return place_check_supply(job, failure);
+}
+
+// On the loop thread a program that is not cached is left for a worker to compile.
+static enum step job_get_program(struct job *job, struct runnable *runnable, struct recipe recipe) {
+  struct programs *programs = job->scheduler->programs;
+  if (runnable->compiled) return STEP_NEXT;
+  runnable->compiled = job->on_loop ? programs_find(programs, &recipe)
+                                    : programs_get(programs, &recipe, &job->outcome.failure);
+  if (!runnable->compiled) return job->on_loop ? stage_leave_loop(job) : stage_fail(job);
+  runnable->program = runnable->compiled->program;
+  return STEP_NEXT;
+}
+
+static enum step job_get_programs(struct job *job) {
+  struct recipe recipe = job->order.recipe;
+  if (job->head && (job->order.source.traits & TRAIT_CSV)) recipe.dialect = job->head->dialect;
+  enum step step = job_get_program(job, &job->wanted, recipe);
+  if (step != STEP_NEXT || !job->order.has_range) return step;
+  recipe.shape = SHAPE_STARTS;
+  recipe.strip = false;
+  return job_get_program(job, &job->starts, recipe);
+}
+
+enum step stage_open(struct job *job, struct worker *worker) {
+  (void)worker;
+  struct failure *failure = &job->outcome.failure;
+  if (!job_check_output(job, failure)) return stage_fail(job);
+  // A bad pattern or machine is reported before any input is awaited, unless the head has a say.
+  bool needs_head =
+      (job->order.source.traits & TRAIT_CSV) && job->order.recipe.dialect.separator == NO_BYTE;
+  enum step step = needs_head ? STEP_NEXT : job_get_programs(job);
+  if (step != STEP_NEXT) return step;
+  return input_open(job, failure) ? stage_go(job, stage_read_head) : stage_fail(job);
+}
+
+enum step stage_reopen(struct job *job, struct worker *worker) {
+  (void)worker;
+  struct failure *failure = &job->outcome.failure;
+  job->is_writing = true;
+  input_close(job);
+  if (!place_check_supply(job, failure) || !input_open(job, failure)) return stage_fail(job);
+  return stage_go(job, stage_read_head);
+}
+
+static enum step stage_resume(struct job *job, struct worker *worker) {
+  (void)worker;
+  const struct engine *counted_on = job->gpu;
+  if (!engine_choose(job, &job->outcome.failure)) return stage_fail(job);
+  if (job->gpu != counted_on) memos_destroy(job);
+  job->outcome.on_gpu = job->gpu;
+  return stage_go(job, stage_sweep);
+}
+
+static enum step stage_read_head(struct job *job, struct worker *worker) {
+  (void)worker;
+  const struct head *head = NULL;
+  switch (source_read_head(job->source, &head, &job->outcome.failure)) {
+    case PROGRESS_AGAIN:
+      return STEP_YIELD;
+    case PROGRESS_STARVED:
+      return STEP_STARVED;
+    case PROGRESS_FAILED:
+      return stage_fail(job);
+    case PROGRESS_DONE:
+      break;
+  }
+  job->head = head;
+  job->stage = job->is_writing ? stage_resume : stage_start;
+  return job->on_loop && !head->in_place ? stage_leave_loop(job) : STEP_NEXT;
+}
+
+// Ranges of one input agree on the head. The pieces of a stream have only the program in common.
+uint64_t job_fingerprint(const struct job *job) {
+  uint64_t fingerprint = job->wanted.compiled->fingerprint;
+  if (result_is_transduced(job->order.result)) return fingerprint;
+  const uint64_t facts[] = {job->head->begin, job->head->file_positions,
+                            job->order.source.virtual_begin};
+  for (size_t i = 0; i < sizeof facts / sizeof facts[0]; i++) {
+    fingerprint = (fingerprint ^ facts[i]) * 0x100000001b3;  // as in FNV-1a
+  }
+  return fingerprint;
+}
+
+static bool job_check_carry(const struct job *job, struct failure *failure) {
+  const struct stored_carry *stored = &job->order.carry;
+  if (job->order.more && !job->head->file_positions) {
+    return fail(failure, FAILURE_USAGE,
+                "a stream in pieces cannot be decompressed: feed it as one job, or give "
+                "--compression none");
+  }
+  if (!stored->given) return true;
+  if (stored->fingerprint != job_fingerprint(job)) {
+    return fail(failure, FAILURE_USAGE, "the carry was made with other options or another input");
+  }
+  int64_t counter = stored->carry.counter;
+  bool is_sound = stored->carry.state < job->wanted.program->state_count &&
+                  counter <= INT64_MAX / 2 && counter >= INT64_MIN / 2;
+  return is_sound || fail(failure, FAILURE_USAGE, "the carry is damaged");
+}
+
+static bool job_set_batcher(struct job *job, struct failure *failure) {
+  const struct order *order = &job->order;
+  uint64_t size = job->head->size;
+  job->batcher = (struct batcher){order->result, order->width, .part_size = order->part_size};
+  if (order->parts == 0) return true;
+  if (size == SIZE_UNKNOWN) {
+    return fail(failure, FAILURE_USAGE, "--parts needs an input of known size: use --part-size");
+  }
+  job->batcher.part_size = larger(size / order->parts + (size % order->parts != 0), 1);
+  return true;
+}
+
+static bool job_copy_header(struct job *job, struct failure *failure) {
+  const struct head *head = job->head;
+  if (!head->header.data) return true;
+  size_t size = job->submission.options.strip ? head->header_content_size : head->header.size;
+  if (size + START_OVERHEAD > job->scheduler->settings->max_frame) {
+    return fail(failure, FAILURE_LIMIT,
+                "the header of %zu bytes does not fit in a frame (cleaved --max-frame)", size);
+  }
+  uint8_t *copy = malloc(size + 1);
+  if (!copy) return fail_memory(failure);
+  job->start.header = (struct text){memcpy(copy, head->header.data, size), size};
+  return true;
+}
+
+static void job_announce_start(struct job *job) {
+  const struct head *head = job->head;
+  struct start *start = &job->start;
+  job->outcome.started = true;
+  job->outcome.on_gpu = start->on_gpu = job->gpu;
+  start->file_positions = head->file_positions;
+  start->input_size = head->size;
+  start->compression = head->compression;
+  start->separator = head->dialect.separator;
+  start->fields = head->fields;
+  start->value_width = job->order.width;
+  memcpy(start->warning, head->warning, sizeof start->warning);
+
+  scheduler_lock(job->scheduler);
+  job_post(job, NEWS_START, head->size > MIB ? URGENT : 1);
+  scheduler_unlock(job->scheduler);
+}
+
+// Where nothing but the state matters, a summary of the bytes before the offset may settle it.
+static bool job_can_look_back(const struct job *job) {
+  return job->head->seekable && !job->wanted.program->counts && !range_needs_vetting(job);
+}
+
+static enum step job_summarize(struct job *job, uint64_t begin, uint64_t end, stage *then) {
+  sweep_prepare(job, SWEEP_SUMMARY, (struct cursor){.carry.position = begin}, end);
+  job->stage = then;
+  return STEP_SWEEP;
+}
+
+static enum step job_look_further_back(struct job *job, uint64_t end, uint64_t distance) {
+  return job_summarize(job, end - smaller(distance, end - job->head->begin), end, stage_look_back);
+}
+
+static enum step stage_start(struct job *job, struct worker *worker) {
+  (void)worker;
+  const struct order *order = &job->order;
+  const struct head *head = job->head;
+  struct failure *failure = &job->outcome.failure;
+  enum step step = job_get_programs(job);
+  if (step != STEP_NEXT) return step;
+  if (!job_check_carry(job, failure) || !job_set_batcher(job, failure) ||
+      !job_copy_header(job, failure) || !engine_choose(job, failure)) {
+    return stage_fail(job);
+  }
+  job_announce_start(job);
+
+  uint64_t offset = larger(order->range_begin, head->begin);
+  if (order->result == RESULT_SUMMARY) {
+    return job_summarize(job, offset, order->range_end, stage_finish_summary);
+  }
+  job->first_carry = (struct carry){.position = head->begin};
+  if (order->carry.given && result_is_transduced(order->result)) {
+    job->first_carry = order->carry.carry;
+    job->shift = order->carry.carry.position;
+  } else if (offset > head->begin && order->carry.given) {
+    job->first_carry = order->carry.carry;
+  } else if (offset > head->begin && head->seekable && offset >= head->size) {
+    job->first_carry.position = offset;  // there is nothing to read, in any state
+  } else if (offset > head->begin && offset < order->range_end && job_can_look_back(job)) {
+    return job_look_further_back(job, offset, FIRST_LOOK_BACK);
+  }
+  return stage_go(job, stage_sweep);
+}
+
+static bool summary_converges(const struct summary *summary, uint32_t state_count) {
+  for (uint32_t state = 1; state < state_count; state++) {
+    if (summary->from[state].next != summary->from[0].next) return false;
+  }
+  return true;
+}
+
+// The state is known once every state leads to it, or the summary reaches the input's beginning.
+static enum step stage_look_back(struct job *job, struct worker *worker) {
+  (void)worker;
+  if (job->sweep.failure.kind) return stage_fail_as_sweep(job);
+  struct summary *known = &job->look_back;
+  uint32_t state_count = job->wanted.program->state_count;
+  if (known->end > 0) summary_extend(&job->sweep.summary, known, state_count);
+  *known = job->sweep.summary;
+  if (known->begin > job->head->begin && !summary_converges(known, state_count)) {
+    return job_look_further_back(job, known->begin, known->end - known->begin);
+  }
+  job->first_carry = summary_apply(known, (struct carry){0});
+  return stage_go(job, stage_sweep);
+}
+
+static enum sweep_mode job_sweep_mode(const struct job *job) {
+  if (job->is_writing || job_has_buffers(job)) return SWEEP_BUFFERS;
+  bool counts = job->submission.count_first || !result_has_output(job->order.result);
+  return counts ? SWEEP_COUNT : SWEEP_BATCHES;
+}
+
+static enum step stage_sweep(struct job *job, struct worker *worker) {
+  (void)worker;
+  struct failure *failure = &job->outcome.failure;
+  enum sweep_mode mode = job_sweep_mode(job);
+  sweep_prepare(job, mode, range_first_cursor(job, job->first_carry), job->order.range_end);
+  if (job->shift > 0) job->sweep.total.tally.last_start = job->order.carry.record_start;
+  if (mode == SWEEP_COUNT && job->submission.count_first && !memos_create(job, failure)) {
+    return stage_fail(job);
+  }
+  if (mode == SWEEP_BUFFERS && job->order.result == RESULT_RECORDS) {
+    struct scrap zero = scrap_of_mark(0, job->first_carry);  // Arrow's offsets begin with it
+    if (!place_scrap(job, NULL, &zero, &job->sweep.placed, failure)) return stage_fail(job);
+  }
+  job->stage = stage_finish;
+  return STEP_SWEEP;
+}
+
+void stages_close(struct job *job) {
+  sweep_destroy(&job->sweep);
+  memos_destroy(job);
+  input_release(job);
+  compiled_release(job->wanted.compiled);
+  compiled_release(job->starts.compiled);
+}

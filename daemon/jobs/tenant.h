@@ -1,0 +1,35 @@
+// Who work is for. A tenant is one connection, and all that it holds is charged to its user.
+#pragma once
+
+#include <sys/types.h>
+
+#include "daemon/jobs/ring.h"
+#include "daemon/jobs/turn.h"
+
+#define NO_USER ((uid_t) - 1)
+
+struct scheduler;
+
+struct user {
+  struct user *next;
+  uid_t uid;
+  struct turn turn;
+  uint64_t busy_workers, connections;
+  uint64_t running, queued;  // jobs
+  TAILQ_HEAD(, job) queue;
+  uint64_t host_buffers, gpu_buffers;  // in bytes
+};
+
+struct tenant {
+  struct scheduler *scheduler;
+  struct user *user;
+  struct turn turn;
+  struct ring ring;
+};
+
+struct tenant *tenant_open(struct scheduler *scheduler, uid_t uid, struct failure *failure);
+
+// Call it once the tenant has no job or chore left.
+void tenant_close(struct tenant *tenant);
+
+void users_destroy(struct user *users);
