@@ -159,7 +159,7 @@ static void job_free(struct job *job) {
 
 // The slots that were sent inline are free again, and those in the ring are the client's.
 static void job_finish_news(struct job *job, struct news *news) {
-  if (STAILQ_EMPTY(&news->slots) && !news->outcome) return;
+  if (STAILQ_EMPTY(&news->slots)) return;
   scheduler_lock(job->scheduler);
   while (!STAILQ_EMPTY(&news->slots)) {
     struct slot *slot = STAILQ_FIRST(&news->slots);
@@ -167,13 +167,21 @@ static void job_finish_news(struct job *job, struct news *news) {
     slot->delivered = true;
     if (!slot->segment) share_release(job->scheduler, slot);
   }
-  if (news->outcome && job->share.slots > 0) ring_disown(&job->work.tenant->ring, job);
   scheduler_unlock(job->scheduler);
+}
+
+// The tenant may be gone when the listener returns.
+static void job_report_outcome(struct job *job) {
+  scheduler_lock(job->scheduler);
+  if (job->share.slots > 0) ring_disown(&job->work.tenant->ring, job);
+  scheduler_unlock(job->scheduler);
+  job->listener(job->owner, &(struct news){.outcome = &job->outcome});
+  job_free(job);
 }
 
 static void job_read_letter(struct letter *letter) {
   struct job *job = CONTAINER_OF(letter, struct job, letter);
-  struct news news = {0};
+  struct news news = {.value_width = job->order.width};
   STAILQ_INIT(&news.slots);
 
   scheduler_lock(job->scheduler);
@@ -189,10 +197,9 @@ static void job_read_letter(struct letter *letter) {
   if (flags & NEWS_CREDIT) news.feed_taken = &taken;
   if (flags & NEWS_SIZED) news.sized = &job->sized;
   if (flags & NEWS_PROGRESS) news.progress = &progress;
-  if (flags & NEWS_OUTCOME) news.outcome = &job->outcome;
   job->listener(job->owner, &news);
   job_finish_news(job, &news);
-  if (news.outcome) job_free(job);
+  if (flags & NEWS_OUTCOME) job_report_outcome(job);
 }
 
 static struct job *job_create(struct tenant *tenant, const struct submission *submission) {

@@ -184,9 +184,16 @@ static void job_announce_start(struct job *job) {
   scheduler_unlock(job->scheduler);
 }
 
+static bool program_tests_counter(const struct program *program) {
+  for (uint32_t i = 0; i < program->plane_count; i++) {
+    if (program->planes[i].kind == PLANE_COUNTER) return true;
+  }
+  return false;
+}
+
 // Where nothing but the state matters, a summary of the bytes before the offset may settle it.
 static bool job_can_look_back(const struct job *job) {
-  return job->head->seekable && !job->wanted.program->counts && !range_needs_vetting(job);
+  return job->head->seekable && !program_tests_counter(job->wanted.program) && !program_tests_counter(job->starts.program) && !range_needs_vetting(job);
 }
 
 static enum step job_summarize(struct job *job, uint64_t begin, uint64_t end, stage *then) {

@@ -1,7 +1,5 @@
 #include "daemon/jobs/turn.h"
 
-#include <stddef.h>
-
 void turn_init(struct turn *turn, struct turn *parent) {
   *turn = (struct turn){.parent = parent};
   TAILQ_INIT(&turn->waiting);

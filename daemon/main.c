@@ -1,0 +1,45 @@
+// cleaved: finds where records are, and runs transducers, for the clients on its socket.
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "daemon/jobs/basics.h"
+#include "daemon/jobs/log.h"
+#include "daemon/server/flags.h"
+#include "daemon/server/server.h"
+
+static void process_prepare(void) {
+  signal(SIGPIPE, SIG_IGN);
+
+  // Every connection and every queued file is a descriptor.
+  struct rlimit files;
+  if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+
+  // Small jobs would otherwise grow and shrink the heap, each with its own system calls.
+  mallopt(M_TRIM_THRESHOLD, 4 * MIB);
+  mallopt(M_MMAP_THRESHOLD, MIB);
+}
+
+int main(int argc, char **argv) {
+  struct settings settings;
+  struct failure failure = {0};
+  switch (flags_parse(argc, argv, &settings, &failure)) {
+    case FLAGS_HELP:
+      flags_print_help(stdout);
+      return EXIT_DONE;
+    case FLAGS_VERSION:
+      puts(SOFTWARE);
+      return EXIT_DONE;
+    case FLAGS_BAD:
+      log_line("%s", failure.message);
+      return EXIT_USAGE;
+    case FLAGS_SERVE:
+      break;
+  }
+  process_prepare();
+  return server_run(&settings);
+}

@@ -1,0 +1,47 @@
+// One client's connection: its frames, its time limits, and all that it holds.
+//
+// A closed connection stays in memory until its jobs and errands have let go.
+#pragma once
+
+#include "daemon/server/server.h"
+#include "proto/cleave.pb-c.h"
+#include "proto/frame.h"
+
+enum connection_state { CONNECTION_GREETING, CONNECTION_SERVING, CONNECTION_CLOSED };
+
+struct connection {
+  struct server *server;
+  struct tenant *tenant;  // NULL if its user is over the limit
+  LIST_ENTRY(connection) link, unflushed_link;
+  enum connection_state state;
+  size_t holders;  // its two handles, and its jobs and errands
+
+  int fd;
+  uv_poll_t poll;
+  int events;
+  uv_timer_t timer;  // for the hello, or for the rest of a frame
+  struct frame_reader reader;
+  struct frame_writer writer;
+  bool is_unflushed, is_broken;
+
+  void *items;  // its jobs and buffers, as a tree by id
+  LIST_HEAD(, item) item_list;
+  size_t errands;
+};
+
+// Takes `fd`, and returns false if it had to close it at once.
+bool connection_open(struct server *server, int fd);
+
+// Queues a reply, with a descriptor that it takes, or -1. server_settle sends it.
+void connection_send(struct connection *connection, Cleave__Wire__Reply *reply, int fd);
+void connection_flush(struct connection *connection);
+
+// Sends a last word and closes the connection.
+void connection_refuse(struct connection *connection, Cleave__Wire__Code code, const char *format,
+                       ...) __attribute__((format(printf, 3, 4)));
+
+void connection_hold(struct connection *connection);
+void connection_release(struct connection *connection);
+
+// Gives up the idle parts of its ring.
+void connection_trim_ring(struct connection *connection);

@@ -1,0 +1,12 @@
+// The requests, other than jobs, that are too slow for the loop thread. A worker runs each, and a
+// Done answers it.
+#pragma once
+
+#include "daemon/server/connection.h"
+
+void errand_make_buffer(struct connection *connection, uint64_t id,
+                        const Cleave__Wire__MakeBuffer *request);
+void errand_copy_buffer(struct connection *connection, uint64_t id,
+                        const Cleave__Wire__CopyBuffer *request);
+void errand_view_machine(struct connection *connection, uint64_t id,
+                         const Cleave__Wire__AskMachine *request);

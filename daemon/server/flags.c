@@ -1,0 +1,181 @@
+#include "daemon/server/flags.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+#include "daemon/jobs/basics.h"
+
+#define ANY (UINT64_MAX / 4)
+#define AT(member) offsetof(struct settings, member)
+
+// More than this many readers gain nothing from the page cache, and each costs memory.
+enum { MOST_DEFAULT_WORKERS = 32 };
+
+enum flag_kind { FLAG_SWITCH, FLAG_PATH, FLAG_NUMBER, FLAG_SIZE, FLAG_MILLISECONDS };
+
+struct flag {
+  const char *name;
+  enum flag_kind kind;
+  size_t offset;
+  const char *help;
+  uint64_t usual, least, most;
+};
+
+// A default of 0 below the flag's least is worked out from the host, or means none.
+static const struct flag flags[] = {
+    {"socket", FLAG_PATH, AT(socket), "where to listen", 0, 0, 0},
+    {"connection-fd", FLAG_NUMBER, AT(connection_fd), "serve only this connected socket, then exit",
+     0, 3, INT32_MAX},
+    {"require-gpu", FLAG_SWITCH, AT(require_gpu), "refuse to start without a GPU", 0, 0, 0},
+    {"no-gpu", FLAG_SWITCH, AT(no_gpu), "never touch a GPU", 0, 0, 0},
+    {"gpu", FLAG_NUMBER, AT(gpu_device), "which visible GPU to use", 0, 0, 1023},
+    {"workers", FLAG_NUMBER, AT(workers), "chunks that one user runs at once", 0, 1, 1024},
+    {"gpu-lanes", FLAG_NUMBER, AT(gpu_lanes), "chunks on the GPU at once", 16, 1, 1024},
+    {"cpu-chunk-size", FLAG_SIZE, AT(cpu_chunk_size), "the CPU's chunk; should fit a core's cache",
+     512 * KIB, 64, 64 * MIB},
+    {"gpu-chunk-size", FLAG_SIZE, AT(gpu_chunk_size), "the GPU's chunk", 4 * MIB, 64, 64 * MIB},
+    {"memory", FLAG_SIZE, AT(memory), "budget for rings, chunks, feeds and decoders", 768 * MIB,
+     MIB, ANY},
+    {"ring-size", FLAG_SIZE, AT(ring_size), "unread results of one job", 256 * MIB, 64 * KIB, ANY},
+    {"feed-size", FLAG_SIZE, AT(feed_size), "unread input of one job that reads a pipe", 4 * MIB,
+     4 * KIB, GIB},
+    {"max-frame", FLAG_SIZE, AT(max_frame), "largest message", 8 * MIB, 4 * KIB, GIB},
+    {"max-machine", FLAG_SIZE, AT(max_machine), "largest machine file", 4 * MIB, 1, GIB},
+    {"max-zstd-window", FLAG_SIZE, AT(max_zstd_window), "largest zstd window", 128 * MIB, KIB,
+     2 * GIB},
+    {"user-connections", FLAG_NUMBER, AT(user_connections), "connections of one user", 2048, 1,
+     ANY},
+    {"user-running", FLAG_NUMBER, AT(user_running), "running jobs of one user", 256, 1, ANY},
+    {"user-queued", FLAG_NUMBER, AT(user_queued), "queued jobs of one user", 8192, 1, ANY},
+    {"user-host-buffers", FLAG_SIZE, AT(user_host_buffers), "host buffers of one user", 0, 1, ANY},
+    {"user-gpu-buffers", FLAG_SIZE, AT(user_gpu_buffers), "GPU buffers of one user", 40 * GIB, 1,
+     ANY},
+    {"hello-timeout", FLAG_MILLISECONDS, AT(hello_timeout), "time for a client's hello", 30000, 1,
+     ANY},
+    {"frame-timeout", FLAG_MILLISECONDS, AT(frame_timeout), "time for the rest of a message", 60000,
+     1, ANY},
+};
+
+enum { FLAG_COUNT = sizeof flags / sizeof flags[0] };
+
+// What getopt_long returns, clear of any byte. The table's flags follow.
+enum { OPTION_HELP = 256, OPTION_VERSION, OPTION_FIRST_FLAG };
+
+static void *setting_of(struct settings *settings, const struct flag *flag) {
+  return (char *)settings + flag->offset;
+}
+
+static struct settings settings_default(void) {
+  struct settings settings = {.socket = "/run/cleave/cleaved.sock"};
+  for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
+    if (flag->kind >= FLAG_NUMBER) *(uint64_t *)setting_of(&settings, flag) = flag->usual;
+  }
+  settings.workers = smaller(uv_available_parallelism(), MOST_DEFAULT_WORKERS);
+  settings.user_host_buffers = uv_get_total_memory() / 4 / MIB * MIB;
+  return settings;
+}
+
+const char *size_format(uint64_t size, char text[static 24]) {
+  const char *units[] = {"", "K", "M", "G"};
+  size_t unit = 0;
+  for (; unit < 3 && size > 0 && size % KIB == 0; unit++) size /= KIB;
+  snprintf(text, 24, "%" PRIu64 "%s", size, units[unit]);
+  return text;
+}
+
+static const char *flag_format(const struct flag *flag, uint64_t value, char text[static 24]) {
+  if (flag->kind == FLAG_SIZE) return size_format(value, text);
+  snprintf(text, 24, "%" PRIu64, value);
+  return text;
+}
+
+static bool number_parse(const char *text, bool takes_unit, uint64_t *value) {
+  static const char units[] = "KMG";
+  char *end;
+  if (!isdigit((unsigned char)*text)) return false;
+  *value = strtoull(text, &end, 10);  // one too large becomes the largest, and so out of bounds
+  const char *unit = takes_unit && *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+  if (!unit) return *end == '\0';
+  int shift = 10 * (int)(unit - units + 1);
+  *value = smaller(*value, UINT64_MAX >> shift) << shift;
+  return end[1] == '\0';
+}
+
+static bool flag_set(const struct flag *flag, const char *text, struct settings *settings,
+                     struct failure *failure) {
+  void *setting = setting_of(settings, flag);
+  if (flag->kind == FLAG_SWITCH) *(bool *)setting = true;
+  if (flag->kind == FLAG_PATH) *(const char **)setting = text;
+  if (flag->kind < FLAG_NUMBER) return true;
+
+  uint64_t value;
+  if (!number_parse(text, flag->kind == FLAG_SIZE, &value)) {
+    return fail(failure, FAILURE_USAGE, "--%s takes %s, not '%.64s'", flag->name,
+                flag->kind == FLAG_SIZE ? "a size such as 64K or 2G" : "a whole number", text);
+  }
+  char bound[24];
+  uint64_t allowed = clamp(value, flag->least, flag->most);
+  *(uint64_t *)setting = value;
+  return value == allowed ||
+         fail(failure, FAILURE_USAGE, "--%s must be at %s %s", flag->name,
+              value < allowed ? "least" : "most", flag_format(flag, allowed, bound));
+}
+
+static enum flags_verdict flags_refuse(struct failure *failure, const char *why, const char *word) {
+  fail(failure, FAILURE_USAGE, "%s '%.64s'; see cleaved --help", why, word);
+  return FLAGS_BAD;
+}
+
+enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
+                               struct failure *failure) {
+  struct option options[FLAG_COUNT + 3] = {
+      {"help", no_argument, NULL, OPTION_HELP},
+      {"version", no_argument, NULL, OPTION_VERSION},
+  };
+  for (int i = 0; i < FLAG_COUNT; i++) {
+    int argument = flags[i].kind == FLAG_SWITCH ? no_argument : required_argument;
+    options[i + 2] = (struct option){flags[i].name, argument, NULL, OPTION_FIRST_FLAG + i};
+  }
+  *settings = settings_default();
+  optind = 0;
+  for (int code, at = 1; (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1; at = optind) {
+    if (code == OPTION_HELP || code == 'h') return FLAGS_HELP;
+    if (code == OPTION_VERSION) return FLAGS_VERSION;
+    if (code == ':') return flags_refuse(failure, "a value is missing after", argv[at]);
+    if (code < OPTION_FIRST_FLAG) return flags_refuse(failure, "there is no flag", argv[at]);
+    if (!flag_set(&flags[code - OPTION_FIRST_FLAG], optarg, settings, failure)) return FLAGS_BAD;
+  }
+  if (optind < argc) return flags_refuse(failure, "unexpected argument", argv[optind]);
+  if (settings->require_gpu && settings->no_gpu) {
+    return flags_refuse(failure, "--require-gpu does not go with", "--no-gpu");
+  }
+  return FLAGS_SERVE;
+}
+
+void flags_print_help(FILE *out) {
+  static const char *const arguments[] = {"", " PATH", " N", " SIZE", " MS"};
+  struct settings settings = settings_default();
+  fputs(
+      "Usage: cleaved [FLAGS]\n"
+      "Serves split and transduce jobs on a Unix socket, in the foreground.\n\n",
+      out);
+  for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
+    char usage[40], number[24];
+    const void *setting = setting_of(&settings, flag);
+    snprintf(usage, sizeof usage, "--%s%s", flag->name, arguments[flag->kind]);
+    fprintf(out, "  %-25s %s", usage, flag->help);
+    if (flag->kind == FLAG_PATH) fprintf(out, " (%s)", *(const char *const *)setting);
+    if (flag->kind >= FLAG_NUMBER && *(const uint64_t *)setting >= flag->least) {
+      fprintf(out, " (%s)", flag_format(flag, *(const uint64_t *)setting, number));
+    }
+    fputc('\n', out);
+  }
+  fputs(
+      "  --help, --version\n\n"
+      "Defaults are in brackets. Sizes take K, M and G, which are powers of 1024.\n",
+      out);
+}

@@ -1,0 +1,21 @@
+// Turns news and answers into the protocol's replies.
+#pragma once
+
+#include "daemon/jobs/job.h"
+#include "daemon/server/connection.h"
+
+void reply_hello(struct connection *connection, uint32_t version);
+void reply_news(struct connection *connection, uint64_t id, const struct news *news);
+
+// Sends the descriptor of a feed or a buffer, of which the client may use `size` bytes.
+void reply_memory(struct connection *connection, uint64_t id, struct shared *shared, size_t size);
+
+// Says nothing of a segment that the client never heard of.
+void reply_ring_gone(struct connection *connection, const struct segment *segment);
+
+// Each of these is a Done. `text` may be NULL.
+void reply_success(struct connection *connection, uint64_t id, const char *text);
+void reply_failure(struct connection *connection, uint64_t id, const struct failure *failure);
+void reply_error(struct connection *connection, uint64_t id, Cleave__Wire__Code code,
+                 const char *message);
+void reply_out_of_memory(struct connection *connection, uint64_t id);

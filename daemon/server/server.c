@@ -1,0 +1,193 @@
+#include "daemon/server/server.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "daemon/jobs/chore.h"
+#include "daemon/jobs/job.h"
+#include "daemon/jobs/log.h"
+#include "daemon/jobs/reclaim.h"
+#include "daemon/server/connection.h"
+#include "daemon/server/listener.h"
+
+enum {
+  TICK_MS = 1000,
+  GPU_RETRY_TICKS = 60,
+  LAST_CALL_MS = 2000,  // a read that is stuck does not keep a stopping daemon alive for longer
+  ACCEPTS_AT_ONCE = 16,
+};
+
+void server_settle(struct server *server) {
+  scheduler_read_letters(server->scheduler);
+  while (!LIST_EMPTY(&server->unflushed)) connection_flush(LIST_FIRST(&server->unflushed));
+}
+
+static void on_letters(uv_async_t *async) {
+  server_settle(async->data);
+}
+
+static void server_notify(void *server) {
+  uv_async_send(&((struct server *)server)->letters);
+}
+
+static void on_acceptable(uv_poll_t *listener, int status, int events) {
+  (void)status;
+  (void)events;
+  struct server *server = listener->data;
+  for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
+    int fd = accept4(server->listener_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0) {
+      connection_open(server, fd);
+    } else if (errno != EINTR && errno != ECONNABORTED) {
+      if (errno == EAGAIN) return;
+      log_line("cannot accept a connection: %s", strerror(errno));
+      uv_poll_stop(listener);  // until the next tick, or it would spin
+      return;
+    }
+  }
+}
+
+static void try_gpu(void *gpu) {
+  struct failure ignored;  // it shows in the log and the status
+  gpu_open(gpu, &ignored);
+}
+
+static void on_tick(uv_timer_t *timer) {
+  struct server *server = timer->data;
+  struct scheduler *scheduler = server->scheduler;
+  reclaim_tick(scheduler);
+  struct connection *connection;
+  LIST_FOREACH(connection, &server->connections, link) connection_trim_ring(connection);
+  jobs_admit(scheduler);
+  server_settle(server);
+  if (server->listener_fd < 0 || server->stopping) return;
+
+  uv_poll_start(&server->listener, UV_READABLE, on_acceptable);
+  if (scheduler->tick % GPU_RETRY_TICKS == 0 && gpu_state(scheduler->gpu, NULL) == GPU_ABSENT) {
+    chore_call(scheduler, try_gpu, scheduler->gpu);
+  }
+}
+
+static void on_last_call(uv_timer_t *timer) {
+  _exit(((struct server *)timer->data)->status);
+}
+
+static void on_signal(uv_signal_t *signal, int number) {
+  (void)number;
+  server_stop(signal->data, EXIT_DONE, "the daemon is shutting down");
+}
+
+void server_stop(struct server *server, enum exit_status status, const char *why) {
+  if (server->stopping) return;
+  server->stopping = true;
+  server->status = status;
+  uv_timer_start(&server->last_call, on_last_call, LAST_CALL_MS, 0);
+  if (server->listener_fd >= 0) {
+    uv_poll_stop(&server->listener);
+    unlink(server->settings->socket);
+  }
+  struct connection *connection;
+  LIST_FOREACH(connection, &server->connections, link) {
+    connection_refuse(connection, CLEAVE__WIRE__CODE__CODE_UNAVAILABLE, "%s", why);
+  }
+  server_note_closing(server);
+}
+
+void server_note_failure(struct server *server, const struct failure *failure) {
+  if (failure->kind != FAILURE_DEVICE_LOST || server->stopping) return;
+  if (!settings_are_private(server->settings)) log_line("exiting: %s", failure->message);
+  server_stop(server, EXIT_DEVICE_LOST, failure->message);
+}
+
+void server_note_closing(struct server *server) {
+  if (settings_are_private(server->settings)) {
+    // Its client waits for it to end, and the driver takes long to start or to stop in good order.
+    enum gpu_state state = gpu_state(server->scheduler->gpu, NULL);
+    if (state == GPU_OPENING || state == GPU_READY) _exit(server->status);
+    server->stopping = true;
+    uv_timer_start(&server->last_call, on_last_call, LAST_CALL_MS, 0);
+  }
+  if (server->stopping && LIST_EMPTY(&server->connections)) uv_stop(&server->loop);
+}
+
+static bool fail_loop(struct failure *failure, int error) {
+  return fail(failure, FAILURE_UNAVAILABLE, "cannot start the event loop: %s", uv_strerror(error));
+}
+
+static bool server_listen(struct server *server, struct failure *failure) {
+  server->listener_fd = listener_open(server->settings->socket, failure);
+  if (server->listener_fd < 0) return false;
+  int error = uv_poll_init(&server->loop, &server->listener, server->listener_fd);
+  if (error) return fail_loop(failure, error);
+  server->listener.data = server;
+  uv_poll_start(&server->listener, UV_READABLE, on_acceptable);
+  log_line("%s listens on %s, with %d workers (%s)", VERSION, server->settings->socket,
+           (int)server->settings->workers, engine_hardware(server->scheduler->cpu));
+  chore_call(server->scheduler, try_gpu, server->scheduler->gpu);
+  return true;
+}
+
+static bool server_adopt(struct server *server, struct failure *failure) {
+  int fd = (int)server->settings->connection_fd, domain = 0;
+  socklen_t size = sizeof domain;
+  if (getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) != 0 || domain != AF_UNIX) {
+    return fail(failure, FAILURE_USAGE, "--connection-fd %d is not a Unix socket", fd);
+  }
+  return connection_open(server, fd) || fail_memory(failure);
+}
+
+static bool server_start(struct server *server, struct failure *failure) {
+  static const int stop_signals[] = {SIGTERM, SIGINT};
+  int error = uv_async_init(&server->loop, &server->letters, on_letters);
+  if (error) return fail_loop(failure, error);
+  uv_timer_init(&server->loop, &server->tick);
+  uv_timer_init(&server->loop, &server->last_call);
+  server->letters.data = server->tick.data = server->last_call.data = server;
+  uv_timer_start(&server->tick, on_tick, TICK_MS, TICK_MS);
+  for (size_t i = 0; i < 2; i++) {
+    uv_signal_init(&server->loop, &server->signals[i]);
+    server->signals[i].data = server;
+    uv_signal_start(&server->signals[i], on_signal, stop_signals[i]);
+  }
+
+  server->scheduler = scheduler_create(server->settings, server_notify, server, failure);
+  if (!server->scheduler) return false;
+  struct failure why;
+  if (server->settings->require_gpu && !gpu_open(server->scheduler->gpu, &why)) {
+    return fail(failure, FAILURE_UNAVAILABLE, "--require-gpu: %s", why.message);
+  }
+  return settings_are_private(server->settings) ? server_adopt(server, failure)
+                                                : server_listen(server, failure);
+}
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+  (void)unused;
+  if (!uv_is_closing(handle)) uv_close(handle, NULL);
+}
+
+// The workers go first, since they may wake the loop until they end.
+static void server_destroy(struct server *server) {
+  if (server->scheduler) scheduler_destroy(server->scheduler);
+  uv_walk(&server->loop, close_handle, NULL);
+  uv_run(&server->loop, UV_RUN_DEFAULT);
+  uv_loop_close(&server->loop);
+  if (server->listener_fd >= 0) close(server->listener_fd);
+  arena_destroy(&server->arena);
+}
+
+enum exit_status server_run(const struct settings *settings) {
+  struct server server = {.settings = settings, .started_at = clock_now(), .listener_fd = -1};
+  struct failure failure = {0};
+  int error = uv_loop_init(&server.loop);
+  if (error) fail_loop(&failure, error);
+  if (!error && server_start(&server, &failure)) {
+    uv_run(&server.loop, UV_RUN_DEFAULT);
+  } else {
+    log_line("%s", failure.message);
+    server.status = failure.kind == FAILURE_USAGE ? EXIT_USAGE : EXIT_UNAVAILABLE;
+  }
+  if (!error) server_destroy(&server);
+  return server.status;
+}

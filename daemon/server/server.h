@@ -1,0 +1,48 @@
+// The loop thread: it accepts connections, passes requests to jobs, and their news back.
+//
+// It never touches a client's file and never waits for the GPU.
+#pragma once
+
+#include <uv.h>
+
+#include "daemon/jobs/scheduler.h"
+#include "proto/arena.h"
+
+#define VERSION "0.1.0"
+#define SOFTWARE "cleaved " VERSION
+
+enum exit_status { EXIT_DONE, EXIT_DEVICE_LOST, EXIT_USAGE, EXIT_UNAVAILABLE };
+
+struct server {
+  const struct settings *settings;
+  struct scheduler *scheduler;
+  uint64_t started_at;
+
+  uv_loop_t loop;
+  uv_async_t letters;
+  uv_timer_t tick, last_call;
+  uv_signal_t signals[2];
+  int listener_fd;  // -1 in a private daemon
+  uv_poll_t listener;
+
+  LIST_HEAD(, connection) connections;
+  LIST_HEAD(, connection) unflushed;
+  struct arena arena;  // of the request in hand
+  bool stopping;
+  enum exit_status status;
+};
+
+// Serves until a signal, or in a private daemon until its connection ends.
+enum exit_status server_run(const struct settings *settings);
+
+// Reads the workers' letters, and sends all replies that wait.
+void server_settle(struct server *server);
+
+// Tells every client `why`, and ends when their jobs have let go.
+void server_stop(struct server *server, enum exit_status status, const char *why);
+
+// A lost GPU context cannot be had again in this process, so it stops the server for a restart.
+void server_note_failure(struct server *server, const struct failure *failure);
+
+// Called when a connection is closed, and again when it is freed.
+void server_note_closing(struct server *server);

@@ -1,0 +1,70 @@
+#include "daemon/server/stored.h"
+
+#include "proto/arena.h"
+#include "proto/cleave.pb-c.h"
+
+enum { STORED_VERSION = 1 };
+
+ProtobufCBinaryData summary_pack(const struct outcome *outcome, struct stored_bytes *room) {
+  const struct summary *summary = outcome->summary;
+  size_t count = outcome->summary_states;
+  uint8_t next[PROGRAM_MAX_STATES], resets[PROGRAM_MAX_STATES];
+  int64_t counter[PROGRAM_MAX_STATES];
+  for (size_t state = 0; state < count; state++) {
+    next[state] = summary->from[state].next;
+    resets[state] = summary->from[state].resets;
+    counter[state] = summary->from[state].counter;
+  }
+  Cleave__Wire__StoredSummary wire = CLEAVE__WIRE__STORED_SUMMARY__INIT;
+  wire.has_version = wire.has_fingerprint = wire.has_begin = wire.has_end = true;
+  wire.has_next = wire.has_resets = true;
+  wire.version = STORED_VERSION;
+  wire.fingerprint = outcome->summary_fingerprint;
+  wire.begin = summary->begin;
+  wire.end = summary->end;
+  wire.next = (ProtobufCBinaryData){count, next};
+  wire.resets = (ProtobufCBinaryData){count, resets};
+  wire.n_counter = count;
+  wire.counter = counter;
+  return (ProtobufCBinaryData){cleave__wire__stored_summary__pack(&wire, room->bytes), room->bytes};
+}
+
+ProtobufCBinaryData carry_pack(const struct stored_carry *carry, struct stored_bytes *room) {
+  uint8_t separator = carry->separator;
+  Cleave__Wire__StoredCarry wire = CLEAVE__WIRE__STORED_CARRY__INIT;
+  wire.has_version = wire.has_fingerprint = wire.has_position = true;
+  wire.has_state = wire.has_counter = true;
+  wire.version = STORED_VERSION;
+  wire.fingerprint = carry->fingerprint;
+  wire.position = carry->carry.position;
+  wire.state = carry->carry.state;
+  wire.counter = carry->carry.counter;
+  wire.has_separator = carry->separator != NO_BYTE;
+  wire.separator = (ProtobufCBinaryData){1, &separator};
+  wire.has_record_start = carry->record_start != NO_POSITION;
+  wire.record_start = carry->record_start;
+  return (ProtobufCBinaryData){cleave__wire__stored_carry__pack(&wire, room->bytes), room->bytes};
+}
+
+bool carry_unpack(ProtobufCBinaryData bytes, struct stored_carry *carry, struct failure *failure) {
+  struct arena arena = {0};
+  const Cleave__Wire__StoredCarry *wire =
+      arena_unpack(&arena, &cleave__wire__stored_carry__descriptor, bytes.data, bytes.len);
+  *carry = (struct stored_carry){0};
+  if (wire && wire->has_version && wire->version != STORED_VERSION) {
+    fail(failure, FAILURE_USAGE, "the carry has version %u, and this cleaved reads version %d",
+         wire->version, STORED_VERSION);
+  } else if (!wire || !wire->has_version || !wire->has_fingerprint || wire->separator.len > 1) {
+    fail(failure, FAILURE_USAGE, "the carry is damaged");
+  } else {
+    *carry = (struct stored_carry){
+        .given = true,
+        .fingerprint = wire->fingerprint,
+        .carry = {wire->position, wire->counter, wire->state},
+        .separator = wire->separator.len ? wire->separator.data[0] : NO_BYTE,
+        .record_start = wire->has_record_start ? wire->record_start : NO_POSITION,
+    };
+  }
+  arena_destroy(&arena);
+  return carry->given;
+}

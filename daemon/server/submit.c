@@ -1,0 +1,157 @@
+#include "daemon/server/submit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "daemon/jobs/chore.h"
+#include "daemon/server/replies.h"
+#include "daemon/server/stored.h"
+
+#define NUMBER(message, field) ((struct number){(message)->has_##field, (message)->field})
+#define BYTES(message, field) text_of_bytes((message)->has_##field, (message)->field)
+
+// These enums pass from the wire as they are.
+_Static_assert((int)CLEAVE__WIRE__RESULT__RESULT_SUMMARY == RESULT_SUMMARY &&
+                   (int)CLEAVE__WIRE__RESULT__RESULT_OUTPUT_COUNT == RESULT_OUTPUT_COUNT &&
+                   (int)CLEAVE__WIRE__ENGINE__ENGINE_CUDA == ENGINE_CUDA &&
+                   (int)CLEAVE__WIRE__EMPTY_RECORDS__EMPTY_SKIP == EMPTY_SKIP,
+               "an enum differs from the protocol's");
+
+static struct text text_of_bytes(bool given, ProtobufCBinaryData bytes) {
+  if (!given) return (struct text){0};
+  return (struct text){bytes.data ? bytes.data : (const uint8_t *)"", bytes.len};
+}
+
+static struct text text_of_name(const char *name) {
+  return (struct text){(const uint8_t *)name, name ? strlen(name) : 0};
+}
+
+// A newer client's option must not be passed over in silence.
+static bool has_known_fields(const ProtobufCMessage *message, struct failure *failure) {
+  if (message->n_unknown_fields == 0) return true;
+  return fail(failure, FAILURE_USAGE, "%s has an unknown field, number %u: is cleaved too old?",
+              message->descriptor->short_name, message->unknown_fields[0].tag);
+}
+
+bool options_from_wire(const Cleave__Wire__Options *wire, struct options *options,
+                       struct failure *failure) {
+  static const Cleave__Wire__Options none = CLEAVE__WIRE__OPTIONS__INIT;
+  if (!wire) wire = &none;
+  *options = (struct options){
+      .result = wire->result,
+      .empty = wire->empty,
+      .engine = wire->engine,
+      .format = text_of_name(wire->format),
+      .builtin = text_of_name(wire->builtin),
+      .encoding = text_of_name(wire->encoding),
+      .machine = BYTES(wire, machine),
+      .delimiter = BYTES(wire, delimiter),
+      .starts_with = BYTES(wire, starts_with),
+      .ends_with = BYTES(wire, ends_with),
+      .comment = BYTES(wire, comment),
+      .separator = BYTES(wire, separator),
+      .quote = BYTES(wire, quote),
+      .escape = BYTES(wire, escape),
+      .overlapping = wire->overlapping,
+      .strip = wire->strip,
+      .header = wire->header,
+      .no_decompression = wire->no_decompression,
+      .more = wire->more,
+      .offset_width = NUMBER(wire, offset_width),
+      .range_offset = NUMBER(wire, range_offset),
+      .range_size = NUMBER(wire, range_size),
+      .part_size = NUMBER(wire, part_size),
+      .parts = NUMBER(wire, parts),
+      .lines_per_record = NUMBER(wire, lines_per_record),
+      .skip_lines = NUMBER(wire, skip_lines),
+      .fields = NUMBER(wire, fields),
+      .max_record_size = NUMBER(wire, max_record_size),
+      .virtual_begin = NUMBER(wire, virtual_begin),
+      .virtual_end = NUMBER(wire, virtual_end),
+      .chunk_size = NUMBER(wire, chunk_size),
+  };
+  return has_known_fields(&wire->base, failure) &&
+         (!wire->has_carry || carry_unpack(wire->carry, &options->carry, failure));
+}
+
+bool supply_from_wire(struct connection *connection, const Cleave__Wire__Supply *wire,
+                      struct supply *supply, struct failure *failure) {
+  *supply = (struct supply){0};
+  return !wire || (has_known_fields(&wire->base, failure) &&
+                   item_find_buffer(connection, wire->data_buffer, &supply->data, failure) &&
+                   item_find_buffer(connection, wire->value_buffer, &supply->values, failure));
+}
+
+static bool submission_from_wire(struct connection *connection, const Cleave__Wire__Submit *wire,
+                                 struct submission *submission, struct failure *failure) {
+  if ((submission->fd >= 0) + wire->has_data + !!wire->feed + (wire->input_buffer != 0) != 1) {
+    return fail(failure, FAILURE_USAGE, "a job needs one input: a file, data, a feed or a buffer");
+  }
+  if (wire->file_offset > 0 && (wire->has_data || wire->feed)) {
+    return fail(failure, FAILURE_USAGE, "only a file or a buffer takes an offset");
+  }
+  if (wire->has_data) submission->kind = INPUT_DATA;
+  if (wire->feed) submission->kind = INPUT_FEED;
+  if (wire->input_buffer) submission->kind = INPUT_BUFFER;
+  submission->data = BYTES(wire, data);
+  submission->offset = wire->file_offset;
+  submission->size = NUMBER(wire, input_size);
+  submission->count_first = wire->count_first;
+  submission->progress = wire->progress;
+  return has_known_fields(&wire->base, failure) &&
+         options_from_wire(wire->options, &submission->options, failure) &&
+         item_find_buffer(connection, wire->input_buffer, &submission->buffer, failure) &&
+         supply_from_wire(connection, wire->output, &submission->output, failure);
+}
+
+static void on_news(void *owner, const struct news *news) {
+  struct item *item = owner;
+  struct connection *connection = item->connection;
+  reply_news(connection, item->id, news);
+  if (!news->outcome) return;
+  item_remove(item);
+  server_note_failure(connection->server, &news->outcome->failure);
+  connection_release(connection);
+}
+
+static void on_deadline(uv_timer_t *timer) {
+  const struct failure late = {FAILURE_LIMIT, "the job passed its deadline"};
+  job_stop(((struct item *)timer->data)->job, ENDED_LATE, &late);
+}
+
+static bool item_set_deadline(struct item *item, const Cleave__Wire__Options *options) {
+  if (!options || options->deadline_ms == 0) return true;
+  item->deadline = malloc(sizeof *item->deadline);
+  if (!item->deadline) return false;
+  uv_timer_init(&item->connection->server->loop, item->deadline);
+  item->deadline->data = item;
+  uv_timer_start(item->deadline, on_deadline, options->deadline_ms, 0);
+  return true;
+}
+
+static bool submit_start(struct connection *connection, const Cleave__Wire__Request *request,
+                         int fd) {
+  struct item *item = item_add(connection, request->id);
+  if (!item) return false;
+  struct submission submission = {.kind = INPUT_FILE, .fd = fd};
+  struct failure failure;
+  if (has_known_fields(&request->base, &failure) &&
+      submission_from_wire(connection, request->submit, &submission, &failure)) {
+    if (item_set_deadline(item, request->submit->options)) {
+      item->job = job_submit(connection->tenant, &submission, on_news, item);
+    }
+    if (item->job) return true;
+    fail_memory(&failure);
+  }
+  reply_failure(connection, item->id, &failure);
+  item_remove(item);
+  return false;
+}
+
+void submit_handle(struct connection *connection, const Cleave__Wire__Request *request, int fd) {
+  if (submit_start(connection, request, fd)) {
+    connection_hold(connection);
+  } else if (fd >= 0) {
+    chore_close_fd(connection->server->scheduler, fd);
+  }
+}
