@@ -80,7 +80,8 @@ static void gpu_try(struct gpu *gpu) {
   struct sized_lane lane = {0};
   struct engine *engine = open_with_lane(gpu->settings, &lane, &failure);
   if (!settings_are_private(gpu->settings)) {
-    if (engine) log_line("GPU %d is ready: %s", (int)gpu->settings->gpu_device, engine_hardware(engine));
+    if (engine)
+      log_line("GPU %d is ready: %s", (int)gpu->settings->gpu_device, engine_hardware(engine));
     if (!engine && is_first && !gpu->settings->require_gpu) {
       log_line("serving on the CPU alone: %s", failure.message);
     }

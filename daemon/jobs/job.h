@@ -56,10 +56,10 @@ struct news {
   struct shared *feed;
   const struct start *start;
   const uint64_t *feed_taken;
-  struct slot_list slots;      // those in the ring are the client's until it releases them
+  struct slot_list slots;  // those in the ring are the client's until it releases them
   uint32_t value_width;
   const uint64_t *progress;
-  const struct amount *sized;  // the job now waits for job_supply
+  const struct amount *sized;     // the job now waits for job_supply
   const struct outcome *outcome;  // the job is freed when the listener returns
 };
 

@@ -86,7 +86,8 @@ static const struct entry *check_subject(const struct options *options,
   } else {
     recipe->format = options->format.data ? as_name(options->format) : "delimited";
     entry = format_find(recipe->format);
-    if (!entry) fail(failure, FAILURE_USAGE, "--format: no format is named '%.64s'", recipe->format);
+    if (!entry)
+      fail(failure, FAILURE_USAGE, "--format: no format is named '%.64s'", recipe->format);
   }
   return entry;
 }
@@ -137,7 +138,8 @@ static bool check_numbers(const struct options *options, struct failure *failure
   };
   for (size_t i = 0; i < sizeof bounds / sizeof bounds[0]; i++) {
     if (!bounds[i].number.given) continue;
-    uint64_t value = bounds[i].number.value, allowed = clamp(value, bounds[i].least, bounds[i].most);
+    uint64_t value = bounds[i].number.value,
+             allowed = clamp(value, bounds[i].least, bounds[i].most);
     if (value == allowed) continue;
     return fail(failure, FAILURE_USAGE, "%s must be at %s %" PRIu64, bounds[i].flag,
                 value < allowed ? "least" : "most", allowed);

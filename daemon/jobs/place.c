@@ -56,7 +56,8 @@ static bool output_holds(const struct output *output, uint64_t bytes, uint64_t m
 
 static void output_skip(struct output *output, const struct tally *tally) {
   if (tally->bytes > 0) output->bytes += tally->bytes;
-  if (tally->marks > 0) output->marks = (uint8_t *)output->marks + tally->marks * output->mark_width;
+  if (tally->marks > 0)
+    output->marks = (uint8_t *)output->marks + tally->marks * output->mark_width;
   output->byte_room -= tally->bytes;
   output->mark_room -= tally->marks;
   output->byte_base += tally->bytes;
@@ -105,8 +106,8 @@ static bool place_measure(struct stint *stint) {
     return false;
   }
   scheduler_lock(job->scheduler);
-  task->amount = (struct amount){tally.bytes + task->lead.tally.bytes,
-                                 tally.marks + task->lead.tally.marks};
+  task->amount =
+      (struct amount){tally.bytes + task->lead.tally.bytes, tally.marks + task->lead.tally.marks};
   task->measured = true;
   if (job->sweep.place_at == task) sweep_pass_place(&job->sweep);
   job_review(job);

@@ -54,8 +54,7 @@ static enum find find_start(struct stint *stint, struct carry *carry, uint64_t e
       .mark_room = OUTPUT_MIN_ROOM,
       .mark_width = engine_has_width(8) ? 8 : 4,
   };
-  for (uint64_t size = FIRST_SEARCH_SIZE; carry->position < end;
-       size = smaller(size * 2, GIB)) {
+  for (uint64_t size = FIRST_SEARCH_SIZE; carry->position < end; size = smaller(size * 2, GIB)) {
     if (!lane_emit(stint->lane, stint->job->starts.prepared, *carry,
                    smaller(end, carry->position + size), NULL, &output, tally,
                    &stint->task->failure)) {

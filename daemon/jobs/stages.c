@@ -193,7 +193,8 @@ static bool program_tests_counter(const struct program *program) {
 
 // Where nothing but the state matters, a summary of the bytes before the offset may settle it.
 static bool job_can_look_back(const struct job *job) {
-  return job->head->seekable && !program_tests_counter(job->wanted.program) && !program_tests_counter(job->starts.program) && !range_needs_vetting(job);
+  return job->head->seekable && !program_tests_counter(job->wanted.program) &&
+         !program_tests_counter(job->starts.program) && !range_needs_vetting(job);
 }
 
 static enum step job_summarize(struct job *job, uint64_t begin, uint64_t end, stage *then) {

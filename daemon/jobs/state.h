@@ -60,10 +60,10 @@ struct job {
   uint64_t shift;      // added to the source's positions, in a later piece of a stream
   struct engine *gpu;  // NULL on the CPU
   struct runnable wanted;
-  struct runnable starts;  // of a split with a range: finds the edges
+  struct runnable starts;    // of a split with a range: finds the edges
   struct summary look_back;  // of the bytes in front of the range, so far
   struct carry first_carry;  // where the main sweep begins
-  bool is_writing;  // a count-first job has its buffers
+  bool is_writing;           // a count-first job has its buffers
   struct memos *memos;
   struct start start;
   struct amount sized;
@@ -102,4 +102,3 @@ void job_post(struct job *job, unsigned news, unsigned urgency);
 // With the lock held, after a call on the source: gives credit, and charges its memory.
 // `feedings` is job->feedings from before the call.
 void job_note_source(struct job *job, size_t footprint, bool starved, uint64_t feedings);
-

@@ -46,7 +46,8 @@ static void sweep_choose_sizes(struct job *job) {
   if (job->order.chunk_size) sweep->chunk_size = job->order.chunk_size;
   sweep->page_size = round_up(source_piece_size(larger(sweep->chunk_size, usual)), 4 * KIB);
   if (job->head->in_place) sweep->page_size = 0;
-  sweep->most_running = job->gpu ? smaller(settings->workers, settings->gpu_lanes) : settings->workers;
+  sweep->most_running =
+      job->gpu ? smaller(settings->workers, settings->gpu_lanes) : settings->workers;
 }
 
 void sweep_prepare(struct job *job, enum sweep_mode mode, struct cursor cursor, uint64_t limit) {
@@ -229,7 +230,8 @@ bool sweep_end_if_over(struct job *job) {
 }
 
 static size_t sweep_next_size(const struct sweep *sweep) {
-  if (sweep->mode == SWEEP_SUMMARY) return smaller(sweep->chunk_size, sweep->limit - sweep->claimed);
+  if (sweep->mode == SWEEP_SUMMARY)
+    return smaller(sweep->chunk_size, sweep->limit - sweep->claimed);
   uint64_t distance = larger(sweep->limit, sweep->claimed) - smaller(sweep->limit, sweep->claimed);
   return smaller(sweep->chunk_size, capped_sum(distance, OVERSHOOT));
 }
@@ -265,7 +267,8 @@ static struct task *sweep_claim(struct job *job) {
     return NULL;
   }
   size_t most = sweep_next_size(sweep);
-  struct pages *pooled = sweep->page_size ? page_pool_take(sweep_page_pool(job), sweep->page_size) : NULL;
+  struct pages *pooled =
+      sweep->page_size ? page_pool_take(sweep_page_pool(job), sweep->page_size) : NULL;
   uint64_t feedings = job->feedings;
   job->busy = true;
   job_review(job);

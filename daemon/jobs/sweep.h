@@ -39,8 +39,8 @@ struct sweep {
   struct task *place_at;
 
   _Atomic uint64_t expected_bytes, expected_marks;  // of a chunk; read without the lock
-  size_t slot_size;        // the last that was taken
-  uint64_t openings;       // how often ring space may have come free
+  size_t slot_size;                                 // the last that was taken
+  uint64_t openings;                                // how often ring space may have come free
 
   // Of the tasks that have retired.
   struct yield total;

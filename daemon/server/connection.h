@@ -7,6 +7,8 @@
 #include "proto/cleave.pb-c.h"
 #include "proto/frame.h"
 
+enum { ITEM_BUCKETS = 251 };
+
 enum connection_state { CONNECTION_GREETING, CONNECTION_SERVING, CONNECTION_CLOSED };
 
 struct connection {
@@ -24,8 +26,7 @@ struct connection {
   struct frame_writer writer;
   bool is_unflushed, is_broken;
 
-  void *items;  // its jobs and buffers, as a tree by id
-  LIST_HEAD(, item) item_list;
+  LIST_HEAD(, item) items[ITEM_BUCKETS];  // its jobs and buffers, by id
   size_t errands;
 };
 

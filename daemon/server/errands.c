@@ -76,7 +76,8 @@ static void errand_answer(struct chore *chore) {
 
 static void make_perform(struct chore *chore) {
   struct errand *errand = errand_of(chore);
-  errand->buffer = buffer_create(chore->work.tenant, errand->size, errand->on_gpu, &errand->failure);
+  errand->buffer =
+      buffer_create(chore->work.tenant, errand->size, errand->on_gpu, &errand->failure);
 }
 
 static void make_finish(struct chore *chore) {

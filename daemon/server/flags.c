@@ -142,7 +142,8 @@ enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
   }
   *settings = settings_default();
   optind = 0;
-  for (int code, at = 1; (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1; at = optind) {
+  for (int code, at = 1; (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
+       at = optind) {
     if (code == OPTION_HELP || code == 'h') return FLAGS_HELP;
     if (code == OPTION_VERSION) return FLAGS_VERSION;
     if (code == ':') return flags_refuse(failure, "a value is missing after", argv[at]);

@@ -1,20 +1,14 @@
 #include "daemon/server/items.h"
 
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
 
 #include "daemon/server/replies.h"
 
-static int item_compare(const void *a, const void *b) {
-  uint64_t x = ((const struct item *)a)->id, y = ((const struct item *)b)->id;
-  return (x > y) - (x < y);
-}
-
 struct item *item_find(struct connection *connection, uint64_t id) {
-  struct item key = {.id = id};
-  struct item **found = tfind(&key, &connection->items, item_compare);
-  return found ? *found : NULL;
+  struct item *item = LIST_FIRST(&connection->items[id % ITEM_BUCKETS]);
+  while (item && item->id != id) item = LIST_NEXT(item, link);
+  return item;
 }
 
 struct item *item_add(struct connection *connection, uint64_t id) {
@@ -24,14 +18,13 @@ struct item *item_add(struct connection *connection, uint64_t id) {
     return NULL;
   }
   struct item *item = malloc(sizeof *item);
-  if (item) *item = (struct item){.id = id, .connection = connection};
-  if (item && tsearch(item, &connection->items, item_compare)) {
-    LIST_INSERT_HEAD(&connection->item_list, item, link);
-    return item;
+  if (!item) {
+    reply_out_of_memory(connection, id);
+    return NULL;
   }
-  free(item);
-  reply_out_of_memory(connection, id);
-  return NULL;
+  *item = (struct item){.id = id, .connection = connection};
+  LIST_INSERT_HEAD(&connection->items[id % ITEM_BUCKETS], item, link);
+  return item;
 }
 
 static void free_handle(uv_handle_t *handle) {
@@ -39,7 +32,6 @@ static void free_handle(uv_handle_t *handle) {
 }
 
 void item_remove(struct item *item) {
-  tdelete(item, &item->connection->items, item_compare);
   LIST_REMOVE(item, link);
   if (item->deadline) uv_close((uv_handle_t *)item->deadline, free_handle);
   buffer_release(item->buffer);
@@ -55,9 +47,11 @@ bool item_find_buffer(struct connection *connection, uint64_t id, struct buffer 
 
 void items_abandon(struct connection *connection) {
   const struct failure gone = {FAILURE_IO, "the client has gone"};
-  for (struct item *item = LIST_FIRST(&connection->item_list), *next; item; item = next) {
-    next = LIST_NEXT(item, link);
-    if (item->job) job_stop(item->job, ENDED_CANCELLED, &gone);
-    if (item->buffer) item_remove(item);
+  for (size_t i = 0; i < ITEM_BUCKETS; i++) {
+    for (struct item *item = LIST_FIRST(&connection->items[i]), *next; item; item = next) {
+      next = LIST_NEXT(item, link);
+      if (item->job) job_stop(item->job, ENDED_CANCELLED, &gone);
+      if (item->buffer) item_remove(item);
+    }
   }
 }
