@@ -13,6 +13,22 @@ sh_test(
 )
 
 sh_test(
+    name = "widths_test",
+    size = "small",
+    srcs = ["scripts/widths_test.sh"],
+    args = select({
+        "//deploy/bazel:width_32": ["64"],
+        "//deploy/bazel:width_64": ["32"],
+        "//conditions:default": [],
+    }),
+    data = [
+        "scripts/totals.sh",
+        "//client:cleave",
+        "//daemon:cleaved",
+    ],
+)
+
+sh_test(
     name = "bench_test",
     srcs = ["scripts/bench_test.sh"],
     data = [

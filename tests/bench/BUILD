@@ -23,6 +23,7 @@ cc_binary(
     ),
     data = [
         "//client:cleave",
+        "//daemon:cleaved",
     ],
     deps = [
         ":gpu",
