@@ -3,64 +3,61 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
-
-#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#include <string.h>
 
 static bool avx2_is_supported(void) {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
          __builtin_cpu_supports("bmi2");
 }
 
-AVX2 static inline __m256i load(const uint8_t *bytes) {
-  return _mm256_loadu_si256((const __m256i *)bytes);
+TARGET_AVX2 static inline __m256i load(const void *bytes) {
+  return _mm256_loadu_si256(bytes);
 }
 
-AVX2 static inline uint64_t top_bits(__m256i first, __m256i second) {
+TARGET_AVX2 static inline void store(void *to, __m256i bytes) {
+  _mm256_storeu_si256(to, bytes);
+}
+
+TARGET_AVX2 static inline __m256i load_twice(const uint8_t *bytes) {
+  return _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)bytes));
+}
+
+TARGET_AVX2 static inline uint64_t top_bits(__m256i first, __m256i second) {
   return (uint32_t)_mm256_movemask_epi8(first) | (uint64_t)_mm256_movemask_epi8(second) << 32;
 }
 
-AVX2 static inline uint64_t equal_bytes(const uint8_t *block, uint8_t byte) {
+TARGET_AVX2 static inline uint64_t equal_bytes(const uint8_t *block, uint8_t byte) {
   __m256i wanted = _mm256_set1_epi8((char)byte);
   return top_bits(_mm256_cmpeq_epi8(load(block), wanted),
                   _mm256_cmpeq_epi8(load(block + 32), wanted));
 }
 
-AVX2 static void avx2_find(const uint8_t *data, size_t blocks, const uint8_t *needle, size_t size,
-                           uint64_t *masks) {
-  const uint8_t last = needle[size - 1];
-  for (size_t block = 0; block < blocks; block++) {
-    masks[block] = equal_bytes(data + block * BLOCK + size - 1, last);
-  }
-  for (size_t i = 0; i < size - 1 && i < SURE_COMPARES; i++) {
-    const uint8_t byte = needle[i];
-    for (size_t block = 0; block < blocks; block++) {
-      masks[block] &= equal_bytes(data + block * BLOCK + i, byte);
-    }
-  }
-  for (size_t block = 0; size - 1 > SURE_COMPARES && block < blocks; block++) {
-    uint64_t mask = masks[block];
-    for (size_t i = SURE_COMPARES; mask && i < size - 1; i++) {
-      mask &= equal_bytes(data + block * BLOCK + i, needle[i]);
-    }
-    masks[block] = mask;
-  }
+TARGET_AVX2 static void avx2_find(const uint8_t *data, size_t blocks, uint8_t first, uint8_t last,
+                                  size_t distance, uint64_t *masks) {
+#pragma GCC unroll 4
+  for (size_t block = 0; block < blocks; block++)
+    masks[block] = equal_bytes(data + block * BLOCK, first);
+  if (distance == 0) return;
+#pragma GCC unroll 4
+  for (size_t block = 0; block < blocks; block++)
+    masks[block] &= equal_bytes(data + block * BLOCK + distance, last);
 }
 
-AVX2 static inline __m256i buckets_of(__m256i bytes, __m256i low, __m256i high) {
+TARGET_AVX2 static inline __m256i buckets_of(__m256i bytes, __m256i low, __m256i high) {
   __m256i nibble = _mm256_set1_epi8(0x0f);
   return _mm256_shuffle_epi8(low, bytes & nibble) &
          _mm256_shuffle_epi8(high, _mm256_srli_epi16(bytes, 4) & nibble);
 }
 
-AVX2 static inline uint64_t nonzero_bytes(__m256i first, __m256i second) {
+TARGET_AVX2 static inline uint64_t nonzero_bytes(__m256i first, __m256i second) {
   __m256i to_top = _mm256_set1_epi8(0x7f);
   return top_bits(_mm256_adds_epu8(first, to_top), _mm256_adds_epu8(second, to_top));
 }
 
-AVX2 static void avx2_sift(const uint8_t *data, size_t blocks, const struct sieve *sieve,
-                           uint64_t *masks) {
-  const __m256i low = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)sieve->low));
-  const __m256i high = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)sieve->high));
+TARGET_AVX2 static void avx2_sift(const uint8_t *data, size_t blocks, const struct sieve *sieve,
+                                  uint64_t *masks) {
+  const __m256i low = load_twice(sieve->low);
+  const __m256i high = load_twice(sieve->high);
   const __m256i next = _mm256_set1_epi8((char)sieve->next);
   const __m256i previous = _mm256_set1_epi8((char)sieve->previous);
   struct sifting sifting = {0};
@@ -71,17 +68,20 @@ AVX2 static void avx2_sift(const uint8_t *data, size_t blocks, const struct siev
                   nonzero_bytes(first & next, second & next),
                   nonzero_bytes(first & previous, second & previous));
   }
+  masks[blocks - 1] = sifting.last;
 }
 
-AVX2 static size_t avx2_count(const uint64_t *masks, size_t blocks) {
+TARGET_AVX2 static size_t avx2_count(const uint64_t *masks, size_t blocks) {
   size_t count = 0;
+#pragma GCC unroll 4
   for (size_t block = 0; block < blocks; block++) count += _mm_popcnt_u64(masks[block]);
   return count;
 }
 
-// Writes offsets in whole groups, so that the inner loop most often runs just once.
-AVX2 static inline size_t list_in_groups(const uint64_t *masks, size_t blocks, uint16_t *offsets,
-                                         int group) {
+// Writes offsets in whole groups, so that the inner loop most often runs just once. The stores are
+// volatile to keep the compiler from gathering them into a vector, which is slower.
+TARGET_AVX2 static inline size_t list_in_groups(const uint64_t *masks, size_t blocks,
+                                                uint16_t *offsets, int group) {
   size_t count = 0;
   for (size_t block = 0; block < blocks; block++) {
     uint64_t mask = masks[block];
@@ -98,14 +98,19 @@ AVX2 static inline size_t list_in_groups(const uint64_t *masks, size_t blocks, u
   return count;
 }
 
-// Takes the same time for any mask: PEXT picks the offsets of eight bits at once.
-AVX2 static size_t list_by_bytes(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
+// The bytes of `word` whose bits are set, moved to its low end.
+TARGET_AVX2 static inline uint64_t squeeze_word(uint64_t word, uint8_t bits) {
+  return _pext_u64(word, _pdep_u64(bits, 0x0101010101010101) * 0xff);
+}
+
+// Takes the same time for any mask.
+TARGET_AVX2 static size_t list_by_bytes(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
   const uint8_t *bits = (const uint8_t *)masks;
   __m128i base = _mm_setzero_si128();
   size_t count = 0;
 #pragma GCC unroll 8
   for (size_t i = 0; i < blocks * 8; i++) {
-    uint64_t picked = _pext_u64(0x0706050403020100, _pdep_u64(bits[i], 0x0101010101010101) * 0xff);
+    uint64_t picked = squeeze_word(0x0706050403020100, bits[i]);
     __m128i wide = _mm_cvtepu8_epi16(_mm_cvtsi64_si128((long long)picked));
     _mm_storeu_si128((__m128i *)(offsets + count), _mm_add_epi16(wide, base));
     base = _mm_add_epi16(base, _mm_set1_epi16(8));
@@ -114,14 +119,15 @@ AVX2 static size_t list_by_bytes(const uint64_t *masks, size_t blocks, uint16_t 
   return count;
 }
 
-AVX2 static size_t avx2_list(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
+TARGET_AVX2 static size_t avx2_list(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
   size_t count = avx2_count(masks, blocks);
   if (count <= blocks * 3 / 2) return list_in_groups(masks, blocks, offsets, 4);
   if (count <= blocks * 7) return list_in_groups(masks, blocks, offsets, 8);
   return list_by_bytes(masks, blocks, offsets);
 }
 
-AVX2 static void avx2_widen(const uint16_t *offsets, size_t count, uint64_t base, uint64_t *marks) {
+TARGET_AVX2 static void avx2_widen(const uint16_t *offsets, size_t count, uint64_t base,
+                                   uint64_t *marks) {
   for (size_t i = 0; i < count; i += 4) {
     __m256i wide = _mm256_cvtepu16_epi64(_mm_loadl_epi64((const __m128i *)(offsets + i)));
     _mm256_storeu_si256((__m256i *)(marks + i),
@@ -129,8 +135,108 @@ AVX2 static void avx2_widen(const uint16_t *offsets, size_t count, uint64_t base
   }
 }
 
-AVX2 static void avx2_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_count,
-                             const uint8_t *symbols, size_t count, uint8_t *states, uint32_t live) {
+// Looks up a block, as two halves.
+TARGET_AVX2 static inline void look_up(const struct lookup *lookup, const uint8_t *block,
+                                       __m256i *values) {
+  const __m256i bytes[2] = {load(block), load(block + 32)};
+  values[0] = values[1] = _mm256_set1_epi8((char)lookup->usual);
+  for (uint32_t row = 0; row < lookup->row_count; row++) {
+    __m256i start = _mm256_set1_epi8((char)lookup->row_starts[row]);
+    __m256i changes = load_twice(lookup->changes[row]);
+    // A byte of another row gets its top bit set, for which a shuffle gives 0.
+    __m256i beyond = _mm256_set1_epi8(0x70);
+    values[0] ^= _mm256_shuffle_epi8(changes, _mm256_adds_epu8(bytes[0] ^ start, beyond));
+    values[1] ^= _mm256_shuffle_epi8(changes, _mm256_adds_epu8(bytes[1] ^ start, beyond));
+  }
+}
+
+TARGET_AVX2 static void avx2_classify(const struct lookup *classes, const uint8_t *bytes,
+                                      const uint8_t *contexts, size_t blocks, uint8_t *symbols) {
+  for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
+    __m256i values[2];
+    look_up(classes, bytes + i, values);
+    store(symbols + i, _mm256_add_epi8(values[0], load(contexts + i)));
+    store(symbols + i + 32, _mm256_add_epi8(values[1], load(contexts + i + 32)));
+  }
+}
+
+TARGET_AVX2 static void avx2_pack(const struct tiny *tiny, const uint8_t *symbols, size_t blocks,
+                                  uint32_t *groups) {
+  const __m256i digits = _mm256_set1_epi16((short)(tiny->radix << 8 | 1));
+  const __m256i pairs = _mm256_set1_epi32((int)(tiny->radix * tiny->radix << 16 | 1));
+#pragma GCC unroll 4
+  for (size_t i = 0; i < blocks * BLOCK; i += 32) {
+    store(groups + i / 4,
+          _mm256_madd_epi16(_mm256_maddubs_epi16(load(symbols + i), digits), pairs));
+  }
+}
+
+TARGET_AVX2 static void avx2_unpack(const struct tiny *tiny, const uint8_t *symbols,
+                                    const uint32_t *groups, size_t blocks, uint8_t *ids) {
+  const __m256i by_symbol = load(tiny->by_symbol);
+  const __m256i seven = _mm256_set1_epi32(7);
+  for (size_t i = 0; i < blocks * BLOCK; i += 32) {
+    __m256i four = load(symbols + i);
+    __m256i state = _mm256_srli_epi32(load(groups + i / 4), 3) & seven;
+    __m256i states = state;
+#pragma GCC unroll 3
+    for (int done = 0; done < 24; done += 8) {
+      __m256i nexts = _mm256_permutevar8x32_epi32(by_symbol, _mm256_srli_epi32(four, done));
+      state = _mm256_srlv_epi32(nexts, _mm256_slli_epi32(state, 2)) & seven;
+      states |= _mm256_slli_epi32(state, done + 8);
+    }
+    store(ids + i, _mm256_slli_epi32(states, 3) | four);
+  }
+}
+
+TARGET_AVX2 static inline __m256i is_in_set(__m256i ids, __m256i set) {
+  __m256i bit = _mm256_shuffle_epi8(_mm256_set1_epi64x((long long)0x8040201008040201), ids);
+  __m256i byte = _mm256_shuffle_epi8(set, _mm256_srli_epi16(ids, 3) & _mm256_set1_epi8(7));
+  return _mm256_cmpeq_epi8(byte & bit, bit);
+}
+
+TARGET_AVX2 static void avx2_pick(const uint8_t *ids, size_t blocks, uint64_t set,
+                                  uint64_t *masks) {
+  const __m256i sets = _mm256_set1_epi64x((long long)set);
+  for (size_t block = 0; block < blocks; block++, ids += BLOCK) {
+    masks[block] = top_bits(is_in_set(load(ids), sets), is_in_set(load(ids + 32), sets));
+  }
+}
+
+TARGET_AVX2 static void avx2_spell(const struct lookup *keeps, const struct lookup *texts,
+                                   const uint8_t *ids, const uint8_t *bytes, size_t blocks,
+                                   uint8_t *spelt) {
+  for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
+    __m256i keep[2];
+    __m256i text[2];
+    look_up(keeps, ids + i, keep);
+    look_up(texts, ids + i, text);
+    store(spelt + i, (load(bytes + i) & keep[0]) | text[0]);
+    store(spelt + i + 32, (load(bytes + i + 32) & keep[1]) | text[1]);
+  }
+}
+
+TARGET_AVX2 static size_t avx2_squeeze(const uint8_t *bytes, const uint64_t *masks, size_t blocks,
+                                       uint8_t *to) {
+  const uint8_t *bits = (const uint8_t *)masks;
+  size_t count = 0;
+  for (size_t block = 0; block < blocks; block++, bits += 8) {
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; i++, bytes += 8) {
+      uint8_t kept = bits[i];
+      uint64_t word;
+      memcpy(&word, bytes, sizeof word);
+      word = squeeze_word(word, kept);
+      memcpy(to + count, &word, sizeof word);
+      count += _mm_popcnt_u32(kept);
+    }
+  }
+  return count;
+}
+
+TARGET_AVX2 static void avx2_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_count,
+                                    const uint8_t *symbols, size_t count, uint8_t *states,
+                                    uint32_t live) {
   if (state_count > 16) {
     vector_portable.follow(rows, state_count, symbols, count, states, live);
     return;
@@ -146,11 +252,18 @@ const struct vector vector_avx2 = {
     .name = "AVX2",
     .is_supported = avx2_is_supported,
     .has_avx2 = true,
+    .sweep_cost = 230,
     .find = avx2_find,
     .sift = avx2_sift,
     .count = avx2_count,
     .list = avx2_list,
     .widen = avx2_widen,
+    .classify = avx2_classify,
+    .pack = avx2_pack,
+    .unpack = avx2_unpack,
+    .pick = avx2_pick,
+    .spell = avx2_spell,
+    .squeeze = avx2_squeeze,
     .follow = avx2_follow,
 };
 #endif

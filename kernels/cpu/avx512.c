@@ -4,44 +4,35 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,popcnt")))
+#define TARGET_AVX512 \
+  __attribute__((target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,popcnt")))
 
 static bool avx512_is_supported(void) {
   return vector_avx2.is_supported() && __builtin_cpu_supports("avx512bw") &&
          __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
 }
 
-AVX512 static inline __m512i load(const uint8_t *bytes) {
+TARGET_AVX512 static inline __m512i load(const void *bytes) {
   return _mm512_loadu_si512(bytes);
 }
 
-AVX512 static inline uint64_t equal_bytes(const uint8_t *block, uint8_t byte) {
+TARGET_AVX512 static inline uint64_t equal_bytes(const uint8_t *block, uint8_t byte) {
   return _mm512_cmpeq_epi8_mask(load(block), _mm512_set1_epi8((char)byte));
 }
 
-AVX512 static void avx512_find(const uint8_t *data, size_t blocks, const uint8_t *needle,
-                               size_t size, uint64_t *masks) {
-  const uint8_t last = needle[size - 1];
-  for (size_t block = 0; block < blocks; block++) {
-    masks[block] = equal_bytes(data + block * BLOCK + size - 1, last);
-  }
-  for (size_t i = 0; i < size - 1 && i < SURE_COMPARES; i++) {
-    const uint8_t byte = needle[i];
-    for (size_t block = 0; block < blocks; block++) {
-      masks[block] &= equal_bytes(data + block * BLOCK + i, byte);
-    }
-  }
-  for (size_t block = 0; size - 1 > SURE_COMPARES && block < blocks; block++) {
-    uint64_t mask = masks[block];
-    for (size_t i = SURE_COMPARES; mask && i < size - 1; i++) {
-      mask &= equal_bytes(data + block * BLOCK + i, needle[i]);
-    }
-    masks[block] = mask;
-  }
+TARGET_AVX512 static void avx512_find(const uint8_t *data, size_t blocks, uint8_t first,
+                                      uint8_t last, size_t distance, uint64_t *masks) {
+#pragma GCC unroll 4
+  for (size_t block = 0; block < blocks; block++)
+    masks[block] = equal_bytes(data + block * BLOCK, first);
+  if (distance == 0) return;
+#pragma GCC unroll 4
+  for (size_t block = 0; block < blocks; block++)
+    masks[block] &= equal_bytes(data + block * BLOCK + distance, last);
 }
 
-AVX512 static void avx512_sift(const uint8_t *data, size_t blocks, const struct sieve *sieve,
-                               uint64_t *masks) {
+TARGET_AVX512 static void avx512_sift(const uint8_t *data, size_t blocks, const struct sieve *sieve,
+                                      uint64_t *masks) {
   // A permute looks at six bits. With four copies of each table, only the nibble matters.
   const __m512i low = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)sieve->low));
   const __m512i high = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)sieve->high));
@@ -55,17 +46,18 @@ AVX512 static void avx512_sift(const uint8_t *data, size_t blocks, const struct 
     sifting_store(&sifting, masks, block, _mm512_test_epi8_mask(buckets, buckets),
                   _mm512_test_epi8_mask(buckets, next), _mm512_test_epi8_mask(buckets, previous));
   }
+  masks[blocks - 1] = sifting.last;
 }
 
 static size_t avx512_count(const uint64_t *masks, size_t blocks) {
   return vector_avx2.count(masks, blocks);
 }
 
-AVX512 static inline void store_offsets(uint16_t *to, __m256i offsets, __m512i base) {
+TARGET_AVX512 static inline void store_offsets(uint16_t *to, __m256i offsets, __m512i base) {
   _mm512_storeu_si512(to, _mm512_add_epi16(_mm512_cvtepu8_epi16(offsets), base));
 }
 
-AVX512 static size_t avx512_list(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
+TARGET_AVX512 static size_t avx512_list(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
   const __m512i all = _mm512_setr_epi64(0x0706050403020100, 0x0f0e0d0c0b0a0908, 0x1716151413121110,
                                         0x1f1e1d1c1b1a1918, 0x2726252423222120, 0x2f2e2d2c2b2a2928,
                                         0x3736353433323130, 0x3f3e3d3c3b3a3938);
@@ -82,23 +74,87 @@ AVX512 static size_t avx512_list(const uint64_t *masks, size_t blocks, uint16_t 
   return count;
 }
 
-AVX512 static void avx512_widen(const uint16_t *offsets, size_t count, uint64_t base,
-                                uint64_t *marks) {
+TARGET_AVX512 static void avx512_widen(const uint16_t *offsets, size_t count, uint64_t base,
+                                       uint64_t *marks) {
   for (size_t i = 0; i < count; i += 8) {
     __m512i wide = _mm512_cvtepu16_epi64(_mm_loadu_si128((const __m128i *)(offsets + i)));
     _mm512_storeu_si512(marks + i, _mm512_add_epi64(wide, _mm512_set1_epi64((long long)base)));
   }
 }
 
-AVX512 static inline __m512i look_up_256(const uint8_t *row, __m512i states) {
+TARGET_AVX512 static inline __m512i look_up_256(const uint8_t *row, __m512i states) {
   return _mm512_mask_blend_epi8(_mm512_movepi8_mask(states),
                                 _mm512_permutex2var_epi8(load(row), states, load(row + 64)),
                                 _mm512_permutex2var_epi8(load(row + 128), states, load(row + 192)));
 }
 
-AVX512 static void avx512_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_count,
-                                 const uint8_t *symbols, size_t count, uint8_t *states,
-                                 uint32_t live) {
+TARGET_AVX512 static void avx512_classify(const struct lookup *classes, const uint8_t *bytes,
+                                          const uint8_t *contexts, size_t blocks,
+                                          uint8_t *symbols) {
+  for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
+    __m512i values = look_up_256(classes->values, load(bytes + i));
+    _mm512_storeu_si512(symbols + i, _mm512_add_epi8(values, load(contexts + i)));
+  }
+}
+
+TARGET_AVX512 static void avx512_pack(const struct tiny *tiny, const uint8_t *symbols,
+                                      size_t blocks, uint32_t *groups) {
+  const __m512i digits = _mm512_set1_epi16((short)(tiny->radix << 8 | 1));
+  const __m512i pairs = _mm512_set1_epi32((int)(tiny->radix * tiny->radix << 16 | 1));
+  for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
+    __m512i twos = _mm512_maddubs_epi16(load(symbols + i), digits);
+    _mm512_storeu_si512(groups + i / 4, _mm512_madd_epi16(twos, pairs));
+  }
+}
+
+TARGET_AVX512 static void avx512_unpack(const struct tiny *tiny, const uint8_t *symbols,
+                                        const uint32_t *groups, size_t blocks, uint8_t *ids) {
+  const __m512i by_id = load(tiny->by_id);
+  for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
+    __m512i four = load(symbols + i) | (load(groups + i / 4) & _mm512_set1_epi32(0xff));
+#pragma GCC unroll 3
+    for (int done = 8; done < 32; done += 8) {
+      __m512i nexts = _mm512_slli_epi32(_mm512_permutexvar_epi8(four, by_id), 8);
+      four |= nexts & _mm512_set1_epi32((int)(0xffU << done));
+    }
+    _mm512_storeu_si512(ids + i, four);
+  }
+}
+
+TARGET_AVX512 static void avx512_pick(const uint8_t *ids, size_t blocks, uint64_t set,
+                                      uint64_t *masks) {
+  const __m512i members = _mm512_movm_epi8(set);
+#pragma GCC unroll 4
+  for (size_t block = 0; block < blocks; block++, ids += BLOCK) {
+    masks[block] = _mm512_movepi8_mask(_mm512_permutexvar_epi8(load(ids), members));
+  }
+}
+
+TARGET_AVX512 static void avx512_spell(const struct lookup *keeps, const struct lookup *texts,
+                                       const uint8_t *ids, const uint8_t *bytes, size_t blocks,
+                                       uint8_t *spelt) {
+  const __m512i keep = load(keeps->values);
+  const __m512i text = load(texts->values);
+  for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
+    __m512i kept = load(bytes + i) & _mm512_permutexvar_epi8(load(ids + i), keep);
+    _mm512_storeu_si512(spelt + i, kept | _mm512_permutexvar_epi8(load(ids + i), text));
+  }
+}
+
+TARGET_AVX512 static size_t avx512_squeeze(const uint8_t *bytes, const uint64_t *masks,
+                                           size_t blocks, uint8_t *to) {
+  size_t count = 0;
+  for (size_t block = 0; block < blocks; block++, bytes += BLOCK) {
+    uint64_t mask = masks[block];
+    _mm512_storeu_si512(to + count, _mm512_maskz_compress_epi8(mask, load(bytes)));
+    count += _mm_popcnt_u64(mask);
+  }
+  return count;
+}
+
+TARGET_AVX512 static void avx512_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_count,
+                                        const uint8_t *symbols, size_t count, uint8_t *states,
+                                        uint32_t live) {
   if (state_count <= 16 || (state_count > 64 && live <= 8)) {
     vector_avx2.follow(rows, state_count, symbols, count, states, live);
     return;
@@ -118,11 +174,18 @@ const struct vector vector_avx512 = {
     .name = "AVX-512",
     .is_supported = avx512_is_supported,
     .has_avx2 = true,
+    .sweep_cost = 110,
     .find = avx512_find,
     .sift = avx512_sift,
     .count = avx512_count,
     .list = avx512_list,
     .widen = avx512_widen,
+    .classify = avx512_classify,
+    .pack = avx512_pack,
+    .unpack = avx512_unpack,
+    .pick = avx512_pick,
+    .spell = avx512_spell,
+    .squeeze = avx512_squeeze,
     .follow = avx512_follow,
 };
 #endif

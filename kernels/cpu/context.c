@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cpu/delimiter.h"
+
 static void prepare_run(struct table *table, uint32_t index, uint8_t *picks) {
   const struct pattern_run *run = &table->program->pattern.runs[index];
   const struct byte_set *sets = &table->program->pattern.sets[run->first];
@@ -82,25 +84,18 @@ static void add_pattern(struct tile *tile, const struct table *table, uint8_t we
 
 // `weights` says what each kind of plane adds to a symbol.
 static void add_delimiters(struct tile *tile, const struct table *table, const uint8_t *weights) {
-  const struct program *program = table->program;
-  const int64_t length = program->delimiter_size;
+  const int64_t length = table->program->delimiter_size;
   const int64_t size = tile->size;
-  const int64_t lead = (int64_t)blocks_for(length - 1) * BLOCK;
-  const size_t blocks = blocks_for(lead + size);
-  table->vector->find(tile->data - lead, blocks, program->delimiter, length, tile->masks);
-  const size_t count = table->vector->list(tile->masks, blocks, tile->visits);
-
   const uint8_t starts = weights[PLANE_DELIMITER_STARTS];
   const uint8_t covers = weights[PLANE_DELIMITER_COVERS];
   const uint8_t ends = weights[PLANE_DELIMITER_ENDS];
-  const int64_t first = -(int64_t)tile->before;
-  const int64_t limit = size + (int64_t)tile->after;
+  delimiter_list(tile, table);
+  const size_t count = tile->visit_count;
   uint8_t *contexts = tile->own_contexts;
   int64_t covered = 0;
   for (size_t i = 0; i < count; i++) {
-    int64_t start = tile->visits[i] - lead;
-    int64_t end = start + length;
-    if (start < first || start >= size || end <= 0 || end > limit) continue;
+    int64_t end = tile->visits[i];
+    int64_t start = end - length;
     if (covers) {
       if (covered < start) covered = start;
       for (; covered < end && covered < size; covered++) contexts[covered] += covers;

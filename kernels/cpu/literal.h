@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/tile.h"
 
-// Like walk_tile, for a table that `is_literal`. The tile needs no survey.
+// Like walk_tile, for a table that `is_literal`. The tile needs no survey. Only LITERAL_STARTS
+// can do without a sink.
 struct tally literal_tile(const struct table *table, struct tile *tile, struct carry carry,
                           const struct sink *sink);

@@ -28,13 +28,13 @@ static uint64_t equal_bytes(const uint8_t *block, uint8_t byte) {
   return ~different;
 }
 
-static void portable_find(const uint8_t *data, size_t blocks, const uint8_t *needle, size_t size,
-                          uint64_t *masks) {
-  for (size_t block = 0; block < blocks; block++, data += BLOCK) {
-    uint64_t mask = UINT64_MAX;
-    for (size_t i = size; mask && i-- > 0;) mask &= equal_bytes(data + i, needle[i]);
-    masks[block] = mask;
-  }
+static void portable_find(const uint8_t *data, size_t blocks, uint8_t first, uint8_t last,
+                          size_t distance, uint64_t *masks) {
+  for (size_t block = 0; block < blocks; block++)
+    masks[block] = equal_bytes(data + block * BLOCK, first);
+  if (distance == 0) return;
+  for (size_t block = 0; block < blocks; block++)
+    masks[block] &= equal_bytes(data + block * BLOCK + distance, last);
 }
 
 static void portable_sift(const uint8_t *data, size_t blocks, const struct sieve *sieve,
@@ -54,6 +54,7 @@ static void portable_sift(const uint8_t *data, size_t blocks, const struct sieve
     }
     sifting_store(&sifting, masks, block, self, next, previous);
   }
+  masks[blocks - 1] = sifting.last;
 }
 
 static size_t portable_count(const uint64_t *masks, size_t blocks) {
@@ -76,6 +77,39 @@ static void portable_widen(const uint16_t *offsets, size_t count, uint64_t base,
   for (size_t i = 0; i < count; i++) marks[i] = base + offsets[i];
 }
 
+static void portable_classify(const struct lookup *classes, const uint8_t *bytes,
+                              const uint8_t *contexts, size_t blocks, uint8_t *symbols) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < blocks * BLOCK; i++) symbols[i] = classes->values[bytes[i]] + contexts[i];
+}
+
+static void portable_pick(const uint8_t *ids, size_t blocks, uint64_t set, uint64_t *masks) {
+  for (size_t block = 0; block < blocks; block++, ids += BLOCK) {
+    uint64_t mask = 0;
+#pragma GCC unroll 8
+    for (int i = BLOCK - 1; i >= 0; i--) mask = mask * 2 + (set >> ids[i] & 1);
+    masks[block] = mask;
+  }
+}
+
+static void portable_spell(const struct lookup *keeps, const struct lookup *texts,
+                           const uint8_t *ids, const uint8_t *bytes, size_t blocks,
+                           uint8_t *spelt) {
+  for (size_t i = 0; i < blocks * BLOCK; i++) {
+    spelt[i] = (bytes[i] & keeps->values[ids[i]]) | texts->values[ids[i]];
+  }
+}
+
+static size_t portable_squeeze(const uint8_t *bytes, const uint64_t *masks, size_t blocks,
+                               uint8_t *to) {
+  size_t count = 0;
+  for (size_t block = 0; block < blocks; block++, bytes += BLOCK) {
+    for (uint64_t mask = masks[block]; mask; mask &= mask - 1)
+      to[count++] = bytes[__builtin_ctzll(mask)];
+  }
+  return count;
+}
+
 // Eight states at a time, which is enough to hide the latency of a load.
 static void portable_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_count,
                             const uint8_t *symbols, size_t count, uint8_t *states, uint32_t live) {
@@ -95,10 +129,15 @@ static void portable_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_co
 const struct vector vector_portable = {
     .name = "portable",
     .is_supported = portable_is_supported,
+    .sweep_cost = 500,
     .find = portable_find,
     .sift = portable_sift,
     .count = portable_count,
     .list = portable_list,
     .widen = portable_widen,
+    .classify = portable_classify,
+    .pick = portable_pick,
+    .spell = portable_spell,
+    .squeeze = portable_squeeze,
     .follow = portable_follow,
 };

@@ -9,12 +9,41 @@
 
 enum { SMALLEST_TILE = 32 };  // below this the interpreter is as fast
 
+enum path { PATH_WALK, PATH_SWEEP_VISITS, PATH_SWEEP_WHOLE };
+
+// The costs are rough counts of instructions, for a visit and for a block.
+static enum path choose_path(const struct table *table, const struct tile *tile) {
+  if (!table->can_sweep) return PATH_WALK;
+  size_t block_cost = table->vector->sweep_cost + (table->tracer.leaps ? 0 : 320);
+  size_t whole = blocks_for(tile->size) * block_cost;
+  // Quiet bytes can be left out only if they never matter.
+  if (!table->copies_gaps && !table->lingers) {
+    return tile->visit_count * (5 + block_cost / BLOCK) < whole ? PATH_SWEEP_VISITS
+                                                                : PATH_SWEEP_WHOLE;
+  }
+  return tile->visit_count * (table->program->most_bytes ? 45 : 25) < whole ? PATH_WALK
+                                                                            : PATH_SWEEP_WHOLE;
+}
+
 static struct tally run_tile(struct cpu_lane *lane, const struct table *table, struct carry carry,
                              uint32_t size, const struct sink *sink) {
-  tile_open(&lane->tile, &lane->lane.chunk, carry.position, size);
-  if (table->is_literal) return literal_tile(table, &lane->tile, carry, sink);
-  tile_survey(&lane->tile, table, false);
-  return walk_tile(table, &lane->tile, carry, sink);
+  struct tile *tile = &lane->tile;
+  tile_open(tile, &lane->lane.chunk, carry.position, size);
+  if (table->is_literal) {
+    // Spans and records are counted so seldom that they are just written and dropped.
+    struct sink spill = {.bytes = lane->spilt_bytes, .marks = lane->spilt_marks};
+    if (!sink && table->program->literal.shape != LITERAL_STARTS) sink = &spill;
+    return literal_tile(table, tile, carry, sink);
+  }
+  tile_survey(tile, table);
+  enum path path = choose_path(table, tile);
+  if (path != PATH_WALK) {
+    struct tally tally;
+    sweep_open(&lane->sweep, table, tile, path == PATH_SWEEP_WHOLE);
+    if (sweep_run(&lane->sweep, table, tile, carry, sink, &tally)) return tally;
+  }
+  tile_list(tile, table->vector);
+  return walk_tile(table, tile, carry, sink);
 }
 
 static bool surely_fits(size_t size, uint32_t most, size_t room) {

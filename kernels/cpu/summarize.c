@@ -1,13 +1,11 @@
 // Summarizes a span. Only the *live* states matter: the distinct ones that some start state has
 // reached so far. Most machines have one or two after a few bytes, so the first tiles are short.
-#include <string.h>
-
 #include "kernels/cpu/span.h"
 #include "kernels/cpu/walk.h"
 
 enum {
   FIRST_TILE = 64,
-  FEW_LIVE = 4,  // so few can each take a walk of their own, if that lets them skip quiet bytes
+  SPARSE = 12,  // a visit in a walk costs about as much as this many bytes followed together
 };
 
 struct live {
@@ -27,16 +25,20 @@ static struct live live_states(const struct summary *summary, uint32_t state_cou
 }
 
 // Takes all live states through the tile at once. This knows of no counter, and cannot linger.
-static void follow_together(struct tile *tile, const struct table *table, const struct live *live,
-                            struct effect *effects) {
-  tile_survey(tile, table, table->lingers);
-  uint8_t symbols[TILE_SIZE];
-  for (size_t i = 0; i < tile->visit_count; i++) {
-    symbols[i] = (uint8_t)tile_symbol(tile, table->program, tile->visits[i]);
-  }
+static void follow_together(struct cpu_lane *lane, const struct table *table,
+                            const struct live *live, struct effect *effects) {
+  struct sweep *sweep = &lane->sweep;
+  struct tile *tile = &lane->tile;
+  bool is_dense = tile->visit_count > tile->size / (table->tracer.leaps ? 4 : 2);
+  sweep_open(sweep, table, tile, table->lingers || is_dense);
   struct live moved = *live;
-  table->vector->follow((const uint8_t(*)[FOLLOW_ROW])table->nexts, table->program->state_count,
-                        symbols, tile->visit_count, moved.states, live->count);
+  if (table->tracer.leaps) {
+    tracer_follow(&table->tracer, sweep->symbols, sweep->count, sweep->groups, moved.states,
+                  live->count);
+  } else {
+    table->vector->follow((const uint8_t(*)[FOLLOW_ROW])table->nexts, table->program->state_count,
+                          sweep->symbols, sweep->count, moved.states, live->count);
+  }
   for (uint32_t i = 0; i < live->count; i++) {
     effects[live->states[i]] = (struct effect){.next = moved.states[i]};
   }
@@ -44,7 +46,7 @@ static void follow_together(struct tile *tile, const struct table *table, const 
 
 static void follow_apart(struct tile *tile, const struct table *table, const struct live *live,
                          struct effect *effects) {
-  tile_survey(tile, table, false);
+  tile_list(tile, table->vector);
   for (uint32_t i = 0; i < live->count; i++) {
     effects[live->states[i]] = walk_effect(table, tile, live->states[i]);
   }
@@ -62,11 +64,13 @@ void span_summarize(struct cpu_lane *lane, const struct table *table, uint64_t b
   uint32_t size = FIRST_TILE;
   for (uint64_t at = begin; at < end; at += lane->tile.size) {
     tile_open(&lane->tile, &lane->lane.chunk, at, end - at < size ? (uint32_t)(end - at) : size);
+    tile_survey(&lane->tile, table);
     struct live live = live_states(summary, program->state_count);
-    if (program->counts || (table->lingers && live.count <= FEW_LIVE)) {
+    bool is_sparse = lane->tile.visit_count * live.count < lane->tile.size / SPARSE;
+    if (program->counts || (table->lingers && is_sparse)) {
       follow_apart(&lane->tile, table, &live, effects);
     } else {
-      follow_together(&lane->tile, table, &live, effects);
+      follow_together(lane, table, &live, effects);
     }
     for (uint32_t state = 0; state < program->state_count; state++) {
       summary->from[state] = effect_then(summary->from[state], effects[summary->from[state].next]);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/cpu/context.h"
+#include "kernels/cpu/sweep.h"
 
 static struct action action_of(const struct table *table, uint32_t state, uint32_t symbol) {
   const struct program *program = table->program;
@@ -14,7 +15,7 @@ static struct action action_of(const struct table *table, uint32_t state, uint32
   struct action action = {
       .next = rule->next,
       .bytes = rule->bytes,
-      .marks = rule->marks + after,
+      .marks = rule_marks(rule),
       .keep = copies ? 0xff : 0,
       .text = copies || !rule->bytes ? 0 : rule->text[0],
       .after = after * (program->mark_space == MARKS_IN_INPUT ? 1 : rule->bytes),
@@ -39,6 +40,7 @@ static void fill_actions(struct table *table) {
         table->lingers = true;
       }
       table->actions[symbol * table->stride + state * table->spacing] = action;
+      table->copies_gaps |= action.copies_gap != 0;
       table->nexts[symbol][state] = action.next;
       if (table->spacing == SHIFT_BITS) {
         table->shifts[symbol] |= (uint64_t)action.next * SHIFT_BITS << state * SHIFT_BITS;
@@ -54,18 +56,22 @@ struct table *table_build(const struct program *program, const struct vector *ve
   table->program = program;
   table->vector = vector;
   table->is_literal =
-      program->literal.shape == LITERAL_STARTS && !(program->flags & (RULE_STARTS | RULE_FAILS));
+      program->literal.shape != LITERAL_NONE && !(program->flags & (RULE_STARTS | RULE_FAILS));
   table->spacing = program->state_count <= SHIFT_MAX_STATES ? SHIFT_BITS : 1;
   table->stride = program->state_count * table->spacing;
   table->actions = calloc(symbols * table->stride, sizeof *table->actions);
   table->nexts = aligned_alloc(BLOCK, symbols * FOLLOW_ROW);
-  if (!table->actions || !table->nexts || !context_prepare(table)) {
+  if (!table->actions || !table->nexts || !context_prepare(table) ||
+      !tracer_build(&table->tracer, program, vector)) {
     table_free(table);
     return NULL;
   }
   quiet_find(&table->quiet, program);
   sieve_build(&table->loud, table->quiet.picks);
   fill_actions(table);
+  memcpy(table->classes.values, program->class_of, sizeof program->class_of);
+  lookup_finish(&table->classes, 256);
+  sweep_prepare(table);
   return table;
 }
 
@@ -73,5 +79,6 @@ void table_free(struct table *table) {
   free(table->actions);
   free(table->nexts);
   free(table->filters);
+  tracer_free(&table->tracer);
   free(table);
 }

@@ -3,7 +3,7 @@
 
 #include "kernels/backend.h"
 #include "kernels/cpu/quiet.h"
-#include "kernels/cpu/vector.h"
+#include "kernels/cpu/trace.h"
 
 enum action_flag {
   ACTION_STARTS = 1,   // RULE_STARTS
@@ -32,6 +32,13 @@ struct run_filter {
   uint64_t runs[FILTER_DEPTH][256];
 };
 
+// Sets of a tracer's ids, by what their rules do.
+struct id_sets {
+  uint64_t bytes[RULE_MAX_OUTPUT], marks[RULE_MAX_OUTPUT];  // [n]: makes more than n
+  uint64_t starts, fails;
+  bool has_text;  // some rule's one byte is not the input
+};
+
 struct table {
   struct prepared prepared;
   const struct program *program;
@@ -39,16 +46,26 @@ struct table {
   bool is_literal;   // a search for the delimiter gives the marks
   bool has_context;  // some plane comes from the bytes
   bool lingers;      // a quiet byte can leave the state unsettled
+  bool copies_gaps;  // some state copies quiet bytes
+  bool can_sweep;
   struct quiet quiet;
   struct sieve loud;
   struct sieve nonzero;  // picks the bytes with a context, and both their neighbours
 
+  // For walks.
   uint32_t spacing;        // a state's place is state * spacing: SHIFT_BITS if small, else 1
   uint32_t stride;         // of `actions`
   struct action *actions;  // by symbol * stride + place
   uint64_t shifts[PROGRAM_MAX_SYMBOLS];
   uint8_t (*nexts)[FOLLOW_ROW];  // by symbol and state
 
+  // For sweeps.
+  struct lookup classes;
+  struct tracer tracer;
+  struct id_sets ids;
+  struct lookup keeps, texts;  // by id, as in an action
+
+  // For the pattern.
   struct sieve run_starts;     // where the pattern could match
   struct run_filter *filters;  // one for each 64 runs
 };

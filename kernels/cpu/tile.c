@@ -25,13 +25,8 @@ void tile_open(struct tile *tile, const struct chunk *chunk, uint64_t position, 
   tile->data = copy;
 }
 
-void tile_trim_masks(struct tile *tile) {
-  uint32_t last = tile->size - 1;
-  tile->masks[last / BLOCK] &= UINT64_MAX >> (BLOCK - 1 - last % BLOCK);
-}
-
 void tile_list(struct tile *tile, const struct vector *vector) {
-  tile_trim_masks(tile);
+  masks_trim(tile->masks, tile->size);
   tile->visit_count = vector->list(tile->masks, blocks_for(tile->size), tile->visits);
   tile->visits[tile->visit_count] = (uint16_t)tile->size;
 }
@@ -39,10 +34,12 @@ void tile_list(struct tile *tile, const struct vector *vector) {
 static void mask_loud_bytes(struct tile *tile, const struct table *table) {
   const struct vector *vector = table->vector;
   size_t blocks = blocks_for(tile->size);
-  if (table->has_context) vector->sift(tile->contexts, blocks, &table->nonzero, tile->masks);
-  if (!table->has_context) {
+  if (table->has_context) {
+    vector->sift(tile->contexts, blocks, &table->nonzero, tile->masks);
+  } else {
     vector->sift(tile->data, blocks, &table->loud, tile->masks);
-  } else if (table->loud.used) {
+  }
+  if (table->has_context && table->loud.used) {
     uint64_t masks[TILE_SIZE / BLOCK];
     vector->sift(tile->data, blocks, &table->loud, masks);
     for (size_t block = 0; block < blocks; block++) tile->masks[block] |= masks[block];
@@ -51,12 +48,13 @@ static void mask_loud_bytes(struct tile *tile, const struct table *table) {
   tile->masks[blocks - 1] |= 1ULL << (tile->size - 1) % BLOCK;
 }
 
-void tile_survey(struct tile *tile, const struct table *table, bool visit_all) {
+void tile_survey(struct tile *tile, const struct table *table) {
   context_find(tile, table);
-  if (visit_all || !table->quiet.any) {
+  if (!table->quiet.any) {
     memset(tile->masks, 0xff, blocks_for(tile->size) * sizeof *tile->masks);
   } else {
     mask_loud_bytes(tile, table);
   }
-  tile_list(tile, table->vector);
+  masks_trim(tile->masks, tile->size);
+  tile->visit_count = table->vector->count(tile->masks, blocks_for(tile->size));
 }

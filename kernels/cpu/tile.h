@@ -2,12 +2,13 @@
 // in the first-level cache.
 #pragma once
 
+#include "kernels/cpu/sink.h"
 #include "kernels/cpu/table.h"
 
 enum {
   TILE_SIZE = 8192,
   TILE_OVERREAD = MARGIN + 2 * BLOCK,  // how far past its end a tile's data can be read
-  TILE_REACH = MARGIN + TILE_SIZE,     // a delimiter that matters can start before the tile
+  TILE_REACH = MARGIN + TILE_SIZE,     // a delimiter that matters can end past the tile
 };
 
 struct tile {
@@ -28,23 +29,14 @@ struct tile {
   _Alignas(BLOCK) uint8_t padded[MARGIN + TILE_SIZE + TILE_OVERREAD];
 };
 
-// Where a tile's output goes. There is room for the most that the program can make of the tile,
-// and for SINK_SLACK more of each stream, which may be overwritten.
-enum { SINK_SLACK = LIST_SLACK };
-struct sink {
-  uint8_t *bytes;
-  uint64_t *marks;
-  uint64_t byte_base;
-};
-
 void tile_open(struct tile *tile, const struct chunk *chunk, uint64_t position, uint32_t size);
 
-// Finds the contexts, and the bytes to visit. The first and the last are always among those.
-void tile_survey(struct tile *tile, const struct table *table, bool visit_all);
+// Finds the contexts, and masks and counts the bytes to visit. The first and the last are always
+// among those.
+void tile_survey(struct tile *tile, const struct table *table);
 
 // Lists the set bits of `masks` that lie in the tile as the bytes to visit.
 void tile_list(struct tile *tile, const struct vector *vector);
-void tile_trim_masks(struct tile *tile);
 
 static inline uint32_t tile_symbol(const struct tile *tile, const struct program *program,
                                    uint32_t offset) {

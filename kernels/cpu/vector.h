@@ -7,22 +7,40 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/cpu/lookup.h"
 #include "kernels/cpu/sieve.h"
+
+// For code that runs only if the vector `has_avx2`.
+#ifdef __x86_64__
+#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#else
+#define TARGET_AVX2
+#endif
 
 enum {
   BLOCK = 64,
-  LIST_SLACK = 64,    // `list` and `widen` may write this many entries too many
-  FOLLOW_ROW = 256,   // the bytes in a row of next states, and in the array of states to follow
-  SURE_COMPARES = 8,  // `find` makes these untested, as a mispredicted branch would cost more
+  LIST_SLACK = 64,   // `list` and `widen` may write this many entries too many
+  FOLLOW_ROW = 256,  // the bytes in a row of next states, and in the array of states to follow
+  ID_COUNT = 64,     // see trace.h
+  TINY_LIMIT = 8,    // the most states, and symbols, of a tiny machine
+  GROUPS_IN_BLOCK = BLOCK / 4,
+};
+
+// A machine whose whole table fits a register.
+struct tiny {
+  uint32_t radix;                  // how many symbols there are
+  uint8_t by_id[ID_COUNT];         // the next state times 8, by state * 8 + symbol
+  uint32_t by_symbol[TINY_LIMIT];  // nibble s is the next state after state s
 };
 
 struct vector {
   const char *name;
   bool (*is_supported)(void);
-  bool has_avx2;  // and BMI2
+  bool has_avx2;        // and BMI2
+  uint32_t sweep_cost;  // about how many instructions a sweep takes for a block
 
-  // Sets the bit of each byte at which the needle starts.
-  void (*find)(const uint8_t *data, size_t blocks, const uint8_t *needle, size_t size,
+  // Sets the bit of each byte that is `first` and has `last` at that distance behind it.
+  void (*find)(const uint8_t *data, size_t blocks, uint8_t first, uint8_t last, size_t distance,
                uint64_t *masks);
 
   // Sets the bit of each byte that the sieve picks, in itself or through a neighbour in `data`.
@@ -36,6 +54,27 @@ struct vector {
 
   // Turns offsets into marks.
   void (*widen)(const uint16_t *offsets, size_t count, uint64_t base, uint64_t *marks);
+
+  // symbols[i] = classes[bytes[i]] + contexts[i]
+  void (*classify)(const struct lookup *classes, const uint8_t *bytes, const uint8_t *contexts,
+                   size_t blocks, uint8_t *symbols);
+
+  // Reads each four symbols as the digits of one number, the lowest first. Only with AVX2.
+  void (*pack)(const struct tiny *tiny, const uint8_t *symbols, size_t blocks, uint32_t *groups);
+
+  // Finds every symbol's id. A group's low byte is its first state times 8. Only with AVX2.
+  void (*unpack)(const struct tiny *tiny, const uint8_t *symbols, const uint32_t *groups,
+                 size_t blocks, uint8_t *ids);
+
+  // Sets the bit of each id whose own bit is in `set`.
+  void (*pick)(const uint8_t *ids, size_t blocks, uint64_t set, uint64_t *masks);
+
+  // spelt[i] = bytes[i] & keeps[ids[i]] | texts[ids[i]]
+  void (*spell)(const struct lookup *keeps, const struct lookup *texts, const uint8_t *ids,
+                const uint8_t *bytes, size_t blocks, uint8_t *spelt);
+
+  // Copies the bytes whose bits are set, and returns how many. May clear a block's worth more.
+  size_t (*squeeze)(const uint8_t *bytes, const uint64_t *masks, size_t blocks, uint8_t *to);
 
   // Takes each of the first `live` states through the symbols, where rows[symbol][state] is the
   // next. The other entries of `states` must be valid too, and may change.
@@ -52,15 +91,25 @@ static inline size_t blocks_for(size_t bytes) {
   return (bytes + BLOCK - 1) / BLOCK;
 }
 
+// The bits for the bytes of its block that come before this offset.
+static inline uint64_t bits_below(size_t offset) {
+  return (1ULL << offset % BLOCK) - 1;
+}
+
+// Clears what the last block has past `size` bytes.
+static inline void masks_trim(uint64_t *masks, size_t size) {
+  if (size % BLOCK) masks[size / BLOCK] &= bits_below(size);
+}
+
 // What every `sift` does with a block's bits for the three picks. Each mask depends on the blocks
-// on both sides, so it is stored twice: for now, and for good along with the next.
+// on both sides, so it is stored along with the next; the caller stores the `last`.
 struct sifting {
   uint64_t last, carry;
 };
 
 static inline void sifting_store(struct sifting *sifting, uint64_t *masks, size_t block,
                                  uint64_t self, uint64_t next, uint64_t previous) {
-  masks[block - (block > 0)] = sifting->last | previous << 63;
-  masks[block] = sifting->last = self | next << 1 | sifting->carry | previous >> 1;
+  if (block > 0) masks[block - 1] = sifting->last | previous << 63;
+  sifting->last = self | next << 1 | sifting->carry | previous >> 1;
   sifting->carry = next >> 63;
 }

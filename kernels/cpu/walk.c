@@ -11,7 +11,6 @@
 
 enum writes { WRITES_BYTES = 1, WRITES_MARKS = 2 };
 
-typedef uint8_t bytes16 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint8_t bytes32 __attribute__((vector_size(32), aligned(1), may_alias));
 
 struct walk {
@@ -29,25 +28,6 @@ INLINE void copy_gap(uint8_t *to, const uint8_t *from, size_t size) {
   for (size_t at = 32; at < size; at += 32) *(bytes32 *)(to + at) = *(const bytes32 *)(from + at);
 }
 
-INLINE void write_bytes(uint8_t *to, const struct rule *rule, uint8_t input) {
-  const bytes16 bits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-  const bytes16 is_low = {255, 255, 255, 255, 255, 255, 255, 255};
-  bytes16 halves = (is_low & (uint8_t)rule->copies) | (~is_low & (uint8_t)(rule->copies >> 8));
-  bytes16 copies = (bytes16)((halves & bits) != 0);
-  *(bytes16 *)to = (copies & input) | (~copies & *(const bytes16 *)rule->text);
-}
-
-INLINE void write_marks(const struct walk *walk, const struct rule *rule) {
-  const struct tally *tally = &walk->tally;
-  bool in_output = walk->table->program->mark_space == MARKS_IN_OUTPUT;
-  uint64_t mark = in_output ? walk->sink.byte_base + tally->bytes : tally->carry.position;
-  uint64_t *to = walk->sink.marks + tally->marks;
-  for (uint32_t i = 0; i == 0 || i < rule->marks; i += 4) {
-    to[i] = to[i + 1] = to[i + 2] = to[i + 3] = mark;
-  }
-  to[rule->marks] = mark + (in_output ? rule->bytes : 1);
-}
-
 // Applies any rule at all.
 INLINE void step(struct walk *walk, uint32_t offset, enum writes writes) {
   const struct table *table = walk->table;
@@ -61,10 +41,15 @@ INLINE void step(struct walk *walk, uint32_t offset, enum writes writes) {
     rule = scalar_rule_at(table->program, tile->chunk, *carry);
   }
 
-  if (writes & WRITES_BYTES) write_bytes(walk->sink.bytes + tally->bytes, rule, tile->data[offset]);
-  if (writes & WRITES_MARKS) write_marks(walk, rule);
+  if (writes & WRITES_BYTES)
+    rule_write_bytes(rule, tile->data[offset], walk->sink.bytes + tally->bytes);
+  if (writes & WRITES_MARKS) {
+    bool in_output = table->program->mark_space == MARKS_IN_OUTPUT;
+    uint64_t at = in_output ? walk->sink.byte_base + tally->bytes : carry->position;
+    rule_write_marks(rule, at, at + (in_output ? rule->bytes : 1), walk->sink.marks + tally->marks);
+  }
   tally->bytes += rule->bytes;
-  tally->marks += rule->marks + ((rule->flags & RULE_MARK_AFTER) != 0);
+  tally->marks += rule_marks(rule);
   if (rule->flags & RULE_STARTS) tally->last_start = carry->position;
   if (rule->flags & RULE_FAILS && !walk->ignores_failure) {
     tally->failed = true;
@@ -162,12 +147,8 @@ INLINE void walk_any(struct walk *walk, bool writes) {
     visit_all(walk, WRITES_BYTES | WRITES_MARKS, true);
 }
 
-#ifdef __x86_64__
 // The same code, with shifts and copies of one instruction each.
-__attribute__((target("avx2,bmi,bmi2")))
-#endif
-static void
-walk_with_avx2(struct walk *walk, bool writes) {
+TARGET_AVX2 static void walk_with_avx2(struct walk *walk, bool writes) {
   walk_any(walk, writes);
 }
 

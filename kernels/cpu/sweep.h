@@ -1,0 +1,32 @@
+// Runs a table over a tile in passes, each of which is a vector operation or close to one: symbols,
+// trace, masks, output. It costs far less for each byte that it looks at than a walk does.
+#pragma once
+
+#include "kernels/cpu/tile.h"
+
+// The bytes that a sweep looks at: all of a tile's, or only those that need a visit.
+struct sweep {
+  size_t count;
+  const uint8_t *bytes;
+  const uint16_t *offsets;  // of each in the tile, or NULL if all are there
+
+  _Alignas(BLOCK) uint8_t gathered[TILE_SIZE];
+  _Alignas(BLOCK) uint8_t symbols[TILE_SIZE];
+  _Alignas(BLOCK) uint8_t ids[TILE_SIZE];
+  _Alignas(BLOCK) union {
+    uint32_t groups[TILE_SIZE / 4];
+    uint8_t spelt[TILE_SIZE];  // each byte's output, where that is one byte
+  };
+  uint64_t masks[TILE_SIZE / BLOCK], writes[TILE_SIZE / BLOCK];
+  uint16_t found[TILE_SIZE + LIST_SLACK];
+};
+
+// Fills in the table's sets of ids, once its tracer is built.
+void sweep_prepare(struct table *table);
+
+// Finds the symbols of a surveyed tile's visits, or with `whole` of all its bytes.
+void sweep_open(struct sweep *sweep, const struct table *table, struct tile *tile, bool whole);
+
+// Like walk_tile. Does nothing and returns false if a rule fails in the tile.
+bool sweep_run(struct sweep *sweep, const struct table *table, const struct tile *tile,
+               struct carry carry, const struct sink *sink, struct tally *tally);
