@@ -38,11 +38,14 @@ struct backend {
   bool (*load)(struct lane *lane, struct failure *failure);  // lane->chunk is already set
   void (*unload)(struct lane *lane);
   void (*plan_free)(struct plan *plan);
+  bool (*share)(struct engine *engine, void *memory, struct exported *exported,
+                struct failure *failure);  // engine_export
 };
 
 struct engine {
   const struct backend *backend;
   char hardware[256];
+  uint64_t memory;
 };
 
 struct prepared {

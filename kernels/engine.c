@@ -20,6 +20,10 @@ const char *engine_hardware(const struct engine *engine) {
   return engine->hardware;
 }
 
+uint64_t engine_memory(const struct engine *engine) {
+  return engine->memory;
+}
+
 bool engine_has_width(uint32_t width) {
   return (CLEAVE_WIDTH_32 && width == 4) || (CLEAVE_WIDTH_64 && width == 8);
 }
@@ -55,6 +59,11 @@ void *engine_allocate(struct engine *engine, size_t size, struct failure *failur
 
 void engine_free(struct engine *engine, void *memory) {
   if (memory) engine->backend->free(engine, memory);
+}
+
+bool engine_export(struct engine *engine, void *memory, struct exported *exported,
+                   struct failure *failure) {
+  return need_device(engine, failure) && engine->backend->share(engine, memory, exported, failure);
 }
 
 struct lane *lane_open(struct engine *engine, size_t chunk_size, struct failure *failure) {

@@ -29,10 +29,14 @@ struct engine *engine_open_cpu(enum cpu_variant variant, struct failure *failure
 // The first call starts the driver, which takes some hundred milliseconds.
 struct engine *engine_open_cuda(int device, struct failure *failure);
 
+// How many GPUs are visible, or 0. This too starts the driver.
+int engine_cuda_count(void);
+
 // Close an engine's lanes, and free all else that it made, first.
 void engine_close(struct engine *engine);
 const char *engine_name(const struct engine *engine);      // "cpu" or "cuda"
 const char *engine_hardware(const struct engine *engine);  // the card's or the variant's name
+uint64_t engine_memory(const struct engine *engine);       // the card's in all, or 0
 
 // Whether this build has the kernels for marks of `width` bytes.
 bool engine_has_width(uint32_t width);
@@ -50,6 +54,16 @@ void engine_unpin(struct engine *engine, void *memory);
 // Zeroed memory on the GPU. The CPU engine has none, and refuses chunks and outputs that are there.
 void *engine_allocate(struct engine *engine, size_t size, struct failure *failure);
 void engine_free(struct engine *engine, void *memory);
+
+// What another process needs to map memory from engine_allocate, which then lives while it does.
+struct exported {
+  int fd;            // for the caller to close
+  size_t size;       // in whole pages of the GPU's, which are 2 MiB on most cards
+  uint8_t uuid[16];  // of the GPU
+};
+
+bool engine_export(struct engine *engine, void *memory, struct exported *exported,
+                   struct failure *failure);
 
 // A lane for host chunks of up to `chunk_size` bytes. Chunks on the device can have any size.
 struct lane *lane_open(struct engine *engine, size_t chunk_size, struct failure *failure);

@@ -6,3 +6,7 @@ struct engine *engine_open_cuda(int device, struct failure *failure) {
   fail(failure, FAILURE_UNAVAILABLE, "this build has no CUDA engine");
   return NULL;
 }
+
+int engine_cuda_count(void) {
+  return 0;
+}

@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "kernels/cuda/buffer.h"
 #include "kernels/cuda/lane.h"
 
 namespace cleave {
@@ -124,27 +125,27 @@ void unpin(engine *engine, void *memory) {
   if (cudaHostUnregister(memory) != cudaSuccess) cudaGetLastError();
 }
 
-void free_memory(engine *engine, void *memory) {
-  cudaSetDevice(device_of(engine));
-  cudaFree(memory);
+void *allocate(engine *engine, size_t size, failure *failure) {
+  void *memory = nullptr;
+  attempt(device_of(engine), "allocate GPU memory", failure,
+          [&] { memory = buffer_allocate(device_of(engine), size); });
+  return memory;
 }
 
-void *allocate(engine *engine, size_t size, failure *failure) {
-  size_t whole = size / GROUP * GROUP + GROUP;  // kernels load the last group whole
-  void *memory = nullptr;
-  bool done = attempt(device_of(engine), "allocate GPU memory", failure, [&] {
-    check(whole < size ? cudaErrorMemoryAllocation : cudaMalloc(&memory, whole));
-    check(cudaMemsetAsync(memory, 0, whole, cudaStreamPerThread));
-    check(cudaStreamSynchronize(cudaStreamPerThread));
-  });
-  if (!done && memory) free_memory(engine, memory);
-  return done ? memory : nullptr;
+void free_memory(engine *engine, void *memory) {
+  cudaSetDevice(device_of(engine));
+  buffer_free(memory);
+}
+
+bool share(engine *engine, void *memory, exported *exported, failure *failure) {
+  return attempt(device_of(engine), "share GPU memory", failure,
+                 [&] { *exported = buffer_export(device_of(engine), memory); });
 }
 
 constexpr backend BACKEND = {
     "cuda",      close_engine, prepare, free_prepared, open_lane, close_lane,
     summarize,   count,        emit,    pin,           unpin,     allocate,
-    free_memory, copy,         load,    unload,        free_plan,
+    free_memory, copy,         load,    unload,        free_plan, share,
 };
 
 std::unique_ptr<Engine> start_engine(int device) {
@@ -159,6 +160,7 @@ std::unique_ptr<Engine> start_engine(int device) {
   auto result = std::make_unique<Engine>();
   result->backend = &BACKEND;
   snprintf(result->hardware, sizeof result->hardware, "%s", card.name);
+  result->memory = card.totalGlobalMem;
   result->device = device;
   result->processors = card.multiProcessorCount;
   result->shared_limit = static_cast<int>(card.sharedMemPerBlockOptin) - STATIC_SHARED;
@@ -175,4 +177,9 @@ engine *engine_open_cuda(int device, failure *failure) {
     failure->kind = FAILURE_UNAVAILABLE;
   }
   return result;
+}
+
+int engine_cuda_count(void) {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <new>
+#include <nvtx3/nvtx3.hpp>
 
 #include "kernels/failure.h"
 
@@ -16,9 +17,11 @@ inline void check(cudaError_t error) {
 // Fills in `failure`, by whether the error outlives the call that met it.
 void describe_error(cudaError_t error, const char *task, failure *failure);
 
-// Runs `work` on the GPU `device`. `task` completes "cannot ..." in the message.
+// Runs `work` on the GPU `device`. `task` completes "cannot ..." in the message, and names the
+// range that a profiler shows.
 template <class Work>
 bool attempt(int device, const char *task, failure *failure, Work work) {
+  nvtx3::scoped_range range(task);
   try {
     check(cudaSetDevice(device));
     work();
