@@ -150,9 +150,7 @@ const struct cleave_batch *batch_take(struct cleave_job *job) {
   return &batch->view;
 }
 
-void cleave_release(const struct cleave_batch *view) {
-  if (!view) return;
-  struct batch *batch = (struct batch *)view;
+static void batch_release(struct batch *batch) {
   struct cleave_job *job = batch->job;
   struct cleave_client *client = job->client;
   if ((batch->has_slot || client->deferred_count > 0) && client_is_ours(client, NULL)) {
@@ -163,6 +161,10 @@ void cleave_release(const struct cleave_batch *view) {
   }
   TAILQ_REMOVE(&job->held, batch, in_job);
   free(batch);
+}
+
+void cleave_release(const struct cleave_batch *batch) {
+  if (batch) batch_release((struct batch *)batch);
 }
 
 void batch_list_release(struct cleave_client *client, struct batch_list *list) {

@@ -14,7 +14,10 @@ static bool values_reserve(struct values *values, size_t more, struct cleave_err
   if (values->count + more < values->room) return true;
   size_t room = 2 * values->count + more + 1;
   int64_t *items = reallocarray(values->items, room, sizeof *items);
-  if (!items) return error_no_memory(error);
+  if (!items) {
+    error_no_memory(error);
+    return false;
+  }
   values->items = items;
   values->room = room;
   return true;
@@ -55,16 +58,16 @@ static bool options_give_values(const struct cleave_options *options, struct cle
 }
 
 int64_t *cleave_offsets(struct cleave_client *client, const struct cleave_input *input,
-                        const struct cleave_options *given, size_t *count,
+                        const struct cleave_options *options, size_t *count,
                         struct cleave_error *error) {
   if (!count) {
     error_set(error, CLEAVE_ERROR_USAGE, "the place for the count is NULL");
     return NULL;
   }
   *count = 0;
-  struct cleave_options options;
-  if (!options_import(given, &options, error) || !options_give_values(&options, error)) return NULL;
-  struct cleave_job *job = cleave_submit(client, input, &options, error);
+  struct cleave_options known;
+  if (!options_import(options, &known, error) || !options_give_values(&known, error)) return NULL;
+  struct cleave_job *job = cleave_submit(client, input, &known, error);
   if (!job) return NULL;
 
   struct values values = {0};

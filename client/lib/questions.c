@@ -25,10 +25,10 @@ char *cleave_status(struct cleave_client *client, enum cleave_style style,
 }
 
 char *cleave_machine(struct cleave_client *client, enum cleave_view view,
-                     const struct cleave_options *given, struct cleave_error *error) {
-  struct cleave_options options;
-  if (!options_import(given, &options, error)) return NULL;
-  Cleave__Wire__Options wire_options = options_to_wire(&options);
+                     const struct cleave_options *options, struct cleave_error *error) {
+  struct cleave_options known;
+  if (!options_import(options, &known, error)) return NULL;
+  Cleave__Wire__Options wire_options = options_to_wire(&known);
   Cleave__Wire__AskMachine ask = CLEAVE__WIRE__ASK_MACHINE__INIT;
   ask.has_view = true;
   ask.view = (Cleave__Wire__AskMachine__View)view;

@@ -1,0 +1,117 @@
+// Child processes, with their output in temporary files.
+#include "tests/socket/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/support/test.h"
+
+enum { MAX_ARGUMENTS = 32, PAUSE_MICROSECONDS = 2000, MAX_PAUSES = 30000 };
+
+const char *daemon_path(void) {
+  const char *path = getenv("CLEAVE_DAEMON");
+  return path ? path : "daemon/cleaved";
+}
+
+const char *command_path(void) {
+  const char *path = getenv("CLEAVE_COMMAND");
+  return path ? path : "client/cleave";
+}
+
+void await_pause(int tries, const char *condition) {
+  if (tries == MAX_PAUSES) ck_abort_msg("waited in vain for %s", condition);
+  usleep(PAUSE_MICROSECONDS);
+}
+
+static int file_create(const char *path) {
+  return open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+}
+
+struct process process_start(const char *program, const char *const *arguments, int input,
+                             int output, int errors) {
+  const char *all[MAX_ARGUMENTS] = {program};
+  for (size_t i = 0; arguments[i]; i++) all[i + 1] = arguments[i];
+  struct process process = {.output = temp_file("", 0), .errors = temp_file("", 0)};
+  int streams[] = {
+      input >= 0 ? input : open("/dev/null", O_RDONLY | O_CLOEXEC),
+      output >= 0 ? output : file_create(process.output.text),
+      errors >= 0 ? errors : file_create(process.errors.text),
+  };
+  process.pid = fork();
+  if (process.pid == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (int fd = 0; fd < 3; fd++) dup2(streams[fd], fd);
+    execv(program, (char *const *)all);
+    perror(program);
+    _exit(127);
+  }
+  if (process.pid < 0) abort();
+  for (int fd = 0; fd < 3; fd++) close(streams[fd]);
+  return process;
+}
+
+static int process_wait(pid_t pid) {
+  int status;
+  if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) != pid) return -1;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+struct ending process_finish(const struct process *process) {
+  int status = process_wait(process->pid);
+  return (struct ending){status, blob_of_file(process->output.text),
+                         blob_of_file(process->errors.text)};
+}
+
+struct ending command_run(const char *const *arguments, int input) {
+  struct process process = process_start(command_path(), arguments, input, -1, -1);
+  return process_finish(&process);
+}
+
+static bool server_answers(const struct server *server) {
+  if (waitpid(server->pid, NULL, WNOHANG) != 0) ck_abort_msg("%s did not start", daemon_path());
+  struct cleave_client *client = cleave_connect(server->socket.text, NULL);
+  bool answered = client != NULL;
+  cleave_disconnect(client);
+  return answered;
+}
+
+// Its log goes to the test's, and with it any report from a sanitizer.
+struct server server_start(const char *const *flags) {
+  struct server server = {.socket = temp_name("socket")};
+  const char *arguments[MAX_ARGUMENTS] = {"--socket", server.socket.text};
+  for (size_t i = 0; flags[i]; i++) arguments[i + 2] = flags[i];
+  int log = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+  server.pid = process_start(daemon_path(), arguments, -1, -1, log).pid;
+  AWAIT(server_answers(&server));
+  return server;
+}
+
+struct cleave_client *server_connect(const struct server *server) {
+  struct cleave_error error;
+  struct cleave_client *client = cleave_connect(server->socket.text, &error);
+  if (!client) ck_abort_msg("%s", error.message);
+  return client;
+}
+
+int server_stop(const struct server *server, int signal) {
+  kill(server->pid, signal);
+  return process_wait(server->pid);
+}
+
+int process_fd_count(pid_t pid) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/fd", pid);
+  DIR *folder = opendir(path);
+  if (!folder) ck_abort_msg("cannot list %s", path);
+  int count = 0;
+  while (readdir(folder)) count++;
+  closedir(folder);
+  return count;
+}

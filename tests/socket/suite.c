@@ -1,0 +1,106 @@
+// Starts the shared daemon, and lists the topics. CK_RUN_CASE=split-cpu runs one of them.
+#include "tests/socket/suite.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct topic {
+  const char *name, *cuda_name;
+  void (*add_tests)(TCase *tests);
+};
+
+static const struct topic TOPICS[] = {
+    {"cases-cpu", "cases-cuda", cases_add_tests},
+    {"split-cpu", "split-cuda", split_add_tests},
+    {"range-cpu", "range-cuda", range_add_tests},
+    {"transduce-cpu", "transduce-cuda", transduce_add_tests},
+    {"buffer-cpu", "buffer-cuda", buffer_add_tests},
+    {"large-cpu", "large-cuda", large_add_tests},
+    {"compressed-cpu", "compressed-cuda", compressed_add_tests},
+    {"jobs-cpu", "jobs-cuda", jobs_add_tests},
+    {"library", NULL, library_add_tests},
+    {"command", NULL, command_add_tests},
+    {"frame", NULL, frame_add_tests},
+    {"protocol", NULL, protocol_add_tests},
+};
+
+struct server shared_server;
+struct cleave_client *test_client;
+enum cleave_engine test_engine;
+
+static struct cleave_error cuda_absence;
+static int shared_server_status;
+
+static void test_begin_on_cpu(void) {
+  test_engine = CLEAVE_ENGINE_CPU;
+  test_client = server_connect(&shared_server);
+}
+
+static void test_begin_on_cuda(void) {
+  test_engine = CLEAVE_ENGINE_CUDA;
+  test_client = server_connect(&shared_server);
+}
+
+static void test_end(void) {
+  cleave_disconnect(test_client);
+}
+
+// Any other failure on the GPU is for the tests to show.
+static bool shared_server_has_cuda(void) {
+  struct cleave_client *client = server_connect(&shared_server);
+  struct cleave_job *job =
+      cleave_submit(client, CLEAVE_MEMORY("a\n", 2),
+                    CLEAVE_OPTIONS(.result = CLEAVE_COUNT, .engine = CLEAVE_ENGINE_CUDA), NULL);
+  cleave_finish(job, &cuda_absence);
+  cleave_disconnect(client);
+  return cuda_absence.code != CLEAVE_ERROR_UNAVAILABLE;
+}
+
+START_TEST(on_cuda) {
+  SKIP(cuda_absence.message);
+}
+END_TEST
+
+// In the parent of the tests, which alone can wait for the daemon.
+static void shared_server_stop(void) {
+  shared_server_status = server_stop(&shared_server, SIGTERM);
+}
+
+// Under a sanitizer, this also shows that no test made it leak.
+START_TEST(shared_daemon_exits_cleanly) {
+  ck_assert_int_eq(shared_server_status, 0);
+}
+END_TEST
+
+static TCase *suite_add_case(Suite *suite, const char *name, const char *tag, SFun begin) {
+  TCase *tests = tcase_create(name);
+  tcase_set_tags(tests, tag);
+  if (begin) tcase_add_checked_fixture(tests, begin, test_end);
+  suite_add_tcase(suite, tests);
+  return tests;
+}
+
+Suite *test_suite(void) {
+  shared_server = server_start(ARGUMENTS("--workers", "4"));
+  setenv("CLEAVE_SOCKET", shared_server.socket.text, 1);
+  bool has_cuda = shared_server_has_cuda();
+
+  Suite *suite = suite_create("socket");
+  for (const struct topic *topic = TOPICS; topic < TOPICS + sizeof TOPICS / sizeof *TOPICS;
+       topic++) {
+    topic->add_tests(suite_add_case(suite, topic->name, "cpu", test_begin_on_cpu));
+    if (!topic->cuda_name) continue;
+    TCase *tests = suite_add_case(suite, topic->cuda_name, "cuda", test_begin_on_cuda);
+    if (has_cuda) {
+      topic->add_tests(tests);
+    } else {
+      tcase_add_test(tests, on_cuda);
+    }
+  }
+  TCase *last = suite_add_case(suite, "exit", "cpu cuda", NULL);
+  tcase_add_unchecked_fixture(last, shared_server_stop, NULL);
+  tcase_add_test(last, shared_daemon_exits_cleanly);
+  return suite;
+}
