@@ -20,7 +20,8 @@ enum {
 struct submission {
   Cleave__Wire__Submit wire;
   int fd;
-  uint8_t *file_room;  // MAX_INLINE_FILE bytes
+  uint8_t *file_room;          // MAX_INLINE_FILE bytes
+  struct cleave_buffer *copy;  // of the input, to close once the job has it
 };
 
 static bool submission_can_inline(const struct cleave_job *job, uint64_t size, size_t most) {
@@ -81,16 +82,31 @@ static bool submission_set_fd(struct submission *submission, struct cleave_job *
   return true;
 }
 
+static bool submission_set_buffer(struct submission *submission, const struct cleave_job *job,
+                                  const struct cleave_buffer *buffer, uint64_t size,
+                                  struct cleave_error *error) {
+  Cleave__Wire__Submit *wire = &submission->wire;
+  wire->has_input_buffer = wire->has_input_size = true;
+  wire->input_size = size;
+  return buffer_identify(job->client, buffer, &wire->input_buffer, error);
+}
+
 static bool submission_set_memory(struct submission *submission, struct cleave_job *job,
                                   const struct cleave_input *input, struct cleave_error *error) {
   if (!input->data && input->size > 0) {
     return error_set(error, CLEAVE_ERROR_USAGE, "the input's data is NULL");
   }
-  if (submission_can_inline(job, input->size, MAX_INLINE_MEMORY)) {
+  if (input->size == 0 || submission_can_inline(job, input->size, MAX_INLINE_MEMORY)) {
     submission_set_inline(submission, input->data, input->size);
     return true;
   }
   Cleave__Wire__Submit *wire = &submission->wire;
+  if (wire->count_first) {  // the daemon reads the input twice, which a feed does not allow
+    submission->copy = cleave_buffer_create(job->client, input->size, CLEAVE_ON_HOST, error);
+    if (!submission->copy) return false;
+    memcpy(cleave_buffer_data(submission->copy), input->data, input->size);
+    return submission_set_buffer(submission, job, submission->copy, input->size, error);
+  }
   wire->has_feed = wire->feed = wire->has_input_size = true;
   wire->input_size = input->size;
   return feed_open_memory(job, input->data, input->size, error);
@@ -100,16 +116,13 @@ static bool submission_set_input(struct submission *submission, struct cleave_jo
                                  const struct cleave_input *given, struct cleave_error *error) {
   struct cleave_input input;
   if (!input_import(given, &input, error)) return false;
-  Cleave__Wire__Submit *wire = &submission->wire;
   switch (input.kind) {
     case CLEAVE_INPUT_FD:
       return submission_set_fd(submission, job, input.fd, error);
     case CLEAVE_INPUT_MEMORY:
       return submission_set_memory(submission, job, &input, error);
     case CLEAVE_INPUT_BUFFER:
-      wire->has_input_buffer = wire->has_input_size = true;
-      wire->input_size = input.size;
-      return buffer_identify(job->client, input.buffer, &wire->input_buffer, error);
+      return submission_set_buffer(submission, job, input.buffer, input.size, error);
   }
   return error_set(error, CLEAVE_ERROR_USAGE, "the input is of no known kind");
 }
@@ -122,7 +135,7 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
   job->report.context = options.context;
 
   uint8_t file_room[MAX_INLINE_FILE];
-  struct submission submission = {CLEAVE__WIRE__SUBMIT__INIT, -1, file_room};
+  struct submission submission = {CLEAVE__WIRE__SUBMIT__INIT, -1, file_room, NULL};
   Cleave__Wire__Submit *wire = &submission.wire;
   Cleave__Wire__Options wire_options = options_to_wire(&options);
   wire->options = &wire_options;
@@ -138,7 +151,9 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
   Cleave__Wire__Request request = request_for(job->id);
   request.kind_case = CLEAVE__WIRE__REQUEST__KIND_SUBMIT;
   request.submit = wire;
-  return job_send(job, &request, submission.fd, error);
+  bool sent = job_send(job, &request, submission.fd, error);
+  cleave_buffer_close(submission.copy);
+  return sent;
 }
 
 struct cleave_job *cleave_submit(struct cleave_client *client, const struct cleave_input *input,
