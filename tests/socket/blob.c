@@ -51,7 +51,7 @@ struct blob blob_of_text(const char *text) {
 
 struct blob blob_of_file(const char *path) {
   FILE *file = fopen(path, "re");
-  ck_assert_msg(file, "cannot open %s", path);
+  if (!file) ck_abort_msg("cannot open %s", path);
   struct blob blob = blob_of_text("");
   while (!feof(file) && !ferror(file)) {
     char bytes[1 << 16];
