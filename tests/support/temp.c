@@ -25,13 +25,13 @@ void temp_root_remove(void) {
 static struct temp_path path_join(const char *directory, const char *name) {
   struct temp_path path;
   int length = snprintf(path.text, sizeof path.text, "%s/%s", directory, name);
-  ck_assert_int_lt(length, sizeof path.text);
+  if ((size_t)length >= sizeof path.text) ck_abort_msg("the path of %s is too long", name);
   return path;
 }
 
 struct temp_path temp_directory(void) {
   struct temp_path path = path_join(root, "XXXXXX");
-  ck_assert_ptr_nonnull(mkdtemp(path.text));
+  if (!mkdtemp(path.text)) ck_abort_msg("cannot make %s", path.text);
   return path;
 }
 
@@ -43,8 +43,7 @@ struct temp_path temp_name(const char *name) {
 struct temp_path temp_file(const void *content, size_t size) {
   struct temp_path path = temp_name("file");
   FILE *file = fopen(path.text, "wbe");
-  ck_assert_ptr_nonnull(file);
-  if (size > 0) ck_assert_uint_eq(fwrite(content, 1, size, file), size);
-  ck_assert_int_eq(fclose(file), 0);
+  bool written = file && (size == 0 || fwrite(content, 1, size, file) == size);
+  if (!file || fclose(file) != 0 || !written) ck_abort_msg("cannot write %s", path.text);
   return path;
 }
