@@ -22,6 +22,10 @@ bool feed_open_memory(struct cleave_job *job, const void *data, size_t size,
 }
 
 bool feed_open_fd(struct cleave_job *job, int fd, struct cleave_error *error) {
+  // The writing end of a pipe never polls as readable, so no read would ever show the mistake.
+  if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_WRONLY) {
+    return error_set(error, CLEAVE_ERROR_IO, "the input is not open for reading");
+  }
   if (!feed_open_memory(job, NULL, 0, error)) return false;
   job->feed->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   if (job->feed->fd >= 0) return true;

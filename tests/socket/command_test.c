@@ -219,7 +219,7 @@ START_TEST(missing_daemon_or_engine_exits_3) {
   assert_fails(command_run(ARGUMENTS("status", "--socket", absent.text), -1), 3, absent.text);
   struct server server = server_start(ARGUMENTS("--no-gpu"));
   assert_fails(command_run(ARGUMENTS("split", "--engine=cuda", "--socket", server.socket.text), -1),
-               3, "GPU");
+               3, "--no-gpu");
   ck_assert_int_eq(server_stop(&server, SIGTERM), 0);
 }
 END_TEST
