@@ -2,11 +2,11 @@
 
 package(default_visibility = ["//:client_users"])
 
-exports_files(["include/cleave.h"])
+exports_files(glob(["include/*.h"]))
 
 cc_library(
     name = "header",
-    hdrs = ["include/cleave.h"],
+    hdrs = glob(["include/*.h"]),
     includes = ["include"],
 )
 
