@@ -51,6 +51,8 @@ void batch_close(struct batch *batch, struct batcher *batcher) {
 }
 
 void batch_join(struct batch *batch, struct batcher *batcher) {
+  if (batch->record_start == NO_POSITION) batch->record_start = batcher->record_start;
+  batcher->record_start = batch->record_start;
   if (batcher->result == RESULT_PARTS) parts_join(batch, batcher);
   batch_close(batch, batcher);
 }

@@ -10,8 +10,9 @@ struct batch {
   size_t data_size;
   uint8_t *values;
   size_t value_count;
-  bool unfinished;    // its last record goes on in a later batch
-  uint64_t position;  // how far the input has been read
+  bool unfinished;        // its last record goes on in a later batch
+  uint64_t position;      // how far the input has been read
+  uint64_t record_start;  // of the unfinished record, or NO_POSITION
 };
 
 // What a job's batches have in common, and what one leaves to the next.
@@ -22,6 +23,7 @@ struct batcher {
 
   bool holds_value;
   uint64_t held_value;
+  uint64_t record_start;  // the last that is known
   bool has_part;
   uint64_t last_part;               // which multiple of part_size the last part began at or after
   uint64_t data_size, value_count;  // given out, in all

@@ -132,7 +132,7 @@ static void job_close(struct job *job) {
 static void job_run(struct work *work, struct worker *worker) {
   struct job *job = CONTAINER_OF(work, struct job, work);
   if (job->phase == JOB_SWEEPING) {
-    sweep_run(job, worker);
+    sweep_take_turn(job, worker);
   } else if (job->phase == JOB_CLOSING) {
     job_close(job);
   } else if (job->stopping) {

@@ -143,7 +143,8 @@ static bool job_check_carry(const struct job *job, struct failure *failure) {
 static bool job_set_batcher(struct job *job, struct failure *failure) {
   const struct order *order = &job->order;
   uint64_t size = job->head->size;
-  job->batcher = (struct batcher){order->result, order->width, .part_size = order->part_size};
+  job->batcher = (struct batcher){order->result, order->width, .part_size = order->part_size,
+                                  .record_start = NO_POSITION};
   if (order->parts == 0) return true;
   if (size == SIZE_UNKNOWN) {
     return fail(failure, FAILURE_USAGE, "--parts needs an input of known size: use --part-size");
@@ -198,7 +199,7 @@ static bool job_can_look_back(const struct job *job) {
 }
 
 static enum step job_summarize(struct job *job, uint64_t begin, uint64_t end, stage *then) {
-  sweep_prepare(job, SWEEP_SUMMARY, (struct cursor){.carry.position = begin}, end);
+  sweep_begin(job, SWEEP_SUMMARY, (struct cursor){.carry.position = begin}, end);
   job->stage = then;
   return STEP_SWEEP;
 }
@@ -270,7 +271,7 @@ static enum step stage_sweep(struct job *job, struct worker *worker) {
   (void)worker;
   struct failure *failure = &job->outcome.failure;
   enum sweep_mode mode = job_sweep_mode(job);
-  sweep_prepare(job, mode, range_first_cursor(job, job->first_carry), job->order.range_end);
+  sweep_begin(job, mode, range_first_cursor(job, job->first_carry), job->order.range_end);
   if (job->shift > 0) job->sweep.total.tally.last_start = job->order.carry.record_start;
   if (mode == SWEEP_COUNT && job->submission.count_first && !memos_create(job, failure)) {
     return stage_fail(job);

@@ -59,6 +59,7 @@ static void slot_set_batch(struct slot *slot, const struct job *job, uint8_t *va
       .values = values,
       .value_count = tally->marks,
       .position = tally->carry.position,
+      .record_start = tally->last_start,
   };
   batch_shape(&slot->batch, &job->batcher);
 }

@@ -50,7 +50,7 @@ static void sweep_choose_sizes(struct job *job) {
       job->gpu ? smaller(settings->workers, settings->gpu_lanes) : settings->workers;
 }
 
-void sweep_prepare(struct job *job, enum sweep_mode mode, struct cursor cursor, uint64_t limit) {
+void sweep_begin(struct job *job, enum sweep_mode mode, struct cursor cursor, uint64_t limit) {
   struct sweep *sweep = &job->sweep;
   const struct head *head = job->head;
   sweep->mode = mode;
@@ -311,7 +311,7 @@ static void sweep_finish_task(struct job *job, struct task *task) {
   if (sweep->mode == SWEEP_BATCHES) share_learn(sweep, task);
 }
 
-void sweep_run(struct job *job, struct worker *worker) {
+void sweep_take_turn(struct job *job, struct worker *worker) {
   struct sweep *sweep = &job->sweep;
   if (sweep_is_over(job)) return;
   struct task *task = sweep->ready > 0 ? sweep_first_in_state(sweep, TASK_READY) : sweep_claim(job);

@@ -52,13 +52,13 @@ void sweep_init(struct sweep *sweep);
 void sweep_destroy(struct sweep *sweep);
 
 // For a stage, which then returns STEP_SWEEP. A source that cannot seek must be at its beginning.
-void sweep_prepare(struct job *job, enum sweep_mode mode, struct cursor cursor, uint64_t limit);
+void sweep_begin(struct job *job, enum sweep_mode mode, struct cursor cursor, uint64_t limit);
 
 // The rest are called with the lock held.
 bool sweep_can_run(const struct job *job);
 
 // One turn: goes on with a parked task, or claims a chunk and starts on it.
-void sweep_run(struct job *job, struct worker *worker);
+void sweep_take_turn(struct job *job, struct worker *worker);
 
 // If nothing is left to do or to wait for, drops any tasks that a halt left, and returns true.
 bool sweep_end_if_over(struct job *job);

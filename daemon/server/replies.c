@@ -160,6 +160,9 @@ static void send_slot(struct connection *connection, uint64_t id, const struct s
   SET(wire, value_count, batch->value_count);
   SET(wire, position, batch->position);
   if (batch->unfinished) SET(wire, unfinished, true);
+  if (batch->unfinished && batch->record_start != NO_POSITION) {
+    SET(wire, record_start, batch->record_start);
+  }
   if (segment) {
     if (!segment_is_known(segment)) {
       send_memory(connection, id, &segment->shared, segment->shared.size, segment->id);
