@@ -29,6 +29,8 @@ enum {
   PROGRAM_MAX_DELIMITER = 255,
   RULE_MAX_OUTPUT = 16,  // bytes, and marks, of one rule
   MARGIN = 256,          // no context looks further than this from its byte
+  STACK_DEPTH = 1024,
+  NEST_MAX_STATES = 8,
 };
 
 enum rule_flag {
@@ -52,13 +54,23 @@ struct rule {
 };
 
 // A plane is one bit for each input byte, known before the table runs. Plane i is bit i of the
-// context. At the end of the input only counter planes can be set.
+// context. At the end of the input only counter and stack planes can be set.
 enum plane_kind {
   PLANE_PATTERN,           // a run of the pattern matches from this byte on
   PLANE_DELIMITER_STARTS,  // an occurrence of the delimiter starts here; all occurrences count
   PLANE_DELIMITER_COVERS,  // this byte is in an occurrence
   PLANE_DELIMITER_ENDS,    // this byte is the last of an occurrence
   PLANE_COUNTER,           // the counter passes a test; never changes a rule's next or counter
+  PLANE_STACK,             // both planes of a nested program; see enum stack_context
+};
+
+// A nested program's context. It goes by the depth before the byte, but the byte that would step
+// past the limit is too deep already. At the end of the input it goes by the last depth.
+enum stack_context {
+  STACK_EMPTY,     // the depth is 0 or less
+  STACK_TOP_ZERO,  // the stack's top bit
+  STACK_TOP_ONE,
+  STACK_TOO_DEEP,  // the depth exceeds STACK_DEPTH
 };
 
 struct plane {
@@ -130,6 +142,13 @@ struct program {
   uint32_t reason_count;
   struct reason *reasons;
 
+  // A nested program runs `nest` beside its own table, to keep a stack of bits that gives it its
+  // context. The nest has no planes and no output, and it alone steps the counter, which is the
+  // depth. A nested program has no summaries.
+  struct program *nest;        // NULL in any other program, where the next two mean nothing
+  struct byte_set pushes_one;  // the bytes whose step up pushes a 1
+  int restart;                 // a byte after which the carry is always zero, or -1
+
   // Facts about all of the above, for choosing a path.
   uint32_t most_bytes;   // the most that one byte's rule writes
   uint32_t most_marks;   // likewise, a mark after the byte included
@@ -145,6 +164,10 @@ struct carry {
   uint64_t position;  // of the next byte
   int64_t counter;
   uint32_t state;
+  // Zero but in a nested program. Bit d is what the step up from depth d pushed, and the bits at
+  // and above the depth are 0. The depth itself can go below 0 and above STACK_DEPTH.
+  uint32_t nest_state;
+  uint32_t stack[STACK_DEPTH / 32];
 };
 
 // What a span does to a carry that enters it in one state.

@@ -64,6 +64,7 @@ static bool byte_plane_is_set(const struct program *program, enum plane_kind kin
       }
       return false;
     case PLANE_COUNTER:
+    case PLANE_STACK:
       break;
   }
   return false;
@@ -106,19 +107,53 @@ static struct effect rule_effect(const struct rule *rule) {
   };
 }
 
+static uint32_t stack_context(const struct carry *carry, bool steps_up) {
+  if (carry->counter + steps_up > STACK_DEPTH) return STACK_TOO_DEEP;
+  if (carry->counter <= 0) return STACK_EMPTY;
+  int64_t top = carry->counter - 1;
+  return STACK_TOP_ZERO + (carry->stack[top / 32] >> (top % 32) & 1);
+}
+
+static void stack_set(struct carry *carry, int64_t index, bool bit) {
+  if (index < 0 || index >= STACK_DEPTH) return;
+  carry->stack[index / 32] &= ~(1U << (index % 32));
+  carry->stack[index / 32] |= (uint32_t)bit << (index % 32);
+}
+
 static const struct rule *rule_at(const struct program *program, const struct chunk *chunk,
-                                  struct carry carry, uint8_t byte) {
-  if (program->plane_count == 0) return rule_for(program, carry.state, 0, byte);
+                                  const struct carry *carry, uint8_t byte) {
+  if (program->plane_count == 0) return rule_for(program, carry->state, 0, byte);
+  if (program->nest) {
+    bool up = rule_for(program->nest, carry->nest_state, 0, byte)->counter == COUNTER_UP;
+    return rule_for(program, carry->state, stack_context(carry, up), byte);
+  }
   // The counter planes never change a rule's step, so the step is known without them.
-  uint32_t context = byte_context(program, chunk, carry.position);
-  bool down = rule_for(program, carry.state, context, byte)->counter == COUNTER_DOWN;
-  context |= counter_context(program, carry.counter - down);
-  return rule_for(program, carry.state, context, byte);
+  uint32_t context = byte_context(program, chunk, carry->position);
+  bool down = rule_for(program, carry->state, context, byte)->counter == COUNTER_DOWN;
+  context |= counter_context(program, carry->counter - down);
+  return rule_for(program, carry->state, context, byte);
+}
+
+// Moves past `byte`, whose rule is `rule`.
+static void carry_step(struct carry *carry, const struct program *program, const struct rule *rule,
+                       uint8_t byte) {
+  carry->position++;
+  carry->state = rule->next;
+  if (program->nest) {
+    rule = rule_for(program->nest, carry->nest_state, 0, byte);
+    carry->nest_state = rule->next;
+    if (rule->counter == COUNTER_UP) {
+      stack_set(carry, carry->counter, byte_set_has(&program->pushes_one, byte));
+    }
+    if (rule->counter == COUNTER_DOWN) stack_set(carry, carry->counter - 1, false);
+    if (rule->counter == COUNTER_RESET) memset(carry->stack, 0, sizeof carry->stack);
+  }
+  carry->counter = effect_on_counter(rule_effect(rule), carry->counter);
 }
 
 const struct rule *scalar_rule_at(const struct program *program, const struct chunk *chunk,
                                   struct carry carry) {
-  return rule_at(program, chunk, carry, chunk->data[carry.position - chunk->position]);
+  return rule_at(program, chunk, &carry, chunk->data[carry.position - chunk->position]);
 }
 
 static uint32_t rule_mark_count(const struct rule *rule) {
@@ -166,23 +201,22 @@ struct tally scalar_run(const struct program *program, const struct chunk *chunk
   struct tally tally = {.carry = carry, .last_start = NO_POSITION};
   while (tally.carry.position < end) {
     uint8_t byte = chunk->data[tally.carry.position - chunk->position];
-    const struct rule *rule = rule_at(program, chunk, tally.carry, byte);
+    const struct rule *rule = rule_at(program, chunk, &tally.carry, byte);
     if (output) {
       if (!output_has_room(output, &tally, rule)) break;
       output_write(output, program, &tally, rule, byte, 1);
     }
     tally_add(&tally, rule);
     if (tally.failed) break;
-    tally.carry.position++;
-    tally.carry.counter = effect_on_counter(rule_effect(rule), tally.carry.counter);
-    tally.carry.state = rule->next;
+    carry_step(&tally.carry, program, rule, byte);
   }
   return tally;
 }
 
 struct tally scalar_finish(const struct program *program, struct carry carry,
                            const struct output *output) {
-  uint32_t context = counter_context(program, carry.counter);
+  uint32_t context =
+      program->nest ? stack_context(&carry, false) : counter_context(program, carry.counter);
   const struct rule *rule = &program->end_rules[(carry.state << program->plane_count) + context];
   struct tally tally = {.carry = carry, .last_start = NO_POSITION};
   if (output) output_write(output, program, &tally, rule, 0, 0);

@@ -21,6 +21,7 @@ struct tally scalar_run(const struct program *program, const struct chunk *chunk
 struct tally scalar_finish(const struct program *program, struct carry carry,
                            const struct output *output);
 
+// Not for a nested program.
 void scalar_summarize(const struct program *program, const struct chunk *chunk, uint64_t begin,
                       uint64_t end, struct summary *summary);
 

@@ -75,6 +75,32 @@ const struct entry *builtin_at(size_t index);
 struct program *program_compile(const struct recipe *recipe, struct failure *failure);
 void program_free(struct program *program);
 
+// Why a record is bad. Clients see these numbers, so they never change.
+enum fault {
+  FAULT_UTF8 = 1,
+  FAULT_SYNTAX = 2,     // a byte that JSON does not allow there
+  FAULT_TRUNCATED = 3,  // the record ends before its JSON value does, or has none
+  FAULT_DEPTH = 4,      // nested past STACK_DEPTH
+  FAULT_FIELDS = 5,     // not the expected number of fields
+};
+
+// Added to a fault that lies in the byte before its mark.
+enum { FAULT_BEFORE = 0x80 };
+
+// One short, fixed word, or NULL if there is no such fault.
+const char *fault_name(uint32_t fault);
+
+// A split's records are checked by one or two more programs over the same bytes. Each fault is one
+// mark, its position, and one byte, its enum fault. A record's reason is its first fault, where the
+// earlier program wins a tie. A fault can lie in a record's terminator, and one that lies in
+// framing means nothing. Start with a zero carry at any record's start. Call scalar_finish at the
+// end of the input, or at any record's end or start. These programs never fail.
+enum { MAX_CHECKS = 2 };
+uint32_t checks_needed(const struct recipe *split);
+// `fields` is the field count that `csv` expects, 1 or more. The shape and `strip` are ignored.
+struct program *check_compile(const struct recipe *split, uint32_t index, uint32_t fields,
+                              struct failure *failure);
+
 // Equal for programs whose carries and summaries mean the same, whatever their shape and `strip`.
 // Summaries store it, so it stays the same from one release to the next.
 uint64_t program_fingerprint(const struct program *program);
