@@ -96,6 +96,13 @@ void lane_unload(struct lane *lane) {
   lane->chunk = (struct chunk){0};
 }
 
+static const struct rule *first_state_rule(const struct program *program, const struct chunk *chunk,
+                                           uint64_t position) {
+  if (program->plane_count > 0)
+    return scalar_rule_at(program, chunk, (struct carry){.position = position});
+  return program_rule(program, 0, program->class_of[chunk->data[position - chunk->position]]);
+}
+
 // Walks back from the span's end, keeping the state that each state would end in. Once those are
 // all one, nothing earlier matters. Gives up when that has cost a small share of a whole pass.
 static bool summarize_from_tail(const struct program *program, const struct chunk *chunk,
@@ -106,17 +113,23 @@ static bool summarize_from_tail(const struct program *program, const struct chun
   uint8_t *ends = rows[0];
   for (uint32_t state = 0; state < states; state++) ends[state] = (uint8_t)state;
 
-  uint64_t budget = (1024 + (summary->end - summary->begin) / 128) / states;
+  int64_t budget = (int64_t)(1024 + (summary->end - summary->begin) / 128);
+  const struct rule *idle = NULL;  // the last step changed nothing, so neither will its repeats
   bool differ = states > 1;
   for (uint64_t at = summary->end; differ && at > summary->begin; at--) {
-    if (budget-- == 0) return false;
-    const struct rule *rule = scalar_rule_at(program, chunk, (struct carry){.position = at - 1});
+    if (--budget < 0) return false;
+    const struct rule *rule = first_state_rule(program, chunk, at - 1);
+    if (rule == idle) continue;
+    budget -= states;
     uint8_t *earlier = ends == rows[0] ? rows[1] : rows[0];
+    bool changed = false;
     differ = false;
     for (uint32_t state = 0; state < states; state++) {
       earlier[state] = ends[rule[state * stride].next];
       differ |= earlier[state] != earlier[0];
+      changed |= earlier[state] != ends[state];
     }
+    idle = changed ? NULL : rule;
     ends = earlier;
   }
   for (uint32_t state = 0; state < states; state++) {
