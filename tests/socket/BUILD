@@ -5,7 +5,10 @@ load("//deploy/bazel:check.bzl", "check_test")
 
 check_test(
     name = "socket_test",
-    srcs = glob(["*.c", "*.h"]),
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
     data = [
         "cases.jsonl",
         "//client:cleave",

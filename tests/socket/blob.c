@@ -19,7 +19,7 @@ static void blob_grow(struct blob *blob, size_t room) {
   if (!block) abort();
   block->older = newest_block;
   newest_block = block;
-  if (blob->size > 0) memcpy(block->bytes, blob->data, blob->size);
+  if (blob->data) memcpy(block->bytes, blob->data, blob->size);
   blob->data = block->bytes;
   blob->room = room;
 }

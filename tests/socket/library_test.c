@@ -204,9 +204,9 @@ START_TEST(example_cuts_csv_into_shards) {
   ck_assert_msg(ending.status == 0, "%s", ending.errors.data);
 
   struct blob joined = {0};
-  for (char digit = '0'; digit < '7'; digit++) {
+  for (int digit = '0'; digit < '7'; digit++) {
     struct blob path = blob_of_text(prefix.text);
-    blob_add_text(&path, (char[]){'-', digit, '.', 'c', 's', 'v', '\0'});
+    blob_add_text(&path, (char[]){'-', (char)digit, '.', 'c', 's', 'v', '\0'});
     const char *shard = blob_of_file(path.data).data;
     ck_assert(strncmp(shard, "id,text\n1,", 10) == 0 || strncmp(shard, "id,text\n3,", 10) == 0);
     blob_add_text(&joined, shard + strlen("id,text\n"));

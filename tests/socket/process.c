@@ -44,6 +44,7 @@ struct process process_start(const char *program, const char *const *arguments, 
       output >= 0 ? output : file_create(process.output.text),
       errors >= 0 ? errors : file_create(process.errors.text),
   };
+  if (streams[0] < 0 || streams[1] < 0 || streams[2] < 0) ck_abort_msg("cannot open a stream");
   process.pid = fork();
   if (process.pid == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
