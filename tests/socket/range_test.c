@@ -27,7 +27,7 @@ static void options_choose_result(struct cleave_options *options, size_t turn) {
 
 static void partition_check(const struct sample *sample, enum route route,
                             const struct cleave_range *ranges, size_t count, size_t turn) {
-  struct cleave_bytes summaries[MAX_RANGES];
+  struct cleave_bytes summaries[MAX_RANGES] = {0};
   for (size_t i = 0; i < count; i++) {
     summaries[i] = summary_of(sample->text, route, &sample->options, ranges[i]);
   }
