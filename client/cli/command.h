@@ -1,7 +1,7 @@
 // A command line, parsed, and the parts of the program that act on it.
 #pragma once
 
-#include "client/lib/error.h"
+#include "client/cli/sink.h"
 
 enum verb {
   VERB_NONE = 0,
@@ -9,6 +9,7 @@ enum verb {
   VERB_TRANSDUCE = 1 << 1,
   VERB_MACHINE = 1 << 2,
   VERB_STATUS = 1 << 3,
+  VERB_CHECK = 1 << 4,
 };
 
 enum { MAX_OPERANDS = 2 };
@@ -22,7 +23,7 @@ struct command {
   struct cleave_range range;
   struct cleave_virtual_range virtual_range;
   const char *machine;  // a name or a path
-  const char *socket, *output;
+  const char *socket, *output, *rejects;
   bool spans, count, records, indexes;
   bool binary, nul, stats, json, prometheus, help, version;
 };
@@ -38,8 +39,16 @@ const char *const *help_for(enum verb verb);
 bool command_load_machine(struct command *command, struct cleave_client *client,
                           struct cleave_error *error);
 
-struct sink;
+// flags.c. Whether its format's records have no terminator to part them in the output.
+bool command_has_bare_records(const struct command *command);
 
-// run.c. Runs a split or a transduce of `fd`, and writes the results.
+// Where a command's results go, and what they come to.
+struct results {
+  struct sink output;
+  struct sink rejects;   // open if the command names a file for them
+  bool has_bad_records;  // a check ran to its end and found some
+};
+
+// run.c. Runs a job on `fd`, and writes the results.
 bool command_run_job(const struct command *command, struct cleave_client *client, int fd,
-                     struct sink *sink, struct cleave_error *error);
+                     struct results *results, struct cleave_error *error);

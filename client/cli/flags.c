@@ -22,6 +22,7 @@ enum flag_kind {
   FLAG_EMPTY,
   FLAG_WIDTH,
   FLAG_COMPRESSION,
+  FLAG_INVALID,
 };
 
 static const char *const EXPECTED[] = {
@@ -38,6 +39,7 @@ static const char *const EXPECTED[] = {
     [FLAG_EMPTY] = "keep or skip",
     [FLAG_WIDTH] = "32 or 64",
     [FLAG_COMPRESSION] = "auto or none",
+    [FLAG_INVALID] = "fail or skip",
 };
 
 struct flag {
@@ -48,7 +50,9 @@ struct flag {
 };
 
 enum {
-  JOBS = VERB_SPLIT | VERB_TRANSDUCE,
+  SPLITS = VERB_SPLIT | VERB_CHECK,
+  RESULTS = VERB_SPLIT | VERB_TRANSDUCE,
+  JOBS = SPLITS | VERB_TRANSDUCE,
   PROGRAMS = JOBS | VERB_MACHINE,
   ALL = PROGRAMS | VERB_STATUS,
 };
@@ -56,14 +60,14 @@ enum {
 #define MEMBER(name) offsetof(struct command, name)
 
 static const struct flag FLAGS[] = {
-    {"--format", MEMBER(options.format), FLAG_TEXT, VERB_SPLIT},
+    {"--format", MEMBER(options.format), FLAG_TEXT, SPLITS},
     {"--machine", MEMBER(machine), FLAG_TEXT, JOBS},
-    {"--delimiter", MEMBER(options.delimiter), FLAG_BYTES, VERB_SPLIT},
-    {"--overlapping", MEMBER(options.overlapping), FLAG_SWITCH, VERB_SPLIT},
+    {"--delimiter", MEMBER(options.delimiter), FLAG_BYTES, SPLITS},
+    {"--overlapping", MEMBER(options.overlapping), FLAG_SWITCH, SPLITS},
     {"--empty", MEMBER(options.empty), FLAG_EMPTY, PROGRAMS},
-    {"--lines-per-record", MEMBER(options.lines_per_record), FLAG_SMALL_COUNT, VERB_SPLIT},
-    {"--starts-with", MEMBER(options.starts_with), FLAG_PATTERN, VERB_SPLIT},
-    {"--ends-with", MEMBER(options.ends_with), FLAG_PATTERN, VERB_SPLIT},
+    {"--lines-per-record", MEMBER(options.lines_per_record), FLAG_SMALL_COUNT, SPLITS},
+    {"--starts-with", MEMBER(options.starts_with), FLAG_PATTERN, SPLITS},
+    {"--ends-with", MEMBER(options.ends_with), FLAG_PATTERN, SPLITS},
     {"--comment", MEMBER(options.comment), FLAG_BYTES, PROGRAMS},
     {"--separator", MEMBER(options.separator), FLAG_BYTES, PROGRAMS},
     {"--quote", MEMBER(options.quote), FLAG_QUOTE, PROGRAMS},
@@ -74,17 +78,20 @@ static const struct flag FLAGS[] = {
     {"--max-record-size", MEMBER(options.max_record_size), FLAG_SIZE, JOBS},
 
     {"--spans", MEMBER(spans), FLAG_SWITCH, VERB_SPLIT},
-    {"--count", MEMBER(count), FLAG_SWITCH, JOBS},
+    {"--count", MEMBER(count), FLAG_SWITCH, RESULTS},
     {"--records", MEMBER(records), FLAG_SWITCH, VERB_SPLIT},
     {"--indexes", MEMBER(indexes), FLAG_SWITCH, VERB_TRANSDUCE},
     {"--part-size", MEMBER(options.part_size), FLAG_SIZE, VERB_SPLIT},
     {"--parts", MEMBER(options.parts), FLAG_COUNT, VERB_SPLIT},
     {"--strip", MEMBER(options.strip), FLAG_SWITCH, VERB_SPLIT},
     {"--offset-width", MEMBER(options.offset_width), FLAG_WIDTH, JOBS},
-    {"--binary", MEMBER(binary), FLAG_SWITCH, JOBS},
+    {"--binary", MEMBER(binary), FLAG_SWITCH, RESULTS},
     {"-z", MEMBER(nul), FLAG_SWITCH, VERB_SPLIT},
 
-    {"--range", MEMBER(range), FLAG_RANGE, VERB_SPLIT},
+    {"--invalid", MEMBER(options.invalid), FLAG_INVALID, VERB_SPLIT},
+    {"--rejects", MEMBER(rejects), FLAG_TEXT, SPLITS},
+
+    {"--range", MEMBER(range), FLAG_RANGE, SPLITS},
     {"--virtual-range", MEMBER(virtual_range), FLAG_VIRTUAL_RANGE, JOBS},
     {"--compression", MEMBER(options.no_decompression), FLAG_COMPRESSION, JOBS},
     {"--encoding", MEMBER(options.encoding), FLAG_TEXT, JOBS},
@@ -106,7 +113,7 @@ static const struct flag FLAGS[] = {
 enum { FLAG_TOTAL = sizeof FLAGS / sizeof *FLAGS };
 
 // In the order of their bits.
-static const char *const VERBS[] = {"split", "transduce", "machine", "status", NULL};
+static const char *const VERBS[] = {"split", "transduce", "machine", "status", "check", NULL};
 
 // The index of `word`, or -1.
 static int word_find(const char *word, const char *const *words) {
@@ -124,6 +131,9 @@ static bool flag_set_choice(enum flag_kind kind, void *member, const char *value
   } else if (kind == FLAG_EMPTY) {
     choice = word_find(value, (const char *[]){"keep", "skip", NULL});
     *(enum cleave_empty *)member = choice == 0 ? CLEAVE_EMPTY_KEEP : CLEAVE_EMPTY_SKIP;
+  } else if (kind == FLAG_INVALID) {
+    choice = word_find(value, (const char *[]){"fail", "skip", NULL});
+    *(enum cleave_invalid *)member = choice == 0 ? CLEAVE_INVALID_FAIL : CLEAVE_INVALID_SKIP;
   } else if (kind == FLAG_WIDTH) {
     choice = word_find(value, (const char *[]){"32", "64", NULL});
     *(uint32_t *)member = choice == 0 ? 32 : 64;
@@ -220,6 +230,11 @@ static bool command_take_operand(struct command *command, const char *operand,
   return true;
 }
 
+bool command_has_bare_records(const struct command *command) {
+  const char *format = command->options.format;
+  return format && word_find(format, (const char *[]){"json", "json-array", NULL}) >= 0;
+}
+
 static bool command_has_numbers(const struct command *command) {
   return command->verb == VERB_SPLIT ? !command->records : command->indexes || command->count;
 }
@@ -234,7 +249,10 @@ static bool command_choose_result(struct command *command, struct cleave_error *
                          ? "--spans, --count, --records, --parts and --part-size"
                          : "--indexes and --count");
   }
-  if (command->verb == VERB_TRANSDUCE) {
+  options->rejects = command->rejects != NULL;
+  if (command->verb == VERB_CHECK) {
+    options->result = CLEAVE_CHECK;
+  } else if (command->verb == VERB_TRANSDUCE) {
     options->result = command->count ? CLEAVE_OUTPUT_COUNT : CLEAVE_OUTPUT_BYTES;
     if (command->indexes) options->result = CLEAVE_OUTPUT_INDEXES;
   } else {
@@ -247,6 +265,8 @@ static bool command_choose_result(struct command *command, struct cleave_error *
 }
 
 static bool command_check_job(struct command *command, struct cleave_error *error) {
+  bool adds_endings = command->options.strip || command_has_bare_records(command);
+  const char *output = command->output ? command->output : "-";
   const char *fault = NULL;
   if (command->operand_count > 1) {
     fault = "give one input file at most";
@@ -254,8 +274,10 @@ static bool command_check_job(struct command *command, struct cleave_error *erro
     fault = "transduce needs --machine NAME or FILE: see cleave machine list";
   } else if (command->binary && !command_has_numbers(command)) {
     fault = "--binary is for numbers, and this result is bytes";
-  } else if (command->nul && !(command->records && command->options.strip)) {
-    fault = "-z goes with --records --strip";
+  } else if (command->nul && !(command->records && adds_endings)) {
+    fault = "-z goes with --records, and --strip or the format json or json-array";
+  } else if (command->rejects && strcmp(command->rejects, output) == 0) {
+    fault = "--rejects needs a file of its own";
   }
   if (fault) return error_set(error, CLEAVE_ERROR_USAGE, "%s", fault);
   return command_choose_result(command, error);

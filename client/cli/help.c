@@ -8,6 +8,7 @@ static const char OVERVIEW[] =
     "  cleave split [FLAGS] [FILE|-]       find records\n"
     "  cleave transduce --machine NAME|FILE [FLAGS] [FILE|-]\n"
     "                                      rewrite bytes by a machine\n"
+    "  cleave check [FLAGS] [FILE|-]       list the bad records\n"
     "  cleave machine list|show|dot        list, print or draw machines\n"
     "  cleave status                       ask the daemon how it is\n"
     "  cleave COMMAND --help               show a command's flags\n"
@@ -29,17 +30,7 @@ static const char SPLIT[] =
     "  cleave split --format csv --header --parts 8 orders.csv\n"
     "  cleave split --format csv --range 1G:1G --records orders.csv\n"
     "  cleave split --format lines --starts-with '\\d{4}-' --records --strip -z app.log.gz\n"
-    "\n"
-    "Records:\n"
-    "  --format NAME            delimited (default), lines, csv or jsonl\n"
-    "  --machine FILE           end a record at each rule that says cut\n"
-    "  --delimiter BYTES        delimited: 1 to 255 bytes (default \\n)\n"
-    "  --overlapping            delimited: every occurrence ends a record\n"
-    "  --lines-per-record N     lines: N lines are one record\n"
-    "  --starts-with PATTERN    lines: a line that begins so starts a record\n"
-    "  --ends-with PATTERN      lines: a line that begins so ends a record\n"
-    "  --range OFFSET:[SIZE]    only the records that start in these bytes\n"
-    "A PATTERN has literals, . [a-z] [^a-z] \\d \\s \\S \\w {n} and |.\n"
+    "  cleave split --format jsonl --records --invalid skip --rejects bad.jsonl in.jsonl\n"
     "\n"
     "Results, in place of offsets:\n"
     "  --spans                  START<tab>END for each record\n"
@@ -48,7 +39,35 @@ static const char SPLIT[] =
     "  --parts N                offsets of up to N pieces of whole records\n"
     "  --part-size SIZE         offsets of pieces of about SIZE\n"
     "  --strip                  leave out terminators; --records then adds LF\n"
-    "  -z                       with --records --strip, add NUL and not LF\n";
+    "  -z                       where --records adds LF, add NUL\n"
+    "  --binary                 write numbers as little-endian integers\n"
+    "  --invalid fail|skip      check each record, as cleave check does\n"
+    "  --rejects FILE           with --invalid skip: write the skipped bytes to FILE\n";
+
+static const char CHECK[] =
+    "Usage: cleave check [FLAGS] [FILE|-]\n"
+    "\n"
+    "Prints START<tab>reason for each bad record, and exits 1 if there is one. Bad is\n"
+    "invalid UTF-8, invalid JSON in the JSON formats, or in csv a wrong field count.\n"
+    "\n"
+    "Examples:\n"
+    "  cleave check --format jsonl events.jsonl.gz\n"
+    "  cleave check --format csv --fields 12 --rejects bad.csv orders.csv\n"
+    "\n"
+    "  --rejects FILE           write the bad records' bytes to FILE\n";
+
+static const char RECORD_FLAGS[] =
+    "\n"
+    "Records:\n"
+    "  --format NAME            delimited (default), lines, csv, jsonl, json or json-array\n"
+    "  --machine FILE           end a record at each rule that says cut\n"
+    "  --delimiter BYTES        delimited: 1 to 255 bytes (default \\n)\n"
+    "  --overlapping            delimited: every occurrence ends a record\n"
+    "  --lines-per-record N     lines: N lines are one record\n"
+    "  --starts-with PATTERN    lines: a line that begins so starts a record\n"
+    "  --ends-with PATTERN      lines: a line that begins so ends a record\n"
+    "  --range OFFSET:[SIZE]    only the records that start in these bytes\n"
+    "A PATTERN has literals, . [a-z] [^a-z] \\d \\s \\S \\w {n} and |.\n";
 
 static const char TRANSDUCE[] =
     "Usage: cleave transduce --machine NAME|FILE [FLAGS] [FILE|-]\n"
@@ -63,7 +82,8 @@ static const char TRANSDUCE[] =
     "\n"
     "  --machine NAME|FILE      one from cleave machine list, or a machine file\n"
     "  --indexes                print the input position of each output byte\n"
-    "  --count                  print the output's size\n";
+    "  --count                  print the output's size\n"
+    "  --binary                 write numbers as little-endian integers\n";
 
 static const char JOB_FLAGS[] =
     "\n"
@@ -85,7 +105,6 @@ static const char JOB_FLAGS[] =
     "                           BGZF: read between these virtual offsets\n"
     "\n"
     "Running:\n"
-    "  --binary                 write numbers as little-endian integers\n"
     "  --offset-width 32|64     bits in a position (default 64)\n"
     "  --engine auto|cpu|cuda   cuda never falls back to the CPU\n"
     "  --deadline TIME          fail after, say, 500ms, 30s or 5m\n"
@@ -124,9 +143,10 @@ static const char COMMON[] =
     "3 daemon or engine unavailable.\n";
 
 const char *const *help_for(enum verb verb) {
-  static const char *const HELP[][4] = {
+  static const char *const HELP[][5] = {
       [VERB_NONE] = {OVERVIEW, COMMON},
-      [VERB_SPLIT] = {SPLIT, JOB_FLAGS, COMMON},
+      [VERB_SPLIT] = {SPLIT, RECORD_FLAGS, JOB_FLAGS, COMMON},
+      [VERB_CHECK] = {CHECK, RECORD_FLAGS, JOB_FLAGS, COMMON},
       [VERB_TRANSDUCE] = {TRANSDUCE, JOB_FLAGS, COMMON},
       [VERB_MACHINE] = {MACHINE, COMMON},
       [VERB_STATUS] = {STATUS, COMMON},

@@ -7,7 +7,6 @@
 
 #include "client/cli/command.h"
 #include "client/cli/progress.h"
-#include "client/cli/sink.h"
 
 enum { EXIT_BAD_INPUT = 1, EXIT_BAD_USAGE = 2, EXIT_UNAVAILABLE = 3 };
 
@@ -25,17 +24,18 @@ static bool sink_write_answer(struct sink *sink, char *text) {
 }
 
 static bool command_run_input(struct command *command, struct cleave_client *client,
-                              struct sink *sink, struct cleave_error *error) {
+                              struct results *results, struct cleave_error *error) {
   const char *path = command->operands[0];
   bool standard = !path || strcmp(path, "-") == 0;
   int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
   if (fd < 0) return error_set(error, CLEAVE_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
   fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);  // fewer, larger reads, if it is a pipe
-  bool done = command_run_job(command, client, fd, sink, error);
+  bool done = command_run_job(command, client, fd, results, error);
   if (!standard) close(fd);
 
   bool input_at_fault = error->code == CLEAVE_ERROR_INPUT || error->code == CLEAVE_ERROR_IO;
-  if (!done && !standard && input_at_fault && !sink->cause) {
+  bool write_failed = results->output.cause || results->rejects.cause;
+  if (!done && !standard && input_at_fault && !write_failed) {
     struct cleave_error cause = *error;
     error_set(error, cause.code, "%s: %s", path, cause.message);
   }
@@ -67,7 +67,9 @@ static bool command_run_status(const struct command *command, struct cleave_clie
   return sink_write_answer(sink, cleave_status(client, style, error));
 }
 
-static bool command_run(struct command *command, struct sink *sink, struct cleave_error *error) {
+static bool command_run(struct command *command, struct results *results,
+                        struct cleave_error *error) {
+  struct sink *sink = &results->output;
   if (command->help) {
     for (const char *const *text = help_for(command->verb); *text; text++) {
       sink_write_text(sink, *text);
@@ -87,11 +89,26 @@ static bool command_run(struct command *command, struct sink *sink, struct cleav
     done = command_run_status(command, client, sink, error);
   } else {
     done = command_load_machine(command, client, error) &&
-           command_run_input(command, client, sink, error);
+           command_run_input(command, client, results, error);
   }
   free((void *)command->options.machine_text.data);
   cleave_disconnect(client);
   return done;
+}
+
+// Neither file gets its name until both are safely written.
+static bool command_write_results(struct command *command, struct results *results,
+                                  struct cleave_error *error) {
+  struct sink *output = &results->output, *rejects = command->rejects ? &results->rejects : NULL;
+  if (!sink_open(output, command->output, error)) return false;
+  if (rejects && !sink_open(rejects, command->rejects, error)) return false;
+  if (!command_run(command, results, error)) {
+    sink_flush(output, NULL);  // the results in front of the fault
+    return false;
+  }
+  if (!sink_close(output, error)) return false;
+  if (rejects && !(sink_close(rejects, error) && sink_publish(rejects, error))) return false;
+  return sink_publish(output, error);
 }
 
 // Else the socket could take the number of a closed stream. Using such a stream still fails.
@@ -109,14 +126,14 @@ static int exit_status_for(enum cleave_code code) {
 
 int main(int argc, char **argv) {
   standard_streams_reserve();
-  static struct sink sink;
+  static struct results results;
   struct command command;
   struct cleave_error error = {0};
   if (command_parse(&command, argc - 1, argv + 1, &error) &&
-      sink_open(&sink, command.output, &error)) {
-    bool done = command_run(&command, &sink, &error);
-    if (sink_close(&sink, done, done ? &error : NULL) && done) return EXIT_SUCCESS;
+      command_write_results(&command, &results, &error)) {
+    return results.has_bad_records ? EXIT_BAD_INPUT : EXIT_SUCCESS;
   }
+  sinks_discard();
   stderr_say(error.message);
   return exit_status_for(error.code);
 }

@@ -64,3 +64,17 @@ void numbers_write(struct sink *sink, const struct cleave_batch *batch, bool in_
     sink->used += (size_t)(at - start);
   }
 }
+
+void faults_write(struct sink *sink, const struct cleave_batch *batch,
+                  const struct cleave_job *job) {
+  struct head head = head_for(0);
+  for (size_t i = 0; i < MIN(batch->value_count, batch->data_size); i++) {
+    char *start = sink_reserve(sink, MAX_LINE);
+    char *end = number_put(start, (uint64_t)cleave_value(batch, i), &head);
+    *end++ = '\t';
+    sink->used += (size_t)(end - start);
+    const char *word = cleave_reason_name(job, (enum cleave_reason)batch->data[i]);
+    sink_write(sink, word, strlen(word));
+    sink_write(sink, "\n", 1);
+  }
+}

@@ -7,16 +7,25 @@
 
 enum { DEFAULT_MAX_RECORD_SIZE = 64 << 20 };
 
-static bool format_can_fail_at_end(const struct cleave_options *options) {
-  return options->lines_per_record > 1 || (options->format && strcmp(options->format, "csv") == 0);
+static bool command_can_fail_at_end(const struct command *command) {
+  const char *format = command->options.format;
+  return command->options.lines_per_record > 1 || command_has_bare_records(command) ||
+         (format && strcmp(format, "csv") == 0);
 }
 
-struct record_writer record_writer_for(const struct command *command, struct sink *sink) {
+struct record_writer record_writer_for(const struct command *command, struct sink *sink,
+                                       enum cleave_stream stream) {
   const struct cleave_options *options = &command->options;
+  bool stripped = options->strip && stream == CLEAVE_STREAM_RESULT;
   struct record_writer writer = {
-      .sink = sink, .adds_ending = options->strip, .ending = command->nul ? '\0' : '\n'};
-  // A file that appears only on success needs no holding back.
-  if (format_can_fail_at_end(options) && !sink->is_atomic) {
+      .sink = sink,
+      .next_start = -1,
+      .adds_ending = stripped || command_has_bare_records(command),
+      .ending = command->nul ? '\0' : '\n',
+  };
+  // The daemon holds back the records that it checks, and a file appears only on success.
+  bool is_checked = options->invalid != CLEAVE_INVALID_KEEP || options->result == CLEAVE_CHECK;
+  if (command_can_fail_at_end(command) && !is_checked && !sink->is_atomic) {
     writer.limit = options->max_record_size ? options->max_record_size : DEFAULT_MAX_RECORD_SIZE;
   }
   return writer;
@@ -33,6 +42,7 @@ static void writer_put(struct record_writer *writer, const struct cleave_batch *
   sink_write(writer->sink, writer->held, writer->held_size);
   writer->held_size = 0;
   writer->count += count;
+  writer->next_start = -1;
   if (!writer->adds_ending) {
     sink_write(writer->sink, batch->data, batch_offset(batch, count));
     return;
@@ -79,6 +89,7 @@ bool record_writer_add(struct record_writer *writer, const struct cleave_batch *
   size_t whole = count - batch->unfinished;
   size_t fitting = writer_count_fitting(writer, batch, count);
   writer_put(writer, batch, MIN(whole, fitting));
+  if (batch->unfinished && fitting >= whole) writer->next_start = batch->unfinished_start;
   writer->too_long = fitting < count;
   if (writer->too_long) return false;
 

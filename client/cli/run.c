@@ -10,10 +10,11 @@
 
 struct run {
   const struct command *command;
-  struct sink *sink;
+  struct results *results;
+  struct sink *sink;  // the output
   struct cleave_job *job;
   const struct cleave_report *report;
-  struct record_writer records;
+  struct record_writer records, rejects;
   struct progress progress;
   bool warned;
 };
@@ -28,9 +29,19 @@ static void run_write_values(struct run *run, const struct cleave_batch *batch) 
 
 static bool run_write(struct run *run, const struct cleave_batch *batch,
                       struct cleave_error *error) {
+  if (batch->stream == CLEAVE_STREAM_REJECTS) {
+    struct sink *rejects = run->rejects.sink;
+    return record_writer_add(&run->rejects, batch, error) &&
+           (!rejects->cause || sink_flush(rejects, error));
+  }
+  if (batch->stream != CLEAVE_STREAM_RESULT) return true;
   if (run->command->records) return record_writer_add(&run->records, batch, error);
-  sink_write(run->sink, batch->data, batch->data_size);
-  run_write_values(run, batch);
+  if (run->command->verb == VERB_CHECK) {
+    faults_write(run->sink, batch, run->job);
+  } else {
+    sink_write(run->sink, batch->data, batch->data_size);
+    run_write_values(run, batch);
+  }
   return true;
 }
 
@@ -73,6 +84,20 @@ static const char *command_unit(const struct command *command) {
   return command->options.result == CLEAVE_PARTS ? "parts" : "records";
 }
 
+static void run_tell_bad_records(const struct run *run) {
+  uint64_t bad = run->report->bad_count;
+  char text[96];
+  if (run->command->options.invalid == CLEAVE_INVALID_SKIP) {
+    snprintf(text, sizeof text, "skipped %" PRIu64 " bad record%s", bad, bad == 1 ? "" : "s");
+    stderr_say(text);
+  } else if (bad > 0) {
+    snprintf(text, sizeof text, "%" PRIu64 " of %" PRIu64 " records %s bad", bad,
+             run->report->count, bad == 1 ? "is" : "are");
+    stderr_say(text);
+    run->results->has_bad_records = true;
+  }
+}
+
 static bool run_conclude(struct run *run, struct cleave_error *error) {
   const struct command *command = run->command;
   const struct cleave_report *report = run->report;
@@ -85,12 +110,13 @@ static bool run_conclude(struct run *run, struct cleave_error *error) {
   if (wrote_positions && !report->file_positions) {
     stderr_say("note: these positions count decompressed or decoded bytes, not the file's");
   }
+  run_tell_bad_records(run);
   if (command->stats) stats_print(report, command_unit(command));
   return true;
 }
 
-// Records come without their positions, so a second job finds one. Returns -1 for an input that
-// cannot be read twice.
+// A record inside one batch comes without its position, so a second job finds that. Returns -1
+// for an input that cannot be read twice.
 static int64_t record_find_start(const struct command *command, struct cleave_client *client,
                                  int fd, uint64_t index) {
   struct stat status;
@@ -113,7 +139,8 @@ static int64_t record_find_start(const struct command *command, struct cleave_cl
 static void run_blame_long_record(const struct run *run, struct cleave_client *client, int fd,
                                   struct cleave_error *error) {
   char place[64] = "";
-  int64_t start = record_find_start(run->command, client, fd, run->records.count);
+  int64_t start = run->records.next_start;
+  if (start < 0) start = record_find_start(run->command, client, fd, run->records.count);
   if (start >= 0) snprintf(place, sizeof place, ", which starts at byte %" PRId64 ",", start);
   error_set(error, CLEAVE_ERROR_INPUT,
             "record %" PRIu64 "%s is longer than --max-record-size (%" PRIu64 " bytes)",
@@ -121,7 +148,8 @@ static void run_blame_long_record(const struct run *run, struct cleave_client *c
 }
 
 bool command_run_job(const struct command *command, struct cleave_client *client, int fd,
-                     struct sink *sink, struct cleave_error *error) {
+                     struct results *results, struct cleave_error *error) {
+  struct sink *sink = &results->output;
   struct cleave_options options = command->options;
   // Results that scroll by on the terminal show progress enough, and would break its line.
   options.progress = isatty(STDERR_FILENO) && (command->count || !isatty(sink->fd)) && !isatty(fd);
@@ -130,10 +158,12 @@ bool command_run_job(const struct command *command, struct cleave_client *client
 
   struct run run = {
       .command = command,
+      .results = results,
       .sink = sink,
       .job = job,
       .report = cleave_job_report(job),
-      .records = record_writer_for(command, sink),
+      .records = record_writer_for(command, sink, CLEAVE_STREAM_RESULT),
+      .rejects = record_writer_for(command, &results->rejects, CLEAVE_STREAM_REJECTS),
       .progress = progress_start(options.progress),
   };
   bool done = run_to_end(&run, error);
@@ -142,5 +172,6 @@ bool command_run_job(const struct command *command, struct cleave_client *client
   cleave_job_close(job);
   if (run.records.too_long) run_blame_long_record(&run, client, fd, error);
   record_writer_destroy(&run.records);
+  record_writer_destroy(&run.rejects);
   return done;
 }

@@ -13,10 +13,16 @@
 
 enum { DIRECT_WRITE_SIZE = 32 << 10 };
 
-static char temporary_path[PATH_MAX];  // global, for the signal handler
+static struct sink *volatile newest_atomic_sink;
+
+void sinks_discard(void) {
+  for (const struct sink *sink = newest_atomic_sink; sink; sink = sink->older) {
+    if (sink->is_atomic) unlink(sink->temporary);
+  }
+}
 
 static void temporary_remove_and_die(int number) {
-  unlink(temporary_path);
+  sinks_discard();
   signal(number, SIG_DFL);
   raise(number);
 }
@@ -29,15 +35,18 @@ static void temporary_remove_on_signals(void) {
 }
 
 // Returns the descriptor, or -1 with errno set.
-static int temporary_open(const char *target, mode_t mode) {
-  const char *slash = strrchr(target, '/');
-  int length = slash ? (int)(slash - target) + 1 : 0;
-  if (snprintf(temporary_path, PATH_MAX, "%.*s.cleave-XXXXXX", length, target) >= PATH_MAX) {
+static int sink_open_temporary(struct sink *sink, mode_t mode) {
+  const char *slash = strrchr(sink->target, '/');
+  int length = slash ? (int)(slash - sink->target) + 1 : 0;
+  if (snprintf(sink->temporary, PATH_MAX, "%.*s.cleave-XXXXXX", length, sink->target) >= PATH_MAX) {
     errno = ENAMETOOLONG;
     return -1;
   }
+  sink->is_atomic = true;
+  sink->older = newest_atomic_sink;
+  newest_atomic_sink = sink;
   temporary_remove_on_signals();
-  int fd = mkostemp(temporary_path, O_CLOEXEC);
+  int fd = mkostemp(sink->temporary, O_CLOEXEC);
   if (fd >= 0) fchmod(fd, mode);  // a file system without modes is no reason to fail
   return fd;
 }
@@ -60,8 +69,7 @@ static int sink_open_path(struct sink *sink, const char *path) {
   } else if (access(path, W_OK) != 0 || !realpath(path, sink->target)) {
     return -1;
   }
-  sink->is_atomic = true;
-  return temporary_open(sink->target, status.st_mode & 0777);
+  return sink_open_temporary(sink, status.st_mode & 0777);
 }
 
 static bool sink_check(const struct sink *sink, struct cleave_error *error) {
@@ -120,14 +128,16 @@ static void sink_note(struct sink *sink, int result) {
   if (result != 0 && !sink->cause) sink->cause = errno;
 }
 
-bool sink_close(struct sink *sink, bool complete, struct cleave_error *error) {
+bool sink_close(struct sink *sink, struct cleave_error *error) {
   sink_flush(sink, NULL);
   // Synced first, or a crash could leave the name on a file that lacks its bytes.
-  if (sink->is_atomic && complete) sink_note(sink, fsync(sink->fd));
+  if (sink->is_atomic && !sink->cause) sink_note(sink, fsync(sink->fd));
   sink_note(sink, close(sink->fd));
-  if (sink->is_atomic) {
-    if (complete && !sink->cause) sink_note(sink, rename(temporary_path, sink->target));
-    if (!complete || sink->cause) unlink(temporary_path);
-  }
+  return sink_check(sink, error);
+}
+
+bool sink_publish(struct sink *sink, struct cleave_error *error) {
+  if (sink->is_atomic) sink_note(sink, rename(sink->temporary, sink->target));
+  if (!sink->cause) sink->is_atomic = false;
   return sink_check(sink, error);
 }

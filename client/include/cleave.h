@@ -44,11 +44,21 @@ enum cleave_code {
   CLEAVE_ERROR_PROTOCOL = 8,
 };
 
+// Why a record is bad. Later versions may add reasons.
+enum cleave_reason {
+  CLEAVE_REASON_NONE = 0,
+  CLEAVE_REASON_UTF8 = 1,
+  CLEAVE_REASON_SYNTAX = 2,
+  CLEAVE_REASON_TRUNCATED = 3,
+  CLEAVE_REASON_DEPTH = 4,
+  CLEAVE_REASON_FIELDS = 5,
+};
+
 struct cleave_error {
   enum cleave_code code;
-  uint32_t reserved;
-  int64_t position;   // in the input, or -1
-  char message[496];  // one line that names the cause
+  enum cleave_reason reason;  // where a bad record failed the job
+  int64_t position;           // in the input, or -1
+  char message[496];          // one line that names the cause
 };
 
 // Connections
@@ -105,15 +115,19 @@ enum cleave_result {
   CLEAVE_RECORDS = 3,  // data: the records; values: offsets into that batch's data, as in Arrow
   CLEAVE_PARTS = 4,    // values: the offsets of pieces, by `parts` or `part_size`
   CLEAVE_SUMMARY = 5,  // the report's summary of the range, for cleave_combine
-  // These run the machine as a transducer.
+  // These four run the machine as a transducer.
   CLEAVE_OUTPUT_BYTES = 6,    // data
   CLEAVE_OUTPUT_INDEXES = 7,  // values: the input position of each output byte
   CLEAVE_OUTPUT_BYTES_AND_INDEXES = 8,
   CLEAVE_OUTPUT_COUNT = 9,  // the report's count
+
+  CLEAVE_CHECK = 10,  // values: each bad record's start; data: its reason. They fail no job.
 };
 
 enum cleave_engine { CLEAVE_ENGINE_AUTO = 0, CLEAVE_ENGINE_CPU = 1, CLEAVE_ENGINE_CUDA = 2 };
 enum cleave_empty { CLEAVE_EMPTY_DEFAULT = 0, CLEAVE_EMPTY_KEEP = 1, CLEAVE_EMPTY_SKIP = 2 };
+
+enum cleave_invalid { CLEAVE_INVALID_KEEP = 0, CLEAVE_INVALID_FAIL = 1, CLEAVE_INVALID_SKIP = 2 };
 
 #define CLEAVE_TO_END UINT64_MAX
 
@@ -164,6 +178,10 @@ struct cleave_options {
   cleave_supply_fn *supply;     // in place of batches: count first, then ask for buffers
   void *context;                // for `supply`, and for the report
   uint64_t chunk_size, deadline_ms;
+
+  enum cleave_invalid invalid;
+  bool rejects;  // also deliver CLEAVE_STREAM_REJECTS, and when skipping CLEAVE_STREAM_FAULTS
+  uint8_t reserved[3];  // zeros
 };
 
 #define CLEAVE_OPTIONS(...) \
@@ -181,6 +199,13 @@ int64_t *cleave_offsets(struct cleave_client *client, const struct cleave_input 
 struct cleave_job *cleave_submit(struct cleave_client *client, const struct cleave_input *input,
                                  const struct cleave_options *options, struct cleave_error *error);
 
+// Each stream is in order, but they keep no order among themselves.
+enum cleave_stream {
+  CLEAVE_STREAM_RESULT = 0,   // the only one, unless the job asks for rejects
+  CLEAVE_STREAM_FAULTS = 1,   // why records were skipped, as in CLEAVE_CHECK
+  CLEAVE_STREAM_REJECTS = 2,  // the bad records, never stripped, as in CLEAVE_RECORDS
+};
+
 // A piece of the output. The library owns this struct and the report, and may add to their ends.
 struct cleave_batch {
   const uint8_t *data;
@@ -190,6 +215,8 @@ struct cleave_batch {
   uint32_t value_width;
   bool unfinished;    // the last record goes on in the next batch that has records
   uint64_t position;  // how far the input has been read
+  enum cleave_stream stream;
+  int64_t unfinished_start;  // that record's position in the input, or -1 where it is not known
 };
 
 static inline int64_t cleave_value(const struct cleave_batch *batch, size_t i) {
@@ -240,10 +267,14 @@ struct cleave_report {
   uint64_t count;  // of records, parts or a transducer's output bytes
   uint64_t data_size, value_count, nanoseconds;
   struct cleave_bytes summary, carry;  // versioned bytes, fit to store or send to another host
+  uint64_t bad_count;                  // of records that a check found, or that were skipped
 };
 
 // It lasts until the job is closed.
 const struct cleave_report *cleave_job_report(const struct cleave_job *job);
+
+// The command's word for a reason that this job gave, even one that is newer than this header.
+const char *cleave_reason_name(const struct cleave_job *job, enum cleave_reason reason);
 
 // Sets `*job` to one for which cleave_next has news, or to NULL if the time runs out or no job is
 // left to wait for. Jobs take turns. If the daemon is lost, the news is each job's failure.

@@ -17,6 +17,7 @@ CLEAVE_0.1 {
     cleave_next;
     cleave_offsets;
     cleave_poll_fd;
+    cleave_reason_name;
     cleave_release;
     cleave_start;
     cleave_status;

@@ -51,6 +51,8 @@ void job_destroy(struct cleave_job *job) {
   free((void *)job->report.summary.data);
   free((void *)job->report.carry.data);
   free(job->text);
+  for (size_t i = 0; i < job->reason_count; i++) free(job->reasons[i]);
+  free(job->reasons);
   free(job);
 }
 
@@ -218,4 +220,9 @@ void cleave_job_close(struct cleave_job *job) {
 
 const struct cleave_report *cleave_job_report(const struct cleave_job *job) {
   return &job->report;
+}
+
+const char *cleave_reason_name(const struct cleave_job *job, enum cleave_reason reason) {
+  bool known = (size_t)reason < job->reason_count && job->reasons[reason];
+  return known ? job->reasons[reason] : "unknown";
 }

@@ -29,6 +29,8 @@ struct cleave_job {
   struct cleave_error error;    // the first failure
   struct cleave_report report;  // owns what it points to
   char *text;                   // a question's answer
+  char **reasons;               // the word for each code
+  size_t reason_count;
 };
 
 // An `id` of 0 asks for a new one.

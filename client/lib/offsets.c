@@ -48,13 +48,14 @@ static bool values_collect(struct values *values, struct cleave_job *job,
 }
 
 static bool options_give_values(const struct cleave_options *options, struct cleave_error *error) {
-  bool only_values = options->result == CLEAVE_OFFSETS || options->result == CLEAVE_SPANS ||
-                     options->result == CLEAVE_PARTS || options->result == CLEAVE_OUTPUT_INDEXES;
-  if (only_values && !options->output.data && !options->output.values && !options->supply) {
-    return true;
-  }
+  enum cleave_result result = options->result;
+  bool has_values = result == CLEAVE_OFFSETS || result == CLEAVE_SPANS || result == CLEAVE_PARTS ||
+                    result == CLEAVE_OUTPUT_INDEXES;
+  bool has_more =
+      options->output.data || options->output.values || options->supply || options->rejects;
+  if (has_values && !has_more) return true;
   return error_set(error, CLEAVE_ERROR_USAGE,
-                   "cleave_offsets returns offsets, spans, parts or indexes: use cleave_submit");
+                   "this job gives more than one array of values: use cleave_submit");
 }
 
 int64_t *cleave_offsets(struct cleave_client *client, const struct cleave_input *input,

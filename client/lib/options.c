@@ -5,9 +5,9 @@
 #include <sys/param.h>
 
 // The structs as the first release had them. Members added since are zero for an older caller.
-#define SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof(uint64_t))
+#define SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof((type){0}.member))
 enum {
-  FIRST_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_options, deadline_ms),
+  FIRST_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_options, reserved),
   FIRST_INPUT_SIZE = SIZE_THROUGH(struct cleave_input, size),
 };
 
@@ -113,5 +113,8 @@ Cleave__Wire__Options options_to_wire(const struct cleave_options *options) {
   wire_set_64(&wire.has_max_record_size, &wire.max_record_size, options->max_record_size);
   wire_set_64(&wire.has_chunk_size, &wire.chunk_size, options->chunk_size);
   wire_set_64(&wire.has_deadline_ms, &wire.deadline_ms, options->deadline_ms);
+  wire.has_invalid = options->invalid != CLEAVE_INVALID_KEEP;
+  wire.invalid = (Cleave__Wire__Invalid)options->invalid;
+  wire.has_rejects = wire.rejects = options->rejects;
   return wire;
 }

@@ -70,6 +70,14 @@ static void client_take_memory(struct cleave_client *client, struct cleave_job *
   }
 }
 
+static void job_keep_reasons(struct cleave_job *job, char **words, size_t count) {
+  if (count == 0) return;
+  job->reasons = client_keep(job->client, words, count * sizeof *words);
+  if (!job->reasons) return;
+  job->reason_count = count;
+  for (size_t i = 0; i < count; i++) job->reasons[i] = client_keep_text(job->client, words[i]);
+}
+
 static void job_take_started(struct cleave_job *job, const Cleave__Wire__Started *started) {
   struct cleave_client *client = job->client;
   struct cleave_report *report = &job->report;
@@ -81,6 +89,7 @@ static void job_take_started(struct cleave_job *job, const Cleave__Wire__Started
   report->engine = (enum cleave_engine)started->engine;
   report->file_positions = started->file_positions;
   report->fields = started->fields;
+  job_keep_reasons(job, started->reasons, started->n_reasons);
   report->compression =
       client_keep_text(client, started->compression ? started->compression : "none");
   if (started->has_input_size) report->input_size = (int64_t)started->input_size;
@@ -110,6 +119,7 @@ static struct cleave_error done_to_error(const Cleave__Wire__Done *done) {
   struct cleave_error error;
   enum cleave_code code = done->code ? (enum cleave_code)done->code : CLEAVE_ERROR_UNAVAILABLE;
   error_set(&error, code, "%s", done->message ? done->message : "the daemon gave no reason");
+  error.reason = (enum cleave_reason)done->reason;
   if (done->has_error_position) error.position = (int64_t)done->error_position;
   return error;
 }
@@ -119,6 +129,7 @@ static void job_take_done(struct cleave_job *job, const Cleave__Wire__Done *done
   if (done->engine) report->engine = (enum cleave_engine)done->engine;
   report->input_bytes = done->input_bytes;
   report->count = done->count;
+  report->bad_count = done->bad_count;
   report->data_size = done->data_size;
   report->value_count = done->value_count;
   report->nanoseconds = done->nanoseconds;
