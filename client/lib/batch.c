@@ -148,6 +148,7 @@ const struct cleave_batch *batch_take(struct cleave_job *job) {
   struct batch *batch = TAILQ_FIRST(&job->queued);
   TAILQ_REMOVE(&job->queued, batch, in_job);
   job->queued_count--;
+  job->read_from = true;
   TAILQ_INSERT_TAIL(&job->held, batch, in_job);
   return &batch->view;
 }

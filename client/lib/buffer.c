@@ -85,6 +85,45 @@ bool cleave_buffer_copy(struct cleave_buffer *to, uint64_t to_offset, struct cle
   return job != NULL;
 }
 
+// A job that copies its input, so that the bytes take the same fast way as any job's.
+bool cleave_buffer_load(struct cleave_buffer *buffer, const struct cleave_input *input,
+                        bool decompress, uint64_t *size, struct cleave_error *error) {
+  if (!buffer || !size) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "the buffer or the place for its size is NULL");
+  }
+  struct cleave_job *job = cleave_submit(
+      buffer->client, input,
+      CLEAVE_OPTIONS(.result = CLEAVE_OUTPUT_BYTES, .machine_text = CLEAVE_LITERAL("all any all $"),
+                     .no_decompression = !decompress, .output = {.data = buffer}),
+      error);
+  bool done = job && cleave_finish(job, error);
+  *size = done ? job->report.data_size : 0;
+  cleave_job_close(job);
+  return done;
+}
+
+const struct cleave_gpu_view *cleave_gpu_map(struct cleave_buffer *buffer,
+                                             struct cleave_error *error) {
+  if (!buffer) {
+    error_set(error, CLEAVE_ERROR_USAGE, "the buffer is NULL");
+    return NULL;
+  }
+  Cleave__Wire__Empty empty = CLEAVE__WIRE__EMPTY__INIT;
+  Cleave__Wire__Request request = request_for(buffer->id);
+  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_EXPORT_BUFFER;
+  request.export_buffer = &empty;
+  struct cleave_job *job = job_ask(buffer->client, &request, error);
+  if (!job) return NULL;
+  const struct cleave_gpu_view *view = NULL;
+  if (job->gpu.size > 0 && job->gpu.size >= buffer->size) {
+    view = gpu_view_open(&job->gpu, buffer->size, error);
+  } else {
+    error_set(error, CLEAVE_ERROR_PROTOCOL, "the daemon did not send the buffer's memory");
+  }
+  job_destroy(job);
+  return view;
+}
+
 void buffer_destroy(struct cleave_buffer *buffer) {
   LIST_REMOVE(buffer, in_client);
   mapping_drop(&buffer->memory);

@@ -1,16 +1,21 @@
 /* What libcleave exports. A release that adds functions adds a version for them. */
 CLEAVE_0.1 {
   global:
+    cleave_arrow_array;
+    cleave_arrow_stream;
     cleave_buffer_close;
     cleave_buffer_copy;
     cleave_buffer_create;
     cleave_buffer_data;
+    cleave_buffer_load;
     cleave_buffer_size;
     cleave_cancel;
     cleave_combine;
     cleave_connect;
     cleave_disconnect;
     cleave_finish;
+    cleave_gpu_map;
+    cleave_gpu_unmap;
     cleave_job_close;
     cleave_job_report;
     cleave_machine;

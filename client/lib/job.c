@@ -2,6 +2,7 @@
 #include "client/lib/job.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "client/lib/batch.h"
 #include "client/lib/buffer.h"
@@ -45,6 +46,8 @@ void job_destroy(struct cleave_job *job) {
   batch_list_free(&job->held);
   feed_close(job->feed);
   mapping_drop(&job->memory);
+  if (job->gpu.size > 0) close(job->gpu.fd);
+  if (job->stream_link) *job->stream_link = NULL;
   free((void *)job->report.compression);
   free((void *)job->report.warning);
   free((void *)job->report.header.data);

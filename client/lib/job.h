@@ -5,6 +5,7 @@
 #pragma once
 
 #include "client/lib/client.h"
+#include "client/lib/gpu_view.h"
 
 TAILQ_HEAD(batch_list, batch);
 
@@ -21,9 +22,14 @@ struct cleave_job {
 
   struct feed *feed;      // or NULL
   struct mapping memory;  // of the feed, or of the buffer being made
+  struct gpu_export gpu;  // of the buffer being mapped
   cleave_supply_fn *supply;
   bool wants_supply;
   uint64_t supply_data_size, supply_values_size;
+
+  bool gives_only_records, read_from;
+  uint64_t max_record_size;
+  struct cleave_job **stream_link;  // an Arrow stream's pointer to this job, cleared at its end
 
   bool cancelled, ended, end_seen;
   struct cleave_error error;    // the first failure

@@ -1,5 +1,6 @@
 // Acts on each kind of reply. Those that this version does not know are ignored.
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -56,6 +57,22 @@ void mapping_drop(struct mapping *mapping) {
   *mapping = (struct mapping){0};
 }
 
+static void job_take_gpu_memory(struct cleave_job *job, const Cleave__Wire__Memory *memory,
+                                int fd) {
+  if (job->gpu.size > 0 || memory->size == 0 || memory->gpu.len != sizeof job->gpu.uuid) {
+    client_refuse(job->client, "GPU memory that cannot be mapped");
+    return;
+  }
+  job->gpu.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+  if (job->gpu.fd < 0) {
+    error_set(&job->error, CLEAVE_ERROR_LIMIT, "cannot keep the buffer's descriptor: %s",
+              strerror(errno));
+    return;
+  }
+  job->gpu.size = memory->size;
+  memcpy(job->gpu.uuid, memory->gpu.data, sizeof job->gpu.uuid);
+}
+
 static void client_take_memory(struct cleave_client *client, struct cleave_job *job,
                                const Cleave__Wire__Memory *memory, int fd) {
   if (memory->ring) {
@@ -63,6 +80,8 @@ static void client_take_memory(struct cleave_client *client, struct cleave_job *
     if (mapping_make(client, &mapping, fd, memory->size, PROT_READ)) {
       ring_add(client, memory->ring, mapping);
     }
+  } else if (job && memory->has_gpu) {
+    job_take_gpu_memory(job, memory, fd);
   } else if (job && job->memory.bytes) {
     client_refuse(client, "a job's memory twice");
   } else if (job) {

@@ -13,7 +13,8 @@
 
 enum {
   MAX_INLINE_MEMORY = 128 << 10,  // copies through the socket cost less than setting up a feed
-  MAX_INLINE_FILE = 8 << 10,      // the daemon runs these at once, with no worker to wake
+  DEFAULT_MAX_RECORD_SIZE = 64 << 20,
+  MAX_INLINE_FILE = 8 << 10,  // the daemon runs these at once, with no worker to wake
 };
 
 // A Submit in the making, and the descriptor to send with it.
@@ -133,6 +134,10 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
   if (!options_import(given, &options, error)) return false;
   job->supply = options.supply;
   job->report.context = options.context;
+  job->gives_only_records = options.result == CLEAVE_RECORDS && !options.supply &&
+                            !options.output.data && !options.output.values;
+  job->max_record_size =
+      options.max_record_size ? options.max_record_size : DEFAULT_MAX_RECORD_SIZE;
 
   uint8_t file_room[MAX_INLINE_FILE];
   struct submission submission = {CLEAVE__WIRE__SUBMIT__INIT, -1, file_room, NULL};

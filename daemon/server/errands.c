@@ -23,6 +23,7 @@ struct errand {
   struct buffer *buffer, *to;  // the one made, or the two of a copy
   uint64_t size, from_offset, to_offset;
   bool on_gpu;
+  struct exported exported;
 
   Cleave__Wire__AskMachine__View view;
   struct options options;
@@ -129,6 +130,31 @@ void errand_copy_buffer(struct connection *connection, uint64_t id,
   errand->to_offset = request->to_offset;
   errand->size = request->size;
   chore_start(&errand->chore, connection->tenant, copy_perform, errand_answer);
+}
+
+static void export_perform(struct chore *chore) {
+  struct errand *errand = errand_of(chore);
+  const struct buffer *buffer = errand->buffer;
+  engine_export(buffer->engine, buffer->memory, &errand->exported, &errand->failure);
+}
+
+static void export_finish(struct chore *chore) {
+  struct errand *errand = errand_of(chore);
+  if (!errand->failure.kind) reply_gpu_memory(errand->connection, errand->id, &errand->exported);
+  errand_answer(chore);
+}
+
+void errand_export_buffer(struct connection *connection, uint64_t id) {
+  struct buffer *buffer;
+  struct failure failure = {FAILURE_USAGE, "the buffer is on the host, not on a GPU"};
+  if (!item_find_buffer(connection, id, &buffer, &failure) || !buffer_is_on_gpu(buffer)) {
+    reply_failure(connection, id, &failure);
+    return;
+  }
+  struct errand *errand = errand_create(connection, id);
+  if (!errand) return;
+  errand->buffer = buffer_hold(buffer);
+  chore_start(&errand->chore, connection->tenant, export_perform, export_finish);
 }
 
 static char *builtins_list(struct failure *failure) {

@@ -8,5 +8,6 @@ void errand_make_buffer(struct connection *connection, uint64_t id,
                         const Cleave__Wire__MakeBuffer *request);
 void errand_copy_buffer(struct connection *connection, uint64_t id,
                         const Cleave__Wire__CopyBuffer *request);
+void errand_export_buffer(struct connection *connection, uint64_t id);
 void errand_view_machine(struct connection *connection, uint64_t id,
                          const Cleave__Wire__AskMachine *request);

@@ -98,6 +98,15 @@ void reply_memory(struct connection *connection, uint64_t id, struct shared *sha
   send_memory(connection, id, shared, size, 0);
 }
 
+void reply_gpu_memory(struct connection *connection, uint64_t id, const struct exported *exported) {
+  Cleave__Wire__Memory memory = CLEAVE__WIRE__MEMORY__INIT;
+  SET(memory, size, exported->size);
+  SET(memory, gpu, bytes_of(exported->uuid, sizeof exported->uuid));
+  Cleave__Wire__Reply reply = reply_of(id, CLEAVE__WIRE__REPLY__KIND_MEMORY);
+  reply.memory = &memory;
+  connection_send(connection, &reply, exported->fd);
+}
+
 static bool segment_is_known(const struct segment *segment) {
   return segment->shared.fd < 0;
 }

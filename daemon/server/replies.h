@@ -9,6 +9,7 @@ void reply_news(struct connection *connection, uint64_t id, const struct news *n
 
 // Sends the descriptor of a feed or a buffer, of which the client may use `size` bytes.
 void reply_memory(struct connection *connection, uint64_t id, struct shared *shared, size_t size);
+void reply_gpu_memory(struct connection *connection, uint64_t id, const struct exported *exported);
 
 // Says nothing of a segment that the client never heard of.
 void reply_ring_gone(struct connection *connection, const struct segment *segment);

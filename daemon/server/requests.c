@@ -93,6 +93,9 @@ static void request_dispatch(struct connection *connection, const Cleave__Wire__
     case CLEAVE__WIRE__REQUEST__KIND_COPY_BUFFER:
       errand_copy_buffer(connection, request->id, request->copy_buffer);
       break;
+    case CLEAVE__WIRE__REQUEST__KIND_EXPORT_BUFFER:
+      errand_export_buffer(connection, request->id);
+      break;
     case CLEAVE__WIRE__REQUEST__KIND_STATUS:
       status_handle(connection, request->id, request->status);
       break;

@@ -17,6 +17,9 @@ static const struct topic TOPICS[] = {
     {"range-cpu", "range-cuda", range_add_tests},
     {"transduce-cpu", "transduce-cuda", transduce_add_tests},
     {"buffer-cpu", "buffer-cuda", buffer_add_tests},
+    {"arrow-cpu", "arrow-cuda", arrow_add_tests},
+    {"load-cpu", "load-cuda", load_add_tests},
+    {NULL, "view-cuda", gpu_view_add_tests},
     {"large-cpu", "large-cuda", large_add_tests},
     {"compressed-cpu", "compressed-cuda", compressed_add_tests},
     {"jobs-cpu", "jobs-cuda", jobs_add_tests},
@@ -90,7 +93,7 @@ Suite *test_suite(void) {
   Suite *suite = suite_create("socket");
   for (const struct topic *topic = TOPICS; topic < TOPICS + sizeof TOPICS / sizeof *TOPICS;
        topic++) {
-    topic->add_tests(suite_add_case(suite, topic->name, "cpu", test_begin_on_cpu));
+    if (topic->name) topic->add_tests(suite_add_case(suite, topic->name, "cpu", test_begin_on_cpu));
     if (!topic->cuda_name) continue;
     TCase *tests = suite_add_case(suite, topic->cuda_name, "cuda", test_begin_on_cuda);
     if (has_cuda) {

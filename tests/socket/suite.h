@@ -14,9 +14,14 @@ void split_add_tests(TCase *tests);
 void range_add_tests(TCase *tests);
 void transduce_add_tests(TCase *tests);
 void buffer_add_tests(TCase *tests);
+void arrow_add_tests(TCase *tests);
+void load_add_tests(TCase *tests);
 void large_add_tests(TCase *tests);
 void compressed_add_tests(TCase *tests);
 void jobs_add_tests(TCase *tests);
+
+// This one runs on the CUDA engine alone.
+void gpu_view_add_tests(TCase *tests);
 
 // These run once.
 void library_add_tests(TCase *tests);
