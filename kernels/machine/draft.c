@@ -28,6 +28,8 @@ void draft_add_plane(struct draft *draft, struct plane plane) {
 }
 
 void draft_release(struct draft *draft) {
+  if (draft->nest) free(draft->nest->steps);
+  free(draft->nest);
   free(draft->steps);
   free(draft->pattern.runs);
   free(draft->pattern.sets);

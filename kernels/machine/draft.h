@@ -11,7 +11,7 @@ enum {
   END_OF_INPUT = 256,  // stands where a byte would
   INPUT_COUNT = 257,
   DRAFT_MAX_STATES = 2 * PROGRAM_MAX_STATES,  // before it is minimised
-  DRAFT_MAX_REASONS = 2,
+  DRAFT_MAX_REASONS = 8,
 };
 
 // In the order in which they happen. A byte that is neither content nor terminator is framing.
@@ -48,6 +48,9 @@ struct draft {
   struct plane planes[PROGRAM_MAX_PLANES];
   struct text delimiter;
   struct pattern pattern;
+  struct draft *nest;  // minimised; this and the next two are as in a program
+  struct byte_set pushes_one;
+  int restart;
   struct reason reasons[DRAFT_MAX_REASONS];
   bool is_literal;                      // see enum literal_shape
   struct literal literal;               // only its states are set

@@ -14,6 +14,11 @@ static uint64_t hash_bytes(uint64_t hash, const uint8_t *bytes, size_t size) {
   return hash;
 }
 
+static uint64_t hash_set(uint64_t hash, const struct byte_set *set) {
+  for (int word = 0; word < 8; word++) hash = hash_add(hash, set->words[word]);
+  return hash;
+}
+
 static uint64_t hash_planes(uint64_t hash, const struct draft *draft) {
   hash = hash_add(hash, draft->plane_count);
   for (uint32_t i = 0; i < draft->plane_count; i++) {
@@ -28,10 +33,18 @@ static uint64_t hash_pattern(uint64_t hash, const struct pattern *pattern) {
   for (uint32_t i = 0; i < pattern->run_count; i++) {
     const struct pattern_run *run = &pattern->runs[i];
     hash = hash_add(hash_add(hash_add(hash, run->length), run->begins_line), run->ends_input);
-    for (uint32_t j = 0; j < run->length; j++) {
-      const struct byte_set *set = &pattern->sets[run->first + j];
-      for (int word = 0; word < 8; word++) hash = hash_add(hash, set->words[word]);
-    }
+    for (uint32_t j = 0; j < run->length; j++)
+      hash = hash_set(hash, &pattern->sets[run->first + j]);
+  }
+  return hash;
+}
+
+static uint64_t hash_steps(uint64_t hash, const struct draft *draft) {
+  for (size_t i = 0; i < draft->state_count * draft_width(draft); i++) {
+    const struct step *step = &draft->steps[i];
+    hash = hash_add(hash, step->next | (uint64_t)step->copies << 16 | (uint64_t)step->events << 32 |
+                              (uint64_t)step->counter << 40);
+    hash = hash_bytes(hash, step->text, step->size);
   }
   return hash;
 }
@@ -41,11 +54,6 @@ uint64_t draft_fingerprint(const struct draft *draft) {
   hash = hash_planes(hash, draft);
   hash = hash_bytes(hash, draft->delimiter.data, draft->delimiter.size);
   hash = hash_pattern(hash, &draft->pattern);
-  for (size_t i = 0; i < draft->state_count * draft_width(draft); i++) {
-    const struct step *step = &draft->steps[i];
-    hash = hash_add(hash, step->next | (uint64_t)step->copies << 16 | (uint64_t)step->events << 32 |
-                              (uint64_t)step->counter << 40);
-    hash = hash_bytes(hash, step->text, step->size);
-  }
-  return hash;
+  if (draft->nest) hash = hash_set(hash_steps(hash, draft->nest), &draft->pushes_one);
+  return hash_steps(hash, draft);
 }

@@ -4,15 +4,12 @@
 #include "kernels/machine/notation.h"
 
 static const struct definition *const formats[] = {
-    &format_delimited,
-    &format_lines,
-    &format_csv,
-    &format_jsonl,
+    &format_delimited, &format_lines, &format_csv, &format_jsonl, &format_json, &format_json_array,
 };
 
 static const struct definition *const builtins[] = {
-    &builtin_json_brackets,  &builtin_json_minify,  &builtin_json_quotes,
-    &builtin_jsonl_brackets, &builtin_jsonl_minify, &builtin_jsonl_quotes,
+    &builtin_json_brackets,  &builtin_json_minify,  &builtin_json_quotes,  &builtin_json_tokens,
+    &builtin_jsonl_brackets, &builtin_jsonl_minify, &builtin_jsonl_quotes, &builtin_jsonl_tokens,
     &builtin_newlines,       &builtin_csv_fields,   &builtin_csv_to_tsv,
 };
 
@@ -51,5 +48,5 @@ bool recipe_build(const struct recipe *recipe, bool may_cut, struct draft *draft
     return fail(failure, FAILURE_USAGE, "there is no %s named %s",
                 recipe->format ? "format" : "built-in machine", text_show(text_of(name)).text);
   }
-  return ((const struct definition *)entry)->build(draft, recipe, failure);
+  return definition_of(entry)->build(draft, recipe, failure);
 }

@@ -20,7 +20,7 @@ struct page {
   FILE *file;
   const struct draft *draft;
   void (*write_line)(const struct page *page, const struct line *line);
-  int name_width;
+  int name_width, input_width;
 };
 
 static void line_set_bytes(struct line *line, const struct groups *groups, uint32_t group,
@@ -59,9 +59,37 @@ static void line_set_step(struct line *line, const struct step *step) {
   if (step->events & EVENT_CUT) stpcpy(to, " cut");
 }
 
-// Bytes with the same step share a rule, and the largest such group comes last, as `any`.
+// Writes the rules for `input`, whose notation is in the line. In a nested machine there is one for
+// each different step, with the tops of the stack that it is for.
+static void page_write_input(const struct page *page, struct line *line, int input) {
+  static const char *const tops[] = {"@empty", "@array", "@object", "@too-deep"};
+  uint32_t contexts = 1U << page->draft->plane_count;
+  struct step steps[1 << PROGRAM_MAX_PLANES];
+  for (uint32_t i = 0; i < contexts; i++)
+    steps[i] = *draft_step(page->draft, line->state, i, input);
+  struct groups groups;
+  groups_find(&groups, steps, contexts, sizeof *steps);
+
+  char *condition = line->input + strlen(line->input);
+  for (uint32_t group = 0; group < groups.count; group++) {
+    char *to = condition;
+    for (uint32_t i = 0; groups.count > 1 && i < contexts; i++) {
+      if (groups.of_row[i] == group) to = stpcpy(stpcpy(to, " "), tops[i]);
+    }
+    line_set_step(line, draft_step(page->draft, line->state, groups.first_row[group], input));
+    bool goes_unsaid = line->is_end && !line->output[0] && !(line->step->events & EVENT_FAIL);
+    if (!goes_unsaid) page->write_line(page, line);
+  }
+}
+
+// Bytes with the same steps share a rule, and the largest such group comes last, as `any`.
 static void page_write_state(const struct page *page, uint32_t state) {
-  const struct step *steps = draft_step(page->draft, state, 0, 0);
+  struct step steps[256][1 << PROGRAM_MAX_PLANES] = {0};
+  for (uint32_t context = 0; context < 1U << page->draft->plane_count; context++) {
+    for (int byte = 0; byte < 256; byte++) {
+      steps[byte][context] = *draft_step(page->draft, state, context, byte);
+    }
+  }
   struct groups groups;
   groups_find(&groups, steps, 256, sizeof *steps);
   uint32_t sizes[256] = {0};
@@ -74,17 +102,13 @@ static void page_write_state(const struct page *page, uint32_t state) {
   for (uint32_t group = 0; group < groups.count; group++) {
     if (group == largest) continue;
     line_set_bytes(&line, &groups, group, sizes[group]);
-    line_set_step(&line, &steps[groups.first_row[group]]);
-    page->write_line(page, &line);
+    page_write_input(page, &line, groups.first_row[group]);
   }
   stpcpy(line.input, "any");
-  line_set_step(&line, &steps[groups.first_row[largest]]);
-  page->write_line(page, &line);
-
+  page_write_input(page, &line, groups.first_row[largest]);
   line.is_end = true;
   stpcpy(line.input, "end");
-  line_set_step(&line, &steps[END_OF_INPUT]);
-  if (line.output[0] || line.step->events & EVENT_FAIL) page->write_line(page, &line);
+  page_write_input(page, &line, END_OF_INPUT);
 }
 
 static uint32_t line_next(const struct line *line) {
@@ -95,21 +119,28 @@ static void rules_write_line(const struct page *page, const struct line *line) {
   struct text state = page->draft->names[line->state];
   struct text next =
       line->step->events & EVENT_FAIL ? text_of("fail") : page->draft->names[line_next(line)];
-  fprintf(page->file, "%-*.*s %-12s %-*.*s%s\n", page->name_width, (int)state.size, state.data,
-          line->input, line->output[0] ? page->name_width : 0, (int)next.size, next.data,
-          line->output);
+  fprintf(page->file, "%-*.*s %-*s %-*.*s%s\n", page->name_width, (int)state.size, state.data,
+          page->input_width, line->input, line->output[0] ? page->name_width : 0, (int)next.size,
+          next.data, line->output);
 }
 
 static void rules_write(struct page *page, const struct entry *builtin) {
   page->write_line = rules_write_line;
+  page->input_width = page->draft->nest ? 32 : 12;
   page->name_width = sizeof "# state";
   for (uint32_t state = 0; state < page->draft->state_count; state++) {
     int width = (int)page->draft->names[state].size + 1;
     if (width > page->name_width) page->name_width = width;
   }
   if (builtin) fprintf(page->file, "# %s: %s\n", builtin->name, builtin->purpose);
-  fprintf(page->file, "%-*s %-12s %-*s output\n", page->name_width, "# state", "input",
-          page->name_width, "next");
+  if (page->draft->nest) {
+    fputs(
+        "# A rule with @ applies only with that on top of the stack of open brackets.\n"
+        "# A machine file has no stack, so these rules are for reading only.\n",
+        page->file);
+  }
+  fprintf(page->file, "%-*s %-*s %-*s output\n", page->name_width, "# state", page->input_width,
+          "input", page->name_width, "next");
   for (uint32_t state = 0; state < page->draft->state_count; state++) page_write_state(page, state);
 }
 

@@ -83,7 +83,7 @@ static void *duplicate(const void *memory, size_t size) {
 static bool program_take_planes(struct program *program, struct view *view) {
   const struct draft *draft = view->draft;
   for (uint32_t plane = 0; plane < draft->plane_count; plane++) {
-    if (!view_needs_plane(view, plane)) continue;
+    if (!draft->nest && !view_needs_plane(view, plane)) continue;
     uint32_t contexts = 1U << program->plane_count;
     for (uint32_t context = 0; context < contexts; context++) {
       view->draft_context[contexts + context] = view->draft_context[context] | 1U << plane;
@@ -186,6 +186,8 @@ static bool program_fill(struct program *program, struct view *view) {
   program->state_count = draft->state_count;
   program->mark_space = view->shape == SHAPE_RECORDS ? MARKS_IN_OUTPUT : MARKS_IN_INPUT;
   program->fingerprint = draft_fingerprint(draft);
+  program->pushes_one = draft->pushes_one;
+  program->restart = draft->nest ? draft->restart : NO_BYTE;
   if (draft->is_literal) program->literal = view_literal(view);
   program->delimiter_size = (uint32_t)draft->delimiter.size;
   if (draft->delimiter.size) {
@@ -201,21 +203,7 @@ static bool program_fill(struct program *program, struct view *view) {
   return true;
 }
 
-struct program *draft_view(const struct draft *draft, enum shape shape, bool strip,
-                           struct failure *failure) {
-  struct view view = {.draft = draft, .shape = shape, .strip = strip};
-  for (int i = 0; i < DRAFT_MAX_REASONS; i++) view.names_records |= draft->reasons[i].names_record;
-
-  struct program *program = calloc(1, sizeof *program);
-  if (!program || !program_fill(program, &view)) {
-    program_free(program);
-    fail_for_memory(failure);
-    return NULL;
-  }
-  return program;
-}
-
-void program_free(struct program *program) {
+static void program_free_one(struct program *program) {
   if (!program) return;
   free(program->rules);
   free(program->end_rules);
@@ -223,4 +211,29 @@ void program_free(struct program *program) {
   free(program->pattern.sets);
   free(program->reasons);
   free(program);
+}
+
+// All but the nest. NULL if memory runs out.
+static struct program *program_of(const struct draft *draft, enum shape shape, bool strip) {
+  struct view view = {.draft = draft, .shape = shape, .strip = strip};
+  for (int i = 0; i < DRAFT_MAX_REASONS; i++) view.names_records |= draft->reasons[i].names_record;
+  struct program *program = calloc(1, sizeof *program);
+  if (program && program_fill(program, &view)) return program;
+  program_free_one(program);
+  return NULL;
+}
+
+struct program *draft_view(const struct draft *draft, enum shape shape, bool strip,
+                           struct failure *failure) {
+  struct program *program = program_of(draft, shape, strip);
+  if (program && draft->nest) program->nest = program_of(draft->nest, SHAPE_BYTES, false);
+  if (program && (program->nest || !draft->nest)) return program;
+  program_free(program);
+  fail_for_memory(failure);
+  return NULL;
+}
+
+void program_free(struct program *program) {
+  if (program) program_free_one(program->nest);
+  program_free_one(program);
 }

@@ -13,6 +13,6 @@ static bool fields_build(struct draft *draft, const struct recipe *recipe,
 }
 
 const struct definition builtin_csv_fields = {
-    {"csv-fields", "a comma at each CSV separator and LF at each row's end", CSV_TRAITS},
-    fields_build,
+    .entry = {"csv-fields", "a comma at each CSV separator and LF at each row's end", CSV_TRAITS},
+    .build = fields_build,
 };

@@ -25,6 +25,6 @@ static bool tsv_build(struct draft *draft, const struct recipe *recipe, struct f
 }
 
 const struct definition builtin_csv_to_tsv = {
-    {"csv-to-tsv", "CSV as PostgreSQL's tab-separated text format", CSV_TRAITS},
-    tsv_build,
+    .entry = {"csv-to-tsv", "CSV as PostgreSQL's tab-separated text format", CSV_TRAITS},
+    .build = tsv_build,
 };

@@ -80,31 +80,31 @@ static bool quotes_build(struct draft *draft, const struct recipe *recipe,
 }
 
 const struct definition builtin_json_brackets = {
-    {"json-brackets", "the { } [ ] outside JSON strings", TRAIT_TEXT},
-    brackets_build,
+    .entry = {"json-brackets", "the { } [ ] outside JSON strings", TRAIT_TEXT},
+    .build = brackets_build,
 };
 
 const struct definition builtin_jsonl_brackets = {
-    {"jsonl-brackets", "json-brackets for each line of JSON Lines", TRAIT_TEXT},
-    brackets_build,
+    .entry = {"jsonl-brackets", "json-brackets for each line of JSON Lines", TRAIT_TEXT},
+    .build = brackets_build,
 };
 
 const struct definition builtin_json_minify = {
-    {"json-minify", "JSON without the white space outside its strings", TRAIT_TEXT},
-    minify_build,
+    .entry = {"json-minify", "JSON without the white space outside its strings", TRAIT_TEXT},
+    .build = minify_build,
 };
 
 const struct definition builtin_jsonl_minify = {
-    {"jsonl-minify", "json-minify for each line of JSON Lines", TRAIT_TEXT},
-    minify_build,
+    .entry = {"jsonl-minify", "json-minify for each line of JSON Lines", TRAIT_TEXT},
+    .build = minify_build,
 };
 
 const struct definition builtin_json_quotes = {
-    {"json-quotes", "JSON with its 'single-quoted' strings in double quotes", TRAIT_TEXT},
-    quotes_build,
+    .entry = {"json-quotes", "JSON with its 'single-quoted' strings in double quotes", TRAIT_TEXT},
+    .build = quotes_build,
 };
 
 const struct definition builtin_jsonl_quotes = {
-    {"jsonl-quotes", "json-quotes for each line of JSON Lines", TRAIT_TEXT},
-    quotes_build,
+    .entry = {"jsonl-quotes", "json-quotes for each line of JSON Lines", TRAIT_TEXT},
+    .build = quotes_build,
 };

@@ -17,6 +17,6 @@ static bool newlines_build(struct draft *draft, const struct recipe *recipe,
 }
 
 const struct definition builtin_newlines = {
-    {"newlines", "the input with CRLF and lone CR as LF", TRAIT_TEXT},
-    newlines_build,
+    .entry = {"newlines", "the input with CRLF and lone CR as LF", TRAIT_TEXT},
+    .build = newlines_build,
 };

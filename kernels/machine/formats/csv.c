@@ -2,6 +2,7 @@
 // field's start, so a stray one is plain text, which counting quotes would get wrong.
 #include "kernels/machine/formats/csv.h"
 
+#include "kernels/machine/checks/checks.h"
 #include "kernels/machine/formats/line_ends.h"
 #include "kernels/machine/notation.h"
 
@@ -127,6 +128,7 @@ static bool format_build(struct draft *draft, const struct recipe *recipe,
 }
 
 const struct definition format_csv = {
-    {"csv", "rows of separated fields, with line ends inside quotes", CSV_TRAITS},
-    format_build,
+    .entry = {"csv", "rows of separated fields, with line ends inside quotes", CSV_TRAITS},
+    .build = format_build,
+    .checks = {check_utf8, check_csv_fields},
 };

@@ -3,7 +3,7 @@
 // Where every occurrence of the delimiter counts, a byte's place in one is plain from the bytes
 // around it. Only leftmost matches of a delimiter that can overlap itself, such as "::", need the
 // state to count off a match.
-#include "kernels/machine/definition.h"
+#include "kernels/machine/checks/checks.h"
 #include "kernels/machine/notation.h"
 
 // A byte's place in a delimiter, and the context that the COVERS and ENDS planes give.
@@ -126,6 +126,8 @@ static bool delimited_build(struct draft *draft, const struct recipe *recipe,
 }
 
 const struct definition format_delimited = {
-    {"delimited", "records that end with a delimiter of any bytes", TRAIT_EMPTY | TRAIT_DELIMITER},
-    delimited_build,
+    .entry = {"delimited", "records that end with a delimiter of any bytes",
+              TRAIT_EMPTY | TRAIT_DELIMITER},
+    .build = delimited_build,
+    .checks = {check_utf8},
 };

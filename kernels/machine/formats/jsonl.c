@@ -2,20 +2,17 @@
 //
 // A CR belongs to the terminator only before an LF, which the plane tells. The state does not
 // depend on it, so only programs that strip have the plane.
-#include "kernels/machine/definition.h"
+#include "kernels/machine/checks/checks.h"
+#include "kernels/machine/json/lexer.h"
 #include "kernels/machine/notation.h"
 
 enum state { BETWEEN, IN_RECORD, STATE_COUNT };
-
-static bool is_json_space(int input) {
-  return input == ' ' || input == '\t' || input == '\r' || input == '\n';
-}
 
 static struct step jsonl_step(const void *recipe, uint32_t state, uint32_t in_crlf, int input) {
   if (input == END_OF_INPUT) {
     return (struct step){.events = state == IN_RECORD ? EVENTS_UNTERMINATED_END : 0};
   }
-  if (state == BETWEEN && is_json_space(input) && recipe_skips_empty(recipe, true)) {
+  if (state == BETWEEN && json_is_space(input) && recipe_skips_empty(recipe, true)) {
     return (struct step){.next = BETWEEN};
   }
   struct step step = {.next = IN_RECORD, .events = state == BETWEEN ? EVENT_START : 0};
@@ -37,6 +34,7 @@ static bool jsonl_build(struct draft *draft, const struct recipe *recipe, struct
 }
 
 const struct definition format_jsonl = {
-    {"jsonl", "JSON Lines: one value a line", TRAIT_TEXT | TRAIT_EMPTY | TRAIT_SKIP_LINES},
-    jsonl_build,
+    .entry = {"jsonl", "JSON Lines: one value a line", TRAIT_TEXT | TRAIT_EMPTY | TRAIT_SKIP_LINES},
+    .build = jsonl_build,
+    .checks = {check_json_lines},
 };

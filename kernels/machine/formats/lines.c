@@ -1,6 +1,7 @@
 // The `lines` format: a record is a line, or a group of them.
 #include "kernels/machine/formats/lines.h"
 
+#include "kernels/machine/checks/checks.h"
 #include "kernels/machine/formats/line_ends.h"
 
 static bool lines_build(struct draft *draft, const struct recipe *recipe, struct failure *failure) {
@@ -16,8 +17,9 @@ static bool lines_build(struct draft *draft, const struct recipe *recipe, struct
 }
 
 const struct definition format_lines = {
-    {"lines", "lines that end with LF, CRLF or CR, alone or in groups",
-     TRAIT_TEXT | TRAIT_EMPTY | TRAIT_LINE_GROUPS | TRAIT_COMMENT | TRAIT_SKIP_LINES |
-         TRAIT_LONE_CR},
-    lines_build,
+    .entry = {"lines", "lines that end with LF, CRLF or CR, alone or in groups",
+              TRAIT_TEXT | TRAIT_EMPTY | TRAIT_LINE_GROUPS | TRAIT_COMMENT | TRAIT_SKIP_LINES |
+                  TRAIT_LONE_CR},
+    .build = lines_build,
+    .checks = {check_utf8},
 };

@@ -20,6 +20,7 @@ static void expect_same_rule(struct rule one, struct rule other) {
 START_TEST(every_builtin_parses_back) {
   for (size_t i = 0; builtin_at(i); i++) {
     struct recipe recipe = builtin_recipe(builtin_at(i)->name);
+    if (strstr(recipe.builtin, "tokens")) continue;  // a machine file has no stack
     char *rules = render(recipe, RENDER_RULES);
     struct program *builtin = compile(recipe);
     struct program *parsed = compile(machine_recipe(rules, SHAPE_BYTES));
