@@ -10,6 +10,7 @@ check_test(
         "*.h",
     ]),
     deps = [
+        "//kernels:backend",
         "//kernels:engine",
         "//kernels/machine",
     ],

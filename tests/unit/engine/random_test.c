@@ -75,10 +75,28 @@ START_TEST(tables_match_the_interpreter) {
 }
 END_TEST
 
+START_TEST(checks_match_the_interpreter) {
+  run_rounds(_i, sample_check, 36);
+}
+END_TEST
+
+START_TEST(json_programs_match_the_interpreter) {
+  run_rounds(_i, sample_json, 84);
+}
+END_TEST
+
+START_TEST(nested_tables_match_the_interpreter) {
+  run_rounds(_i, sample_nested_table, 36);
+}
+END_TEST
+
 void add_random_cases(Suite *suite, enum subject subject) {
   add_case(suite, subject, "delimiters", delimiters_match_the_interpreter);
   add_case(suite, subject, "formats", formats_match_the_interpreter);
   add_case(suite, subject, "builtins", builtins_match_the_interpreter);
   add_case(suite, subject, "machines", machines_match_the_interpreter);
   add_case(suite, subject, "tables", tables_match_the_interpreter);
+  add_case(suite, subject, "checks", checks_match_the_interpreter);
+  add_case(suite, subject, "json", json_programs_match_the_interpreter);
+  add_case(suite, subject, "nested", nested_tables_match_the_interpreter);
 }

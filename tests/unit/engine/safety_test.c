@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "kernels/backend.h"
 #include "tests/unit/engine/cases.h"
 #include "tests/unit/engine/sample.h"
 
@@ -35,7 +36,8 @@ static void run_job(const struct rig *rig, const struct prepared *prepared, cons
   struct plan *plan = NULL;
   struct tally tally;
   ck_assert(lane_load(rig->lane, &chunk, &failure));
-  ck_assert(lane_summarize(rig->lane, prepared, 0, SIZE, &summary, &failure));
+  if (!prepared->program->nest)
+    ck_assert(lane_summarize(rig->lane, prepared, 0, SIZE, &summary, &failure));
   ck_assert(lane_count(rig->lane, prepared, (struct carry){0}, SIZE, &plan, &tally, &failure));
   ck_assert(
       lane_emit(rig->lane, prepared, (struct carry){0}, SIZE, plan, output, &tally, &failure));
@@ -47,10 +49,11 @@ static void run_job(const struct rig *rig, const struct prepared *prepared, cons
 }
 
 static void run_round(const struct rig *rig, uint32_t round, uint8_t *theirs, const uint8_t *ours) {
-  static sample_maker *const makers[] = {sample_delimiter, sample_format, sample_builtin};
+  static sample_maker *const makers[] = {sample_delimiter, sample_format, sample_builtin,
+                                         sample_json};
   struct random random = {test_seed() << 32 | round};
   struct sample *sample = calloc(1, sizeof *sample);
-  makers[round % 3](sample, &random, round / 3);
+  makers[round % 4](sample, &random, round / 4);
   struct failure failure = {0};
   struct prepared *prepared = engine_prepare(rig->engine, sample->program, &failure);
   ck_assert_msg(prepared, "%s", failure.message);
@@ -98,7 +101,7 @@ START_TEST(changing_input_stays_in_bounds) {
   ck_assert(theirs != MAP_FAILED);
   ck_assert(mmap(ours.data, SIZE, PROT_READ, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED);
   ck_assert_int_eq(mprotect(ours.data + SIZE, ours.extent - SIZE, PROT_NONE), 0);
-  for (uint32_t round = 0; round < rig_scale(24); round++)
+  for (uint32_t round = 0; round < rig_scale(32); round++)
     run_round(&rig, round, theirs, ours.data);
   fenced_close(&rig, &ours);
   munmap(theirs, SIZE);

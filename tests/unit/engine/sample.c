@@ -14,7 +14,13 @@ static const char *shown(struct text text) {
   return text.data ? (const char *)text.data : "-";
 }
 
-void sample_compile(struct sample *sample, const struct recipe *recipe) {
+static enum json_layout layout_for(const char *name) {
+  if (!name || !strstr(name, "json")) return JSON_NONE;
+  if (strstr(name, "jsonl")) return JSON_LINES;
+  return strcmp(name, "json") == 0 ? JSON_VALUES : JSON_ARRAY;
+}
+
+static void describe(struct sample *sample, const struct recipe *recipe) {
   const char *name = recipe->format ? recipe->format : recipe->builtin;
   const struct dialect *dialect = &recipe->dialect;
   size_t used = strlen(sample->recipe);
@@ -25,9 +31,14 @@ void sample_compile(struct sample *sample, const struct recipe *recipe) {
            recipe->delimiter.size, recipe->overlapping, recipe->lines_per_record,
            shown(recipe->starts_with), shown(recipe->ends_with), dialect->separator, dialect->quote,
            dialect->escape, dialect->comment);
-  struct failure failure = {0};
-  sample->program = program_compile(recipe, &failure);
+  sample->json = layout_for(name);
   sample->free_program = program_free;
+}
+
+void sample_compile(struct sample *sample, const struct recipe *recipe) {
+  struct failure failure = {0};
+  describe(sample, recipe);
+  sample->program = program_compile(recipe, &failure);
   if (!sample->program) ck_abort_msg("%s: %s", sample->recipe, failure.message);
 }
 
@@ -39,11 +50,15 @@ void sample_add_word(struct sample *sample, const void *bytes, size_t size) {
 }
 
 static void add_text_words(struct sample *sample) {
-  static const char *const words[] = {
-      "\n",        "\n",       "\r\n",      "\r",       ",",     ",",       ";",        "\t",
-      " ",         "\"",       "\"\"",      "'",        "\\",    "\\\"",    "#",        "\n#",
-      ",\"a,b\",", "\"a\nb\"", "{\"k\":1}", "[1, 2]",   "{",     "}",       "[",        "]",
-      "\n2026-12", "\n202",    "\n>",       "\n$$$$\n", "\n$$$", "\nFrom ", "\xc3\xa9", ":"};
+  static const char *const words[] = {"\n",        "\n",       "\r\n",      "\r",
+                                      ",",         ",",        ";",         "\t",
+                                      " ",         "\"",       "\"\"",      "'",
+                                      "\\",        "\\\"",     "#",         "\n#",
+                                      ",\"a,b\",", "\"a\nb\"", "{\"k\":1}", "[1, 2]",
+                                      "{",         "}",        "[",         "]",
+                                      "\n2026-12", "\n202",    "\n>",       "\n$$$$\n",
+                                      "\n$$$",     "\nFrom ",  "\xc3\xa9",  "\xf0\x9f\x98\x80",
+                                      "\xe2\x82",  ":"};
   for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
     sample_add_word(sample, words[i], strlen(words[i]));
   }
@@ -83,7 +98,7 @@ static uint32_t entry_count(const struct entry *(*entry_at)(size_t)) {
   return count;
 }
 
-void sample_format(struct sample *sample, struct random *random, uint32_t round) {
+static struct recipe format_recipe(struct random *random, uint32_t round) {
   uint32_t count = entry_count(format_at);
   const struct entry *format = format_at(round % count);
   struct recipe recipe = split_recipe(format->name, random, round / count);
@@ -91,6 +106,11 @@ void sample_format(struct sample *sample, struct random *random, uint32_t round)
     recipe.delimiter = text_of(random_one_in(random, 2) ? "\n" : "\r\n");
   }
   if (format->traits & TRAIT_LINE_GROUPS) choose_line_groups(&recipe, random);
+  return recipe;
+}
+
+void sample_format(struct sample *sample, struct random *random, uint32_t round) {
+  struct recipe recipe = format_recipe(random, round);
   add_text_words(sample);
   sample_compile(sample, &recipe);
 }
@@ -102,6 +122,41 @@ void sample_builtin(struct sample *sample, struct random *random, uint32_t round
                           .dialect = random_dialect(random)};
   add_text_words(sample);
   sample_compile(sample, &recipe);
+}
+
+static void compile_check(struct sample *sample, struct random *random,
+                          const struct recipe *split) {
+  uint32_t index = (uint32_t)random_below(random, checks_needed(split));
+  uint32_t fields = (uint32_t)random_between(random, 1, 4);
+  struct failure failure = {0};
+  snprintf(sample->recipe, sizeof sample->recipe, "check %u, %u fields, of ", index, fields);
+  describe(sample, split);
+  sample->program = check_compile(split, index, fields, &failure);
+  if (!sample->program) ck_abort_msg("%s: %s", sample->recipe, failure.message);
+}
+
+void sample_check(struct sample *sample, struct random *random, uint32_t round) {
+  struct recipe split = format_recipe(random, round);
+  add_text_words(sample);
+  compile_check(sample, random, &split);
+}
+
+void sample_json(struct sample *sample, struct random *random, uint32_t round) {
+  static const char *const formats[] = {"json", "json-array", "jsonl"};
+  static const char *const builtins[] = {"json-tokens", "jsonl-tokens"};
+  uint32_t kind = round % 7;
+  uint32_t turn = round / 7;
+  add_text_words(sample);
+  if (kind < 2) {
+    struct recipe recipe = split_recipe(formats[kind], random, turn);
+    sample_compile(sample, &recipe);
+  } else if (kind < 4) {
+    sample_compile(sample, &(struct recipe){.builtin = builtins[kind - 2],
+                                            .shape = (enum shape)(SHAPE_BYTES + turn % 3)});
+  } else {
+    struct recipe split = split_recipe(formats[kind - 4], random, turn);
+    compile_check(sample, random, &split);
+  }
 }
 
 // The delimiter, and near misses of it.
@@ -145,21 +200,25 @@ static void fill_stretch(const struct sample *sample, struct random *random, uin
   static const uint32_t word_counts[] = {1, 2, 4, 8, SAMPLE_MAX_WORDS, SAMPLE_MAX_WORDS};
   uint32_t longest_gap = RANDOM_PICK(random, longest_gaps);
   uint32_t word_count = RANDOM_PICK(random, word_counts);
-  const struct word *words[SAMPLE_MAX_WORDS];
+  uint64_t chosen[SAMPLE_MAX_WORDS] = {0};
   for (uint32_t i = 0; i < word_count; i++) {
-    words[i] = &sample->words[random_below(random, sample->word_count)];
+    chosen[i] = random_below(random, sample->word_count);
   }
   uint32_t fillers = sample->last_filler - sample->first_filler + 1U;
   for (size_t at = 0; at < size;) {
     for (size_t gap = random_between(random, 0, longest_gap); gap > 0 && at < size; gap--) {
       input[at++] = (uint8_t)(sample->first_filler + ((random_next(random) >> 32) * fillers >> 32));
     }
-    const struct word *word = words[random_below(random, word_count)];
+    const struct word *word = &sample->words[chosen[random_below(random, word_count)]];
     for (uint32_t i = 0; i < word->size && at < size; i++) input[at++] = word->bytes[i];
   }
 }
 
 void sample_fill(const struct sample *sample, struct random *random, uint8_t *input, size_t size) {
+  if (sample->json != JSON_NONE && !random_one_in(random, 6)) {
+    sample_fill_json(sample->json, random, input, size);
+    return;
+  }
   for (size_t at = 0; at < size;) {
     size_t stretch = random_one_in(random, 3) ? size - at : random_between(random, 1, size - at);
     fill_stretch(sample, random, input + at, stretch);

@@ -11,10 +11,13 @@ struct word {
   uint8_t bytes[2 * MARGIN];
 };
 
+enum json_layout { JSON_NONE, JSON_LINES, JSON_VALUES, JSON_ARRAY };
+
 struct sample {
   struct program *program;
   void (*free_program)(struct program *program);
-  char recipe[256];  // how the program was made, for a failure's message
+  char recipe[256];       // how the program was made, for a failure's message
+  enum json_layout json;  // if not JSON_NONE, most inputs are JSON and not words
   uint32_t word_count;
   struct word words[SAMPLE_MAX_WORDS];
   uint8_t first_filler, last_filler;  // the bytes between words
@@ -24,9 +27,12 @@ struct sample {
 typedef void sample_maker(struct sample *sample, struct random *random, uint32_t round);
 sample_maker sample_format;
 sample_maker sample_builtin;
+sample_maker sample_check;
+sample_maker sample_json;  // the formats, built-in machines and checks for JSON alone
 sample_maker sample_delimiter;
 sample_maker sample_machine;
 sample_maker sample_table;  // not compiled, so any mix of planes, counter steps and flags
+sample_maker sample_nested_table;
 
 void sample_compile(struct sample *sample, const struct recipe *recipe);
 void sample_add_word(struct sample *sample, const void *bytes, size_t size);
@@ -36,3 +42,4 @@ void sample_add_delimiter_words(struct sample *sample, struct random *random,
 // Writes an input, in stretches that differ in density and in the words they use. Half of them
 // hold SAMPLE_RARE_BYTE once, which is where random machines fail.
 void sample_fill(const struct sample *sample, struct random *random, uint8_t *input, size_t size);
+void sample_fill_json(enum json_layout layout, struct random *random, uint8_t *input, size_t size);

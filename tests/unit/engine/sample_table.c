@@ -9,6 +9,7 @@
 enum { LETTERS = 4, MAX_RUNS = 3, MAX_RUN_LENGTH = 70, RARE_CLASS = LETTERS + 1 };
 
 static void table_free(struct program *program) {
+  if (program->nest) table_free(program->nest);
   free(program->rules);
   free(program->pattern.runs);
   free(program->pattern.sets);
@@ -85,14 +86,12 @@ static void make_output(struct rule *rule, struct random *random, uint32_t bytes
   if (random_one_in(random, 8)) rule->flags |= RULE_STARTS;
 }
 
+// The rules take the first `steps` of enum counter_step.
 static void make_rules(struct program *program, struct random *random, uint32_t counter_bits,
-                       bool only_up) {
+                       uint32_t steps) {
   static const uint32_t limits[] = {0, 1, 1, 2, RULE_MAX_OUTPUT};
   uint32_t most_bytes = RANDOM_PICK(random, limits);
   uint32_t most_marks = RANDOM_PICK(random, limits);
-  uint32_t steps = counter_bits == 0 && random_one_in(random, 2) ? 1
-                   : random_one_in(random, 2)                    ? 3
-                                                                 : 4;
   bool sticky = random_one_in(random, 2);
   uint32_t symbols = program_symbol_count(program);
   for (uint32_t i = 0; i < program->state_count * symbols; i++) {
@@ -103,7 +102,7 @@ static void make_rules(struct program *program, struct random *random, uint32_t 
     if (sticky && class == 0) continue;
     const struct rule *twin = rule - (size_t)counted * program->class_count;
     rule->next = counted ? twin->next : (uint8_t)random_below(random, program->state_count);
-    rule->counter = counted ? twin->counter : (uint8_t)random_below(random, only_up ? 2 : steps);
+    rule->counter = counted ? twin->counter : (uint8_t)random_below(random, steps);
     make_output(rule, random, most_bytes, most_marks);
     if (class == RARE_CLASS && random_one_in(random, 2)) {
       rule->flags |= RULE_FAILS;
@@ -116,7 +115,15 @@ static void make_rules(struct program *program, struct random *random, uint32_t 
   }
 }
 
-void sample_table(struct sample *sample, struct random *random, uint32_t round) {
+static void allocate_rules(struct program *program) {
+  size_t rule_count = (size_t)program->state_count * program_symbol_count(program);
+  program->rules =
+      calloc(rule_count + (program->state_count << program->plane_count), sizeof(struct rule));
+  program->end_rules = program->rules + rule_count;
+}
+
+// All but the planes and the rules.
+static struct program *begin_table(struct sample *sample, struct random *random, uint32_t round) {
   static const uint32_t states[] = {1, 2, 3, 4, 7, 8, 12, 20, 70};
   struct program *program = calloc(1, sizeof *program);
   sample->program = program;
@@ -136,17 +143,60 @@ void sample_table(struct sample *sample, struct random *random, uint32_t round) 
   program->mark_space = random_one_in(random, 3) ? MARKS_IN_OUTPUT : MARKS_IN_INPUT;
   program->reason_count = 3;
   program->reasons = calloc(program->reason_count, sizeof *program->reasons);
+  program->restart = -1;
+  return program;
+}
+
+void sample_table(struct sample *sample, struct random *random, uint32_t round) {
+  struct program *program = begin_table(sample, random, round);
   uint32_t modulus = random_one_in(random, 3) ? (uint32_t)random_between(random, 2, 5) : 0;
   uint32_t counter_bits = make_planes(sample, random, modulus);
-
-  size_t rule_count = (size_t)program->state_count * program_symbol_count(program);
-  program->rules =
-      calloc(rule_count + (program->state_count << program->plane_count), sizeof(struct rule));
-  program->end_rules = program->rules + rule_count;
-  make_rules(program, random, counter_bits, modulus != 0);
+  uint32_t steps = counter_bits == 0 && random_one_in(random, 2) ? 1 : 3 + random_one_in(random, 2);
+  allocate_rules(program);
+  make_rules(program, random, counter_bits, modulus ? 2 : steps);
   snprintf(
       sample->recipe, sizeof sample->recipe,
       "table states %u planes %u (kinds %d %d) modulus %u counts %d bytes %u marks %u space %d",
       program->state_count, program->plane_count, program->planes[0].kind, program->planes[1].kind,
       modulus, program->counts, program->most_bytes, program->most_marks, program->mark_space);
+}
+
+// Mostly, a and b push, c pops and CR resets. So stretches of few words go very deep, or below 0.
+static struct program *make_nest(struct random *random) {
+  static const uint8_t usual_steps[] = {COUNTER_KEEP, COUNTER_UP, COUNTER_DOWN, COUNTER_KEEP,
+                                        COUNTER_RESET};
+  struct program *nest = calloc(1, sizeof *nest);
+  nest->state_count = (uint32_t)random_between(random, 1, NEST_MAX_STATES);
+  nest->class_count = 4 + random_one_in(random, 2);
+  nest->class_of['a'] = nest->class_of['b'] = 1;
+  nest->class_of['c'] = 2;
+  nest->class_of['d'] = 3;
+  nest->class_of['\r'] = nest->class_count > 4 ? 4 : 2;
+  nest->restart = -1;
+  allocate_rules(nest);
+  bool sticky = random_one_in(random, 2);
+  for (uint32_t i = 0; i < nest->state_count * nest->class_count; i++) {
+    uint32_t class = i % nest->class_count;
+    struct rule *rule = &nest->rules[i];
+    rule->next = (uint8_t)(sticky && class == 0 ? i / nest->class_count
+                                                : random_below(random, nest->state_count));
+    rule->counter = class > 0 && random_one_in(random, 6) ? (uint8_t)random_below(random, 3)
+                                                          : usual_steps[class];
+    nest->counts |= rule->counter != COUNTER_KEEP;
+  }
+  return nest;
+}
+
+void sample_nested_table(struct sample *sample, struct random *random, uint32_t round) {
+  struct program *program = begin_table(sample, random, round);
+  program->nest = make_nest(random);
+  program->pushes_one.words['a' / 32] = 1U << 'a' % 32;
+  program->plane_count = 2;
+  program->planes[0].kind = program->planes[1].kind = PLANE_STACK;
+  allocate_rules(program);
+  make_rules(program, random, 0, 1);
+  snprintf(sample->recipe, sizeof sample->recipe,
+           "nested table states %u nest %u bytes %u marks %u space %d", program->state_count,
+           program->nest->state_count, program->most_bytes, program->most_marks,
+           program->mark_space);
 }

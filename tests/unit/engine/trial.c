@@ -65,6 +65,11 @@ static void expect_tally(const struct trial *trial, const struct tally *got,
   } else {
     expect_equal(trial, "state", got->carry.state, wanted->carry.state);
     expect_equal(trial, "counter", (uint64_t)got->carry.counter, (uint64_t)wanted->carry.counter);
+    expect_equal(trial, "nest_state", got->carry.nest_state, wanted->carry.nest_state);
+    for (size_t i = 0; i < STACK_DEPTH / 32; i++) {
+      expect(trial, got->carry.stack[i] == wanted->carry.stack[i], "stack word %zu is %#x, not %#x",
+             i, got->carry.stack[i], wanted->carry.stack[i]);
+    }
   }
 }
 
@@ -230,7 +235,7 @@ static void check_calls(struct trial *trial) {
   struct failure failure = {0};
   expect(trial, lane_load(rig->lane, &trial->placed, &failure), "%s", failure.message);
   expect(trial, lane_load(rig->other_lane, &trial->placed, &failure), "%s", failure.message);
-  check_summary(trial);
+  if (!trial->program->nest) check_summary(trial);
   check_count(trial, rig->lane, NULL);
   struct plan *plan = NULL;
   check_count(trial, random_one_in(trial->random, 2) ? rig->lane : rig->other_lane, &plan);
@@ -260,6 +265,18 @@ static uint64_t random_trim(struct random *random, uint64_t most) {
   return random_one_in(random, 2) ? 0 : random_size(random, most);
 }
 
+// A nested program that fails on the way starts afresh. Any other goes on.
+static struct carry carry_at(const struct program *program, const struct chunk *all,
+                             uint64_t position) {
+  if (program->nest) {
+    struct tally tally =
+        scalar_run(program, all, (struct carry){.position = all->position}, position, NULL);
+    return tally.failed ? (struct carry){.position = position} : tally.carry;
+  }
+  struct effect effect = effect_of(program, all, 0, all->position, position);
+  return (struct carry){.position = position, .counter = effect.counter, .state = effect.next};
+}
+
 // Cuts a chunk and a span out of the input, and finds the true carry at the span's start.
 static void choose_span(struct trial *trial, const uint8_t *input, size_t size, size_t front,
                         size_t back) {
@@ -277,9 +294,9 @@ static void choose_span(struct trial *trial, const uint8_t *input, size_t size, 
                                 .ends = back <= after};
   uint64_t begin = trial->chunk.position + random_trim(random, size / 2);
   trial->end = trial->chunk.position + size - random_trim(random, size / 2);
-  struct effect effect = effect_of(trial->program, &all, 0, all.position, begin);
-  trial->start = (struct carry){.position = begin, .counter = effect.counter, .state = effect.next};
-  if (trial->program->counts && random_one_in(random, 8)) trial->start.counter += 5LL << 30;
+  trial->start = carry_at(trial->program, &all, begin);
+  if (trial->program->counts && !trial->program->nest && random_one_in(random, 8))
+    trial->start.counter += 5LL << 30;
 }
 
 static void run_interpreter(struct trial *trial) {
