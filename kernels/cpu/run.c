@@ -122,6 +122,8 @@ static void emit_span(struct cpu_lane *lane, const struct table *table, uint64_t
 
 struct tally span_run(struct cpu_lane *lane, const struct table *table, struct carry carry,
                       uint64_t end, const struct output *output) {
+  if (table->program->nest)
+    return scalar_run(table->program, &lane->lane.chunk, carry, end, output);
   struct tally total = {.carry = carry, .last_start = NO_POSITION};
   if (output) emit_span(lane, table, end, *output, &total);
   while (!output && total.carry.position < end && !total.failed) {

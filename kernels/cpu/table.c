@@ -55,6 +55,7 @@ struct table *table_build(const struct program *program, const struct vector *ve
   size_t symbols = program_symbol_count(program);
   table->program = program;
   table->vector = vector;
+  if (program->nest) return table;
   table->is_literal =
       program->literal.shape != LITERAL_NONE && !(program->flags & (RULE_STARTS | RULE_FAILS));
   table->spacing = program->state_count <= SHIFT_MAX_STATES ? SHIFT_BITS : 1;
