@@ -1,6 +1,8 @@
 // The inputs that rows share.
 #include "tests/bench/bench.h"
 
+#include "tests/bench/bgzf.h"
+
 const struct input *bench_memory(struct bench *bench, const struct content *content) {
   if (!bench->memory.data) input_open_memory(&bench->memory, bench->settings.size);
   input_fill(&bench->memory, content);
@@ -16,4 +18,15 @@ const struct input *bench_file(struct bench *bench, const struct content *conten
   }
   input_fill(&bench->file, content);
   return &bench->file;
+}
+
+const struct input *bench_packed(struct bench *bench, const struct content *content,
+                                 struct failure *failure) {
+  const struct input *file = bench_file(bench, content, failure);
+  if (!file) return NULL;
+  if (bench->packed.content == content) return &bench->packed;
+  input_close(&bench->packed);
+  if (!bgzf_pack(file, bench->settings.directory, &bench->packed, failure)) return NULL;
+  bench->packed.content = content;
+  return &bench->packed;
 }

@@ -22,7 +22,7 @@ struct settings {
 // Each part is made by the first row that needs it.
 struct bench {
   struct settings settings;
-  struct input memory, file;
+  struct input memory, file, packed;
   struct resident *resident;
   struct daemon *daemon;
 };
@@ -35,6 +35,7 @@ struct job {
   const char *format, *starts_with, *builtin;
   char *(*machine_text)(void);
   bool strip;
+  bool check;  // the answer is the bad records
 };
 
 struct result {
@@ -79,7 +80,7 @@ void resident_close(struct resident *resident);
 
 // limits.c
 row_fn limit_memory_read, limit_memory_copy, limit_pcie, baseline_select;
-row_fn limit_pread, baseline_wc;
+row_fn limit_pread, limit_inflate, baseline_wc;
 
 // file_rows.c
 row_fn file_plain, file_bgzf;
@@ -91,3 +92,7 @@ row_fn latency_idle, latency_loaded, latency_cold;
 const struct input *bench_memory(struct bench *bench, const struct content *content);
 const struct input *bench_file(struct bench *bench, const struct content *content,
                                struct failure *failure);
+
+// The cached file as BGZF.
+const struct input *bench_packed(struct bench *bench, const struct content *content,
+                                 struct failure *failure);

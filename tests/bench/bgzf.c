@@ -3,6 +3,7 @@
 
 #include <endian.h>
 #include <libdeflate.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -77,4 +78,42 @@ bool bgzf_pack(const struct input *input, const char *directory, struct input *p
   for (size_t i = 0; i < count; i++) free(packing.parts[i].data);
   free(packing.parts);
   return ok;
+}
+
+struct inflating {
+  const struct input *packed;
+  size_t *parts;  // where each begins
+  atomic_size_t inflated;
+};
+
+static size_t member_size(const uint8_t *member) {
+  return (member[sizeof HEADER] | member[sizeof HEADER + 1] << 8) + 1;
+}
+
+static void part_inflate(void *context, size_t i) {
+  struct inflating *inflating = context;
+  struct libdeflate_decompressor *inflater = must_have(libdeflate_alloc_decompressor());
+  uint8_t content[MEMBER_INPUT];
+  for (size_t at = inflating->parts[i], size; at < inflating->parts[i + 1]; at += size) {
+    const uint8_t *member = inflating->packed->data + at;
+    size_t got;
+    size = member_size(member);
+    if (libdeflate_gzip_decompress(inflater, member, size, content, sizeof content, &got)) break;
+    inflating->inflated += got;
+  }
+  libdeflate_free_decompressor(inflater);
+}
+
+size_t bgzf_inflate_all(const struct input *packed) {
+  enum { PART_SIZE = 1 << 20 };
+  size_t *parts = must_have(calloc(packed->size / PART_SIZE + 2, sizeof *parts));
+  size_t count = 0;
+  for (size_t at = 0; at < packed->size;) {
+    at += member_size(packed->data + at);
+    if (at - parts[count] >= PART_SIZE || at == packed->size) parts[++count] = at;
+  }
+  struct inflating inflating = {.packed = packed, .parts = parts};
+  parallel_for(count, part_inflate, &inflating);
+  free(parts);
+  return inflating.inflated;
 }

@@ -56,10 +56,10 @@ static void delimited_write(const struct content *content, struct pen *pen) {
   put(pen, content->delimiter);
 }
 
-const struct content LINES_100 = {delimited_write, 200, "\n", 100};
-const struct content LINES_16 = {delimited_write, 32, "\n", 16};
-const struct content CRLF_100 = {delimited_write, 200, "\r\n", 100};
-const struct content WORD_100 = {delimited_write, 200, "1234567", 100};
+const struct content LINES_100 = {delimited_write, 200, "\n", 100, NULL};
+const struct content LINES_16 = {delimited_write, 32, "\n", 16, NULL};
+const struct content CRLF_100 = {delimited_write, 200, "\r\n", 100, NULL};
+const struct content WORD_100 = {delimited_write, 200, "1234567", 100, NULL};
 
 // About 90 bytes. 40% of rows have a quoted field, and 10% a line end inside it.
 static void csv_write(const struct content *content, struct pen *pen) {
@@ -128,14 +128,16 @@ static void put_form(struct pen *pen, const char *form, char quote) {
 }
 
 // About 325 bytes, 13 of them brackets. Some strings hold escapes, quotes and brackets.
-static void put_event(struct pen *pen, char quote) {
+static void put_event(struct pen *pen, char quote, const char *truth) {
   static const char *const ASIDES[] = {" ", " ", " ", " ", "\\n", "\\\\", "[~]", "\\`~\\`"};
   put_form(pen, "{`id`: ########, `day`: `", quote);
   put_date(pen);
   put_form(pen, "`, `user`: {`name`: `~`, `geo`: {`lat`: ##.###, `lon`: -##.###}}, ", quote);
   put_form(pen, "`tags`: [`~`, `~`], `items`: [{`sku`: `~`, `n`: #}", quote);
   if (random_percent(&pen->random, 50)) put_form(pen, ", {`sku`: `~`, `n`: ##}", quote);
-  put_form(pen, "], `seen`: true, `text`: `", quote);
+  put_form(pen, "], `seen`: ", quote);
+  put(pen, truth);
+  put_form(pen, ", `text`: `", quote);
   put_text(pen, 4, 93);
   put_form(pen, ASIDES[random_below(&pen->random, 8)], quote);
   if (random_percent(&pen->random, 20)) put(pen, quote == '"' ? "'s " : "\" ");
@@ -146,15 +148,28 @@ static void put_event(struct pen *pen, char quote) {
 
 static void event_write(const struct content *content, struct pen *pen) {
   (void)content;
-  put_event(pen, '"');
+  put_event(pen, '"', "true");
 }
 
 // A quarter of the lines have single quotes, or jsonl-quotes would be a plain copy.
 static void mixed_quote_event_write(const struct content *content, struct pen *pen) {
   (void)content;
-  put_event(pen, random_percent(&pen->random, 25) ? '\'' : '"');
+  put_event(pen, random_percent(&pen->random, 25) ? '\'' : '"', "true");
 }
 
+// One line in ten thousand is not JSON, so that a check has something to find.
+static void flawed_event_write(const struct content *content, struct pen *pen) {
+  (void)content;
+  put_event(pen, '"', random_below(&pen->random, 10000) ? "true" : "True");
+}
+
+static void element_write(const struct content *content, struct pen *pen) {
+  put(pen, ",");
+  event_write(content, pen);
+}
+
+const struct content FLAWED_EVENTS = {.write_record = flawed_event_write, .longest = 560};
+const struct content EVENT_ARRAY = {.write_record = element_write, .longest = 560, .ends = "[]"};
 const struct content EVENTS = {.write_record = event_write, .longest = 560};
 const struct content MIXED_QUOTE_EVENTS = {.write_record = mixed_quote_event_write, .longest = 560};
 

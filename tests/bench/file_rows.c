@@ -1,19 +1,23 @@
 // Rows that hand a cached file to a real daemon, timed from the submission until all of the output
 // has been read.
 #include "tests/bench/bench.h"
-#include "tests/bench/bgzf.h"
 #include "tests/bench/gpu.h"
 #include "tests/bench/process.h"
 #include "tests/bench/readers.h"
+
+static enum cleave_result job_result(const struct job *job) {
+  if (job->check) return CLEAVE_CHECK;
+  return job->builtin ? CLEAVE_OUTPUT_BYTES : CLEAVE_OFFSETS;
+}
 
 // Runs the row on the file `fd`, which holds `plain` as it is or compressed.
 static bool file_measure(struct bench *bench, const struct row *row, const struct input *plain,
                          int fd, struct result *result, struct failure *failure) {
   struct answer right = reference_client_answer(row->job->reference, plain);
   const struct cleave_options *options =
-      CLEAVE_OPTIONS(.result = row->job->builtin ? CLEAVE_OUTPUT_BYTES : CLEAVE_OFFSETS,
-                     .format = row->job->format, .machine = row->job->builtin,
-                     .engine = row->engine, .chunk_size = bench->settings.chunk_size);
+      CLEAVE_OPTIONS(.result = job_result(row->job), .format = row->job->format,
+                     .machine = row->job->builtin, .engine = row->engine,
+                     .chunk_size = bench->settings.chunk_size);
   if (!daemon_prepare(bench, failure)) return false;
   struct cleave_client *client = daemon_connect(bench->daemon, failure);
   if (!client) return false;
@@ -47,10 +51,6 @@ bool file_plain(struct bench *bench, const struct row *row, struct result *resul
 
 bool file_bgzf(struct bench *bench, const struct row *row, struct result *result,
                struct failure *failure) {
-  const struct input *file = bench_file(bench, row->job->content, failure);
-  struct input packed;
-  if (!file || !bgzf_pack(file, bench->settings.directory, &packed, failure)) return false;
-  bool ok = file_measure(bench, row, file, packed.fd, result, failure);
-  input_close(&packed);
-  return ok;
+  const struct input *packed = bench_packed(bench, row->job->content, failure);
+  return packed && file_measure(bench, row, &bench->file, packed->fd, result, failure);
 }

@@ -72,5 +72,9 @@ void input_fill(struct input *input, const struct content *content) {
   if (input->content == content) return;
   input->content = content;
   parallel_for(input_block_count(input), block_fill, input);
+  if (content->ends) {
+    input->data[0] = content->ends[0];
+    input->data[input->size - 1] = content->ends[1];
+  }
   if (input->fd >= 0) fsync(input->fd);  // or the disk would be busy during the timed runs
 }

@@ -21,10 +21,12 @@ struct content {
   size_t longest;         // no record is longer, before padding
   const char *delimiter;  // for delimited text
   size_t mean;            // of its records' lengths
+  const char *ends;       // if set, the input's first byte and its last
 };
 
 extern const struct content LINES_100, LINES_16, CRLF_100, WORD_100;
-extern const struct content CSV, LOGS, EVENTS, MIXED_QUOTE_EVENTS, NOISE;
+extern const struct content CSV, LOGS, NOISE;
+extern const struct content EVENTS, MIXED_QUOTE_EVENTS, FLAWED_EVENTS, EVENT_ARRAY;
 
 struct input {
   uint8_t *data;  // NULL until it is opened

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tests/bench/bench.h"
+#include "tests/bench/bgzf.h"
 #include "tests/bench/gpu.h"
 #include "tests/bench/process.h"
 
@@ -139,6 +140,22 @@ bool limit_pread(struct bench *bench, const struct row *row, struct result *resu
     if (!answer_check_sizes(right, 0, count.lines, failure)) return false;
   }
   result->value = median_rate(file->size, seconds, bench->settings.repeats);
+  return true;
+}
+
+// Two runs are enough: each takes about a second.
+bool limit_inflate(struct bench *bench, const struct row *row, struct result *result,
+                   struct failure *failure) {
+  const struct input *packed = bench_packed(bench, row->job->content, failure);
+  if (!packed) return false;
+  double seconds[2];
+  for (int i = 0; i < 2; i++) {
+    double start = seconds_now();
+    size_t size = bgzf_inflate_all(packed);
+    seconds[i] = seconds_now() - start;
+    if (size != bench->file.size) return fail(failure, FAILURE_INPUT, "the file does not inflate");
+  }
+  result->value = median_rate(bench->file.size, seconds, 1);
   return true;
 }
 

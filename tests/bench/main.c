@@ -77,6 +77,7 @@ int main(int count, char **arguments) {
   resident_close(bench.resident);
   input_close(&bench.memory);
   input_close(&bench.file);
+  input_close(&bench.packed);
   free(states);
   if (tsv && (ferror(tsv) | fclose(tsv))) errx(1, "cannot write %s", bench.settings.tsv);
   return ok ? 0 : 1;

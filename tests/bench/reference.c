@@ -5,12 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A block ends with a delimiter, so there always is one.
+#include "kernels/machine/compile.h"
+
+// The block's size if there is none.
 static size_t delimiter_find(const struct pass *pass, size_t from, const char *delimiter) {
   const struct block *block = &pass->block;
   const uint8_t *found =
       memmem(block->data + from, block->size - from, delimiter, strlen(delimiter));
-  return found - block->data;
+  return found ? (size_t)(found - block->data) : block->size;
 }
 
 static void delimited_starts(struct pass *pass) {
@@ -71,19 +73,64 @@ static size_t string_end(const uint8_t *data, size_t at) {
   return at + 1;
 }
 
+static void token_put(struct pass *pass, uint8_t token, size_t at) {
+  *pass->bytes++ = token;
+  *pass->marks++ = pass->block.position + at;
+}
+
 static void json_brackets(struct pass *pass) {
   const uint8_t *data = pass->block.data;
   for (size_t at = 0; at < pass->block.size;) {
     uint8_t byte = data[at];
     if (byte == '{' || byte == '}' || byte == '[' || byte == ']') {
-      *pass->bytes++ = byte;
-      *pass->marks++ = pass->block.position + at;
+      token_put(pass, byte, at);
     }
     at = byte == '"' ? string_end(data, at) : at + 1;
   }
 }
 
 const struct reference JSON_BRACKETS = {.run = json_brackets};
+
+static void jsonl_tokens(struct pass *pass) {
+  const uint8_t *data = pass->block.data;
+  for (size_t at = 0, end; at < pass->block.size; at = end) {
+    uint8_t byte = data[at];
+    end = at + 1;
+    if (byte == '"') {
+      end = string_end(data, at);
+      token_put(pass, data[end] == ':' ? 'K' : 'S', at);
+      token_put(pass, data[end] == ':' ? 'k' : 's', end - 1);
+    } else if (isalnum(byte) || byte == '-') {
+      while (data[end] != ',' && data[end] != '}') end++;
+      token_put(pass, 'V', at);
+      token_put(pass, 'v', end);
+    } else if (byte != ' ' && byte != ',' && byte != ':') {
+      token_put(pass, byte, at);
+    }
+  }
+}
+
+const struct reference JSONL_TOKENS = {.run = jsonl_tokens};
+
+// Each line is one byte of the array's own, and then an element.
+static void element_starts(struct pass *pass) {
+  for (size_t at = 0; at < pass->block.size; at = delimiter_find(pass, at, "\n") + 1) {
+    *pass->marks++ = pass->block.position + at + 1;
+  }
+}
+
+const struct reference ELEMENT_STARTS = {.run = element_starts};
+
+// The flaw is the input's only capital letter.
+static void flawed_lines(struct pass *pass) {
+  const uint8_t *data = pass->block.data;
+  for (size_t at = 0; (at = delimiter_find(pass, at, "T")) < pass->block.size; at++) {
+    const uint8_t *line_end = memrchr(data, '\n', at);
+    token_put(pass, FAULT_SYNTAX, line_end ? line_end + 1 - data : 0);
+  }
+}
+
+const struct reference FLAWED_LINES = {.run = flawed_lines};
 
 static uint8_t *string_requote(uint8_t *out, const uint8_t *inside, const uint8_t *end) {
   *out++ = '"';
@@ -185,6 +232,7 @@ struct answer reference_client_answer(const struct reference *reference,
                                       const struct input *input) {
   struct answer answer = reference_answer(reference, input);
   uint64_t end = input->size;
-  if (answer.marks.size > 0) answer.marks = digest_join(answer.marks, digest_of(&end, sizeof end));
+  bool is_offsets = answer.marks.size > 0 && answer.bytes.size == 0;
+  if (is_offsets) answer.marks = digest_join(answer.marks, digest_of(&end, sizeof end));
   return answer;
 }

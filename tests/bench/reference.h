@@ -22,9 +22,10 @@ struct reference {
 };
 
 extern const struct reference DELIMITED_STARTS, STRIPPED_RECORDS, CSV_STARTS, LOG_STARTS;
-extern const struct reference JSON_BRACKETS, JSONL_QUOTES, JSONL_MINIFY;
+extern const struct reference JSON_BRACKETS, JSONL_QUOTES, JSONL_MINIFY, JSONL_TOKENS;
+extern const struct reference ELEMENT_STARTS, FLAWED_LINES;
 
 struct answer reference_answer(const struct reference *reference, const struct input *input);
 
-// The same as a client gets it: offsets end with the input's size.
+// The same for a client: offsets end with the input's size.
 struct answer reference_client_answer(const struct reference *reference, const struct input *input);

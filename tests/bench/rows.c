@@ -18,6 +18,9 @@ static const struct job
   BRACKETS   = {&EVENTS,    &JSON_BRACKETS,    SHAPE_BYTES_AND_INDEXES, .builtin = "json-brackets"},
   NESTING    = {&EVENTS,    &JSON_BRACKETS,    SHAPE_BYTES,   .builtin = "json-brackets"},
   MINIFY     = {&EVENTS,    &JSONL_MINIFY,     SHAPE_BYTES,   .builtin = "jsonl-minify"},
+  TOKENS     = {&EVENTS,    &JSONL_TOKENS,     SHAPE_BYTES_AND_INDEXES, .builtin = "jsonl-tokens"},
+  ELEMENTS   = {&EVENT_ARRAY, &ELEMENT_STARTS, SHAPE_STARTS,  .format = "json-array"},
+  CHECK      = {&FLAWED_EVENTS, &FLAWED_LINES, .format = "jsonl", .check = true},
   QUOTES     = {&MIXED_QUOTE_EVENTS, &JSONL_QUOTES, SHAPE_BYTES, .builtin = "jsonl-quotes"},
   STATES_64  = {&NOISE,     &MERGING_MACHINE,   SHAPE_BYTES,  .machine_text = merging_machine_text},
   STATES_256 = {&NOISE,     &PERMUTING_MACHINE, SHAPE_BYTES,  .machine_text = permuting_machine_text};
@@ -38,6 +41,8 @@ const struct row ROWS[] = {
   {GROUP_RESIDENT, "brackets",        resident_emit,        &BRACKETS,   700,  1500, "memory-copy"},
   {GROUP_RESIDENT, "brackets-count",  resident_count,       &NESTING,    1100, 2400, "memory-read"},
   {GROUP_RESIDENT, "brackets-exact",  resident_count_first, &BRACKETS,   1 / 1.15, 1, "memory-copy", .relative_to = "brackets"},
+  {GROUP_RESIDENT, "tokens",          resident_emit,        &TOKENS,     100,  400,  "memory-copy"},
+  {GROUP_RESIDENT, "json-array",      resident_emit,        &ELEMENTS,   300,  1000, "memory-read"},
   {GROUP_RESIDENT, "quotes",          resident_emit,        &QUOTES,     400,  900,  "memory-copy"},
   {GROUP_RESIDENT, "states-64",       resident_count,       &STATES_64,  150,  600,  "memory-read"},
   {GROUP_RESIDENT, "states-256",      resident_count,       &STATES_256, 5,    25,   "memory-read"},
@@ -48,7 +53,8 @@ const struct row ROWS[] = {
   {GROUP_SOCKET,   "file-byte-cuda",  file_plain,           &BYTE_100,   45,   52,   "pcie",  CLEAVE_ENGINE_CUDA},
   {GROUP_SOCKET,   "file-byte-cpu",   file_plain,           &BYTE_100,   60,   95,   "pread", CLEAVE_ENGINE_CPU},
   {GROUP_SOCKET,   "file-byte-auto",  file_plain,           &BYTE_100},
-  {GROUP_SOCKET,   "file-bgzf",       file_bgzf,            &BYTE_100,   8,    20},
+  {GROUP_SOCKET,   "inflate",         limit_inflate,        &BYTE_100},
+  {GROUP_SOCKET,   "file-bgzf",       file_bgzf,            &BYTE_100,   8,    20,   "inflate"},
   {GROUP_SOCKET,   "small",           latency_idle,         &BYTE_100,   60,   20,   .unit = UNIT_MICROSECONDS},
   {GROUP_SOCKET,   "small-loaded",    latency_loaded,       &BYTE_100,   5000, 1000, .unit = UNIT_MICROSECONDS},
   {GROUP_SOCKET,   "cold",            latency_cold,         &BYTE_100,   30000, 5000, .unit = UNIT_MICROSECONDS},
@@ -58,6 +64,9 @@ const struct row ROWS[] = {
   {GROUP_SOCKET,   "file-minify-cuda", file_plain,          &MINIFY,     30,   48,   "pcie",  CLEAVE_ENGINE_CUDA},
   {GROUP_SOCKET,   "file-minify-cpu", file_plain,           &MINIFY,     0,    0,    "pread", CLEAVE_ENGINE_CPU},
   {GROUP_SOCKET,   "file-minify-auto", file_plain,          &MINIFY},
+  {GROUP_SOCKET,   "file-check-cuda", file_plain,           &CHECK,      35,   52,   "pcie",  CLEAVE_ENGINE_CUDA},
+  {GROUP_SOCKET,   "file-check-cpu",  file_plain,           &CHECK,      8,    30,   "pread", CLEAVE_ENGINE_CPU},
+  {GROUP_SOCKET,   "file-check-auto", file_plain,           &CHECK},
 };
 // clang-format on
 
