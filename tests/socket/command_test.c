@@ -56,6 +56,10 @@ static const struct {
     {{"split", "--records", "--binary"}, "--binary"},
     {{"split", "-z"}, "--strip"},
     {{"split", "a", "b", "c"}, "one input"},
+    {{"split", "--invalid", "drop"}, "fail or skip"},
+    {{"split", "--count", "--rejects", "/dev/null"}, "--invalid"},
+    {{"check", "--rejects", "-"}, "of its own"},
+    {{"check", "--spans"}, "not a flag of check"},
     {{"transduce"}, "--machine"},
     {{"transduce", "--machine", "json-minfy"}, "json-minfy"},
     {{"transduce", "--machine", "./absent"}, "./absent"},
@@ -70,7 +74,7 @@ START_TEST(misuse_exits_2_and_names_the_cause) {
 END_TEST
 
 START_TEST(each_command_has_help_with_an_example) {
-  static const char *const VERBS[] = {NULL, "split", "transduce", "machine", "status"};
+  static const char *const VERBS[] = {NULL, "split", "transduce", "machine", "status", "check"};
   struct blob help = output_of(command_run(ARGUMENTS("--help", VERBS[_i]), -1));
   assert_holds(help, "Example");
   assert_holds(help, "Exit status");
@@ -137,6 +141,11 @@ START_TEST(only_whole_records_are_written) {
       ARGUMENTS("split", "--format=csv", "--records", chunk, "--max-record-size=1K"), closed);
   assert_fails(ending, 1, "byte 4, is longer than --max-record-size");
   ck_assert_str_eq(ending.output.data, "a,b\n");
+
+  ending =
+      command_run(ARGUMENTS("split", "--format=csv", "--records", chunk, "--max-record-size=1K"),
+                  pipe_holding(csv_with_long_row("")));
+  assert_fails(ending, 1, "byte 4");
 }
 END_TEST
 
@@ -164,6 +173,38 @@ START_TEST(output_file_appears_whole_or_not_at_all) {
   struct stat status;
   ck_assert(stat(path.text, &status) == 0 && (status.st_mode & 0777) == 0640);
   ck_assert_uint_eq(temporaries_beside(path), 0);
+}
+END_TEST
+
+START_TEST(check_lists_bad_records_and_exits_1) {
+  struct temp_path list = temp_name("list");
+  struct blob input = blob_of_text("1\n{]\n\"\xff\"\n[\n2\n");
+  assert_fails(command_run_on(ARGUMENTS("check", "--format=jsonl", "-o", list.text), input), 1,
+               "3 of 5 records");
+  ck_assert_str_eq(blob_of_file(list.text).data, "2\tsyntax\n5\tutf8\n9\ttruncated\n");
+}
+END_TEST
+
+START_TEST(rejects_appear_whole_or_not_at_all) {
+  struct temp_path rejects = temp_name("rejects");
+  const char *const *arguments = ARGUMENTS("split", "--format=json-array", "--records",
+                                           "--invalid=skip", "--rejects", rejects.text);
+  assert_fails(command_run_on(arguments, blob_of_text("[1, {2}, [")), 1, "9");
+  ck_assert_int_ne(access(rejects.text, F_OK), 0);
+  ck_assert_uint_eq(temporaries_beside(rejects), 0);
+
+  struct ending ending = command_run_on(arguments, blob_of_text("[1, {2}, tru, []]"));
+  ck_assert_str_eq(output_of(ending).data, "1\n[]\n");
+  assert_holds(ending.errors, "skipped 2");
+  ck_assert_str_eq(blob_of_file(rejects.text).data, "{2}\ntru\n");
+
+  struct temp_path output = temp_name("output");
+  ending = command_run_on(
+      ARGUMENTS("split", "--count", "--invalid=skip", "--rejects=/dev/full", "-o", output.text),
+      blob_of_text("a\n\xff\n"));
+  ck_assert_int_eq(ending.status, 1);
+  assert_holds(ending.errors, "/dev/full: No space");
+  ck_assert_int_ne(access(output.text, F_OK), 0);
 }
 END_TEST
 
@@ -271,12 +312,14 @@ END_TEST
 void command_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, misuse_exits_2_and_names_the_cause, 0,
                       sizeof MISUSES / sizeof *MISUSES);
-  tcase_add_loop_test(tests, each_command_has_help_with_an_example, 0, 5);
+  tcase_add_loop_test(tests, each_command_has_help_with_an_example, 0, 6);
   tcase_add_test(tests, flags_take_sizes_and_escapes);
   tcase_add_test(tests, numbers_print_as_text_or_binary);
   tcase_add_test(tests, large_numbers_print_whole);
   tcase_add_loop_test(tests, only_whole_records_are_written, 0, 2);
   tcase_add_test(tests, output_file_appears_whole_or_not_at_all);
+  tcase_add_test(tests, check_lists_bad_records_and_exits_1);
+  tcase_add_test(tests, rejects_appear_whole_or_not_at_all);
   tcase_add_loop_test(tests, killed_daemon_or_command_leaves_no_output_file, 0, 2);
   tcase_add_test(tests, failed_input_and_output_exit_1);
   tcase_add_test(tests, missing_daemon_or_engine_exits_3);

@@ -125,6 +125,34 @@ static void add_machine_record(struct maker *maker) {
   record_end(maker, "");
 }
 
+static void add_json_value(struct maker *maker) {
+  record_begin(maker);
+  uint64_t depth = random_below(&maker->random, 4);
+  for (uint64_t i = 0; i < depth; i++) add(maker, i % 2 ? "{\"k\":\n" : "[1, ");
+  if (random_percent(&maker->random, 30)) {
+    add_word(maker, "123", 1);
+  } else {
+    add(maker, "\"");
+    add_word(maker, "a[]{}, ", 0);
+    add_maybe(maker, 30, "\\\"]\\\\");
+    add(maker, "\"");
+  }
+  while (depth-- > 0) add(maker, depth % 2 ? "}" : "]");
+  record_end(maker, "");
+}
+
+static void add_json_record(struct maker *maker) {
+  add_json_value(maker);
+  add(maker, random_percent(&maker->random, 50) ? " " : "\r\n");
+}
+
+static void add_json_array_record(struct maker *maker) {
+  if (maker->sample.starts.size > 0) add(maker, ",");
+  add_maybe(maker, 30, "\n ");
+  add_json_value(maker);
+  add_maybe(maker, 30, " ");
+}
+
 static const char CUT_MACHINE[] = "s \";\" s cut\ns \"\\\\\" e\ns any s\ne any s\n";
 
 static const struct {
@@ -149,6 +177,8 @@ static const struct {
     [SAMPLE_MACHINE] = {add_machine_record,
                         "",
                         {.machine_text = {CUT_MACHINE, sizeof CUT_MACHINE - 1}}},
+    [SAMPLE_JSON] = {add_json_record, "", {.format = "json"}},
+    [SAMPLE_JSON_ARRAY] = {add_json_array_record, " [", {.format = "json-array"}},
 };
 
 struct sample sample_make(enum sample_kind kind, size_t size) {
@@ -158,6 +188,7 @@ struct sample sample_make(enum sample_kind kind, size_t size) {
   maker.sample.options.struct_size = sizeof(struct cleave_options);
   add(&maker, KINDS[kind].head);
   while (maker.sample.text.size < size) KINDS[kind].add_record(&maker);
+  if (kind == SAMPLE_JSON_ARRAY) add(&maker, "]\n");
   return maker.sample;
 }
 

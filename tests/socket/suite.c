@@ -22,6 +22,7 @@ static const struct topic TOPICS[] = {
     {NULL, "view-cuda", gpu_view_add_tests},
     {"large-cpu", "large-cuda", large_add_tests},
     {"compressed-cpu", "compressed-cuda", compressed_add_tests},
+    {"check-cpu", "check-cuda", check_add_tests},
     {"jobs-cpu", "jobs-cuda", jobs_add_tests},
     {"library", NULL, library_add_tests},
     {"command", NULL, command_add_tests},

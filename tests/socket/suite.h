@@ -18,6 +18,7 @@ void arrow_add_tests(TCase *tests);
 void load_add_tests(TCase *tests);
 void large_add_tests(TCase *tests);
 void compressed_add_tests(TCase *tests);
+void check_add_tests(TCase *tests);
 void jobs_add_tests(TCase *tests);
 
 // This one runs on the CUDA engine alone.

@@ -88,6 +88,19 @@ START_TEST(pieces_give_what_the_whole_does) {
 }
 END_TEST
 
+START_TEST(pieces_keep_the_json_stack) {
+  struct blob input = blob_repeat("[{\"k\":", 300), tokens = blob_repeat("[{Kk", 300);
+  blob_add_text(&input, "12.5e3");
+  blob_add_text(&tokens, "Vv");
+  blob_add_text(&input, blob_repeat("},\"\\u00e9\"]", 300).data);
+  blob_add_text(&tokens, blob_repeat("}Ss]", 300).data);
+  struct outcome pieces = job_run_in_pieces(
+      input, *CLEAVE_OPTIONS(.machine = "json-tokens", .result = CLEAVE_OUTPUT_BYTES));
+  assert_done(&pieces.error);
+  blob_assert_equal(pieces.data, tokens, "tokens");
+}
+END_TEST
+
 START_TEST(later_piece_names_the_open_record) {
   struct blob input = blob_repeat("a;b\n", 100);
   blob_add_text(&input, "c;\"");
@@ -147,6 +160,7 @@ void transduce_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, each_output_alone_and_together, CLEAVE_OUTPUT_BYTES,
                       CLEAVE_OUTPUT_COUNT + 1);
   tcase_add_loop_test(tests, pieces_give_what_the_whole_does, 0, 4);
+  tcase_add_test(tests, pieces_keep_the_json_stack);
   tcase_add_test(tests, later_piece_names_the_open_record);
   tcase_add_loop_test(tests, failure_follows_the_output_before_it, 0, 2);
   tcase_add_loop_test(tests, no_output_at_all, 0, 2);
