@@ -93,7 +93,7 @@ static const struct flag FLAGS[] = {
 
     {"--range", MEMBER(range), FLAG_RANGE, SPLITS},
     {"--virtual-range", MEMBER(virtual_range), FLAG_VIRTUAL_RANGE, JOBS},
-    {"--compression", MEMBER(options.no_decompression), FLAG_COMPRESSION, JOBS},
+    {"--compression", MEMBER(options.compression), FLAG_COMPRESSION, JOBS},
     {"--encoding", MEMBER(options.encoding), FLAG_TEXT, JOBS},
 
     {"--engine", MEMBER(options.engine), FLAG_ENGINE, JOBS},
@@ -139,7 +139,7 @@ static bool flag_set_choice(enum flag_kind kind, void *member, const char *value
     *(uint32_t *)member = choice == 0 ? 32 : 64;
   } else {
     choice = word_find(value, (const char *[]){"auto", "none", NULL});
-    *(bool *)member = choice == 1;
+    *(enum cleave_compression *)member = (enum cleave_compression)choice;
   }
   return choice >= 0;
 }

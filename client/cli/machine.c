@@ -14,7 +14,7 @@ enum { MAX_MACHINE_SIZE = 8 << 20 };
 static bool machine_is_built_in(struct cleave_client *client, const char *name) {
   if (strpbrk(name, "/.")) return false;
   if (access(name, F_OK) != 0) return true;  // the daemon will say if there is no such one
-  char *rules = cleave_machine(client, CLEAVE_VIEW_RULES, CLEAVE_OPTIONS(.machine = name), NULL);
+  char *rules = cleave_machine(client, CLEAVE_MACHINE_SHOW, CLEAVE_OPTIONS(.machine = name), NULL);
   bool found = rules != NULL;
   free(rules);
   return found;

@@ -44,17 +44,17 @@ static bool command_run_input(struct command *command, struct cleave_client *cli
 
 static bool command_run_machine(struct command *command, struct cleave_client *client,
                                 struct sink *sink, struct cleave_error *error) {
-  const char *action = command->operand_count > 0 ? command->operands[0] : "";
-  enum cleave_view view = CLEAVE_VIEW_LIST;
-  if (strcmp(action, "show") == 0) view = CLEAVE_VIEW_RULES;
-  if (strcmp(action, "dot") == 0) view = CLEAVE_VIEW_DOT;
-  bool lists = strcmp(action, "list") == 0;
-  if (command->operand_count != (lists ? 1 : 2) || (!lists && view == CLEAVE_VIEW_LIST)) {
+  const char *word = command->operand_count > 0 ? command->operands[0] : "";
+  enum cleave_machine_action action = CLEAVE_MACHINE_LIST;
+  if (strcmp(word, "show") == 0) action = CLEAVE_MACHINE_SHOW;
+  if (strcmp(word, "dot") == 0) action = CLEAVE_MACHINE_DOT;
+  bool lists = strcmp(word, "list") == 0;
+  if (command->operand_count != (lists ? 1 : 2) || (!lists && action == CLEAVE_MACHINE_LIST)) {
     return error_set(error, CLEAVE_ERROR_USAGE, "machine takes list, show NAME or dot NAME");
   }
   command->machine = command->operands[1];
   return command_load_machine(command, client, error) &&
-         sink_write_answer(sink, cleave_machine(client, view, &command->options, error));
+         sink_write_answer(sink, cleave_machine(client, action, &command->options, error));
 }
 
 static bool command_run_status(const struct command *command, struct cleave_client *client,
@@ -62,8 +62,8 @@ static bool command_run_status(const struct command *command, struct cleave_clie
   if (command->operand_count > 0 || (command->json && command->prometheus)) {
     return error_set(error, CLEAVE_ERROR_USAGE, "status takes --json, --prometheus or neither");
   }
-  enum cleave_style style = command->json ? CLEAVE_STYLE_JSON : CLEAVE_STYLE_PLAIN;
-  if (command->prometheus) style = CLEAVE_STYLE_PROMETHEUS;
+  enum cleave_status_style style = command->json ? CLEAVE_STATUS_JSON : CLEAVE_STATUS_PLAIN;
+  if (command->prometheus) style = CLEAVE_STATUS_PROMETHEUS;
   return sink_write_answer(sink, cleave_status(client, style, error));
 }
 

@@ -54,6 +54,7 @@ enum cleave_reason {
   CLEAVE_REASON_FIELDS = 5,
 };
 
+// Its size never changes.
 struct cleave_error {
   enum cleave_code code;
   enum cleave_reason reason;  // where a bad record failed the job
@@ -126,8 +127,8 @@ enum cleave_result {
 
 enum cleave_engine { CLEAVE_ENGINE_AUTO = 0, CLEAVE_ENGINE_CPU = 1, CLEAVE_ENGINE_CUDA = 2 };
 enum cleave_empty { CLEAVE_EMPTY_DEFAULT = 0, CLEAVE_EMPTY_KEEP = 1, CLEAVE_EMPTY_SKIP = 2 };
-
 enum cleave_invalid { CLEAVE_INVALID_KEEP = 0, CLEAVE_INVALID_FAIL = 1, CLEAVE_INVALID_SKIP = 2 };
+enum cleave_compression { CLEAVE_COMPRESSION_AUTO = 0, CLEAVE_COMPRESSION_NONE = 1 };
 
 #define CLEAVE_TO_END UINT64_MAX
 
@@ -155,21 +156,23 @@ struct cleave_options {
   size_t struct_size;
   enum cleave_result result;
   enum cleave_engine engine;
+  enum cleave_empty empty;
+  enum cleave_invalid invalid;
+  enum cleave_compression compression;
+  uint32_t lines_per_record, fields, offset_width;
+  uint64_t skip_lines, part_size, parts, max_record_size, chunk_size, deadline_ms;
 
-  const char *format;
+  bool overlapping, strip, header;
+  bool rejects;   // also deliver CLEAVE_STREAM_REJECTS, and when skipping CLEAVE_STREAM_FAULTS
+  bool more;      // transduce: another piece follows, so report a carry and do not end the input
+  bool progress;  // also deliver batches that hold nothing but a position
+
+  const char *format, *encoding;
   const char *machine;               // the name of a built-in machine
   struct cleave_bytes machine_text;  // the content of a machine file
   struct cleave_bytes delimiter, starts_with, ends_with, comment, separator, escape;
   struct cleave_bytes quote;  // empty for none
-  enum cleave_empty empty;
-  uint32_t lines_per_record, fields, offset_width;
-  uint64_t skip_lines, part_size, parts, max_record_size;
-  bool overlapping, strip, header;
 
-  bool no_decompression;
-  bool more;      // transduce: another piece follows, so report a carry and do not end the input
-  bool progress;  // also deliver batches that hold nothing but a position
-  const char *encoding;
   const struct cleave_range *range;
   const struct cleave_virtual_range *virtual_range;
   struct cleave_bytes carry;  // the range's, from cleave_combine, or the last piece's
@@ -177,11 +180,6 @@ struct cleave_options {
   struct cleave_output output;  // in place of batches
   cleave_supply_fn *supply;     // in place of batches: count first, then ask for buffers
   void *context;                // for `supply`, and for the report
-  uint64_t chunk_size, deadline_ms;
-
-  enum cleave_invalid invalid;
-  bool rejects;  // also deliver CLEAVE_STREAM_REJECTS, and when skipping CLEAVE_STREAM_FAULTS
-  uint8_t reserved[3];  // zeros
 };
 
 #define CLEAVE_OPTIONS(...) \
@@ -213,9 +211,9 @@ struct cleave_batch {
   const void *values;  // int64_t, or int32_t where value_width is 4
   size_t value_count;
   uint32_t value_width;
-  bool unfinished;    // the last record goes on in the next batch that has records
-  uint64_t position;  // how far the input has been read
   enum cleave_stream stream;
+  uint64_t position;         // how far the input has been read
+  bool unfinished;           // the last record goes on in the stream's next batch that has records
   int64_t unfinished_start;  // that record's position in the input, or -1 where it is not known
 };
 
@@ -264,10 +262,10 @@ struct cleave_report {
 
   // Set at the end.
   uint64_t input_bytes;
-  uint64_t count;  // of records, parts or a transducer's output bytes
+  uint64_t count;      // of records, parts or a transducer's output bytes
+  uint64_t bad_count;  // of records that a check found, or that were skipped
   uint64_t data_size, value_count, nanoseconds;
   struct cleave_bytes summary, carry;  // versioned bytes, fit to store or send to another host
-  uint64_t bad_count;                  // of records that a check found, or that were skipped
 };
 
 // It lasts until the job is closed.
@@ -301,6 +299,13 @@ struct cleave_buffer *cleave_buffer_create(struct cleave_client *client, uint64_
 void *cleave_buffer_data(const struct cleave_buffer *buffer);
 uint64_t cleave_buffer_size(const struct cleave_buffer *buffer);
 
+// Fills a buffer from its start with the whole of an input, and sets `*size` to how many bytes that
+// was. An input that does not fit is an error. `options` may be NULL, or say how to read the input:
+// its compression, encoding, virtual range and deadline.
+bool cleave_buffer_load(struct cleave_buffer *buffer, const struct cleave_input *input,
+                        const struct cleave_options *options, uint64_t *size,
+                        struct cleave_error *error);
+
 // Copies between two buffers of one client, wherever they are, and waits for that.
 bool cleave_buffer_copy(struct cleave_buffer *to, uint64_t to_offset, struct cleave_buffer *from,
                         uint64_t from_offset, uint64_t size, struct cleave_error *error);
@@ -310,13 +315,22 @@ void cleave_buffer_close(struct cleave_buffer *buffer);
 
 // Questions. Each answer is text, for the caller to free.
 
-enum cleave_style { CLEAVE_STYLE_PLAIN = 0, CLEAVE_STYLE_JSON = 1, CLEAVE_STYLE_PROMETHEUS = 2 };
-char *cleave_status(struct cleave_client *client, enum cleave_style style,
+enum cleave_status_style {
+  CLEAVE_STATUS_PLAIN = 0,
+  CLEAVE_STATUS_JSON = 1,
+  CLEAVE_STATUS_PROMETHEUS = 2,
+};
+
+char *cleave_status(struct cleave_client *client, enum cleave_status_style style,
                     struct cleave_error *error);
 
-// Lists the built-in machines, or shows the one that `options` names as rules or for Graphviz.
-enum cleave_view { CLEAVE_VIEW_LIST = 0, CLEAVE_VIEW_RULES = 1, CLEAVE_VIEW_DOT = 2 };
-char *cleave_machine(struct cleave_client *client, enum cleave_view view,
+enum cleave_machine_action {
+  CLEAVE_MACHINE_LIST = 0,  // the built-in machines
+  CLEAVE_MACHINE_SHOW = 1,  // the rules of the one that `options` names
+  CLEAVE_MACHINE_DOT = 2,   // the same, for Graphviz
+};
+
+char *cleave_machine(struct cleave_client *client, enum cleave_machine_action action,
                      const struct cleave_options *options, struct cleave_error *error);
 
 #ifdef __cplusplus

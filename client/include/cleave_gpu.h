@@ -14,11 +14,6 @@
 extern "C" {
 #endif
 
-// Fills a buffer, on the GPU or the host, from its start with the whole of an input, and sets
-// `*size` to how many bytes that was. An input that does not fit is an error.
-bool cleave_buffer_load(struct cleave_buffer *buffer, const struct cleave_input *input,
-                        bool decompress, uint64_t *size, struct cleave_error *error);
-
 // The library owns this struct, and may add to its end.
 struct cleave_gpu_view {
   void *data;     // a device pointer, in the device's primary context (the CUDA runtime's)

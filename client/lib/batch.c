@@ -129,7 +129,7 @@ void batch_receive(struct cleave_client *client, struct cleave_job *job,
       .value_width = job->value_width,
       .unfinished = wire->unfinished,
       .position = wire->position,
-      .unfinished_start = wire->has_record_start ? (int64_t)wire->record_start : -1,
+      .unfinished_start = wire->has_unfinished_start ? (int64_t)wire->unfinished_start : -1,
       .stream = (enum cleave_stream)wire->stream,
   };
   if (!batch_locate(batch, wire)) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "client/lib/job.h"
+#include "client/lib/options.h"
 
 struct cleave_buffer {
   struct cleave_client *client;
@@ -14,6 +15,10 @@ struct cleave_buffer {
 
 struct cleave_buffer *cleave_buffer_create(struct cleave_client *client, uint64_t size,
                                            enum cleave_place place, struct cleave_error *error) {
+  if (place != CLEAVE_ON_HOST && place != CLEAVE_ON_GPU) {
+    error_set(error, CLEAVE_ERROR_USAGE, "the buffer's place is of no known kind");
+    return NULL;
+  }
   struct cleave_buffer *buffer = malloc(sizeof *buffer);
   if (!buffer) {
     error_no_memory(error);
@@ -87,15 +92,20 @@ bool cleave_buffer_copy(struct cleave_buffer *to, uint64_t to_offset, struct cle
 
 // A job that copies its input, so that the bytes take the same fast way as any job's.
 bool cleave_buffer_load(struct cleave_buffer *buffer, const struct cleave_input *input,
-                        bool decompress, uint64_t *size, struct cleave_error *error) {
+                        const struct cleave_options *options, uint64_t *size,
+                        struct cleave_error *error) {
   if (!buffer || !size) {
     return error_set(error, CLEAVE_ERROR_USAGE, "the buffer or the place for its size is NULL");
   }
-  struct cleave_job *job = cleave_submit(
-      buffer->client, input,
-      CLEAVE_OPTIONS(.result = CLEAVE_OUTPUT_BYTES, .machine_text = CLEAVE_LITERAL("all any all $"),
-                     .no_decompression = !decompress, .output = {.data = buffer}),
-      error);
+  struct cleave_options copy;
+  if (!options_import(options, &copy, error)) return false;
+  if (copy.result || copy.machine_text.data || copy.output.data || copy.output.values) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "a load takes no result, machine or output");
+  }
+  copy.result = CLEAVE_OUTPUT_BYTES;
+  copy.machine_text = CLEAVE_LITERAL("all any all $");
+  copy.output.data = buffer;
+  struct cleave_job *job = cleave_submit(buffer->client, input, &copy, error);
   bool done = job && cleave_finish(job, error);
   *size = done ? job->report.data_size : 0;
   cleave_job_close(job);

@@ -7,7 +7,7 @@
 // The structs as the first release had them. Members added since are zero for an older caller.
 #define SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof((type){0}.member))
 enum {
-  FIRST_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_options, reserved),
+  FIRST_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_options, context),
   FIRST_INPUT_SIZE = SIZE_THROUGH(struct cleave_input, size),
 };
 
@@ -62,8 +62,8 @@ static void wire_set_64(protobuf_c_boolean *has, uint64_t *field, uint64_t value
 
 static void wire_set_program(Cleave__Wire__Options *wire, const struct cleave_options *options) {
   wire->format = (char *)options->format;
-  wire->builtin = (char *)options->machine;
-  wire_set_bytes(&wire->has_machine, &wire->machine, options->machine_text);
+  wire->machine = (char *)options->machine;
+  wire_set_bytes(&wire->has_machine_text, &wire->machine_text, options->machine_text);
   wire_set_bytes(&wire->has_delimiter, &wire->delimiter, options->delimiter);
   wire_set_bytes(&wire->has_starts_with, &wire->starts_with, options->starts_with);
   wire_set_bytes(&wire->has_ends_with, &wire->ends_with, options->ends_with);
@@ -80,7 +80,8 @@ static void wire_set_program(Cleave__Wire__Options *wire, const struct cleave_op
 
 static void wire_set_source(Cleave__Wire__Options *wire, const struct cleave_options *options) {
   wire->encoding = (char *)options->encoding;
-  wire->has_no_decompression = wire->no_decompression = options->no_decompression;
+  wire->has_compression = options->compression != CLEAVE_COMPRESSION_AUTO;
+  wire->compression = (Cleave__Wire__Compression)options->compression;
   wire->has_header = wire->header = options->header;
   wire->has_more = wire->more = options->more;
   wire_set_64(&wire->has_skip_lines, &wire->skip_lines, options->skip_lines);

@@ -13,7 +13,7 @@ static char *client_ask_text(struct cleave_client *client, Cleave__Wire__Request
   return text;
 }
 
-char *cleave_status(struct cleave_client *client, enum cleave_style style,
+char *cleave_status(struct cleave_client *client, enum cleave_status_style style,
                     struct cleave_error *error) {
   Cleave__Wire__AskStatus ask = CLEAVE__WIRE__ASK_STATUS__INIT;
   ask.has_style = true;
@@ -24,14 +24,14 @@ char *cleave_status(struct cleave_client *client, enum cleave_style style,
   return client_ask_text(client, &request, error);
 }
 
-char *cleave_machine(struct cleave_client *client, enum cleave_view view,
+char *cleave_machine(struct cleave_client *client, enum cleave_machine_action action,
                      const struct cleave_options *options, struct cleave_error *error) {
   struct cleave_options known;
   if (!options_import(options, &known, error)) return NULL;
   Cleave__Wire__Options wire_options = options_to_wire(&known);
   Cleave__Wire__AskMachine ask = CLEAVE__WIRE__ASK_MACHINE__INIT;
   ask.has_view = true;
-  ask.view = (Cleave__Wire__AskMachine__View)view;
+  ask.view = (Cleave__Wire__AskMachine__View)action;
   ask.options = &wire_options;
   Cleave__Wire__Request request = request_for(0);
   request.kind_case = CLEAVE__WIRE__REQUEST__KIND_MACHINE;

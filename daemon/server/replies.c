@@ -170,7 +170,7 @@ static void send_slot(struct connection *connection, uint64_t id, const struct s
   SET(wire, position, batch->position);
   if (batch->unfinished) SET(wire, unfinished, true);
   if (batch->unfinished && batch->record_start != NO_POSITION) {
-    SET(wire, record_start, batch->record_start);
+    SET(wire, unfinished_start, batch->record_start);
   }
   if (segment) {
     if (!segment_is_known(segment)) {

@@ -37,14 +37,17 @@ bool options_from_wire(const Cleave__Wire__Options *wire, struct options *option
                        struct failure *failure) {
   static const Cleave__Wire__Options none = CLEAVE__WIRE__OPTIONS__INIT;
   if (!wire) wire = &none;
+  if ((unsigned)wire->compression > CLEAVE__WIRE__COMPRESSION__COMPRESSION_NONE) {
+    return fail(failure, FAILURE_USAGE, "--compression takes auto or none");
+  }
   *options = (struct options){
       .result = wire->result,
       .empty = wire->empty,
       .engine = wire->engine,
       .format = text_of_name(wire->format),
-      .builtin = text_of_name(wire->builtin),
+      .builtin = text_of_name(wire->machine),
       .encoding = text_of_name(wire->encoding),
-      .machine = BYTES(wire, machine),
+      .machine = BYTES(wire, machine_text),
       .delimiter = BYTES(wire, delimiter),
       .starts_with = BYTES(wire, starts_with),
       .ends_with = BYTES(wire, ends_with),
@@ -55,7 +58,7 @@ bool options_from_wire(const Cleave__Wire__Options *wire, struct options *option
       .overlapping = wire->overlapping,
       .strip = wire->strip,
       .header = wire->header,
-      .no_decompression = wire->no_decompression,
+      .no_decompression = wire->compression == CLEAVE__WIRE__COMPRESSION__COMPRESSION_NONE,
       .more = wire->more,
       .offset_width = NUMBER(wire, offset_width),
       .range_offset = NUMBER(wire, range_offset),

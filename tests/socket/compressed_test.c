@@ -63,8 +63,9 @@ END_TEST
 
 START_TEST(decompression_can_be_turned_off) {
   struct blob packed = pack(blob_repeat("a\n", 100), _i, &(struct blob){0});
-  struct outcome outcome = job_run(
-      packed, FROM_FILE, CLEAVE_OPTIONS(.result = CLEAVE_RECORDS, .no_decompression = true));
+  struct outcome outcome =
+      job_run(packed, FROM_FILE,
+              CLEAVE_OPTIONS(.result = CLEAVE_RECORDS, .compression = CLEAVE_COMPRESSION_NONE));
   blob_assert_equal(outcome.data, packed, "records");
   ck_assert(outcome.report.file_positions);
 }

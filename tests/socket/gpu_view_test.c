@@ -46,7 +46,7 @@ START_TEST(a_buffer_is_loaded_once_for_many_jobs) {
   int fd = _i ? pipe_holding(sample.text) : file_holding(sample.text);
   uint64_t size;
   struct cleave_error error;
-  if (!cleave_buffer_load(buffer, CLEAVE_FD(fd), true, &size, &error)) assert_done(&error);
+  if (!cleave_buffer_load(buffer, CLEAVE_FD(fd), NULL, &size, &error)) assert_done(&error);
   close(fd);
   ck_assert_uint_eq(size, sample.text.size);
   for (enum cleave_result result = CLEAVE_OFFSETS; result <= CLEAVE_RECORDS; result++) {
@@ -57,11 +57,13 @@ START_TEST(a_buffer_is_loaded_once_for_many_jobs) {
     sample_check(&sample, &sample.options, &outcome);
   }
 
-  ck_assert(cleave_buffer_load(buffer, CLEAVE_MEMORY("\x1f\x8b", 2), false, &size, NULL));
-  ck_assert(!cleave_buffer_load(buffer, CLEAVE_MEMORY("\x1f\x8b", 2), true, &size, &error));
+  ck_assert(cleave_buffer_load(buffer, CLEAVE_MEMORY("\x1f\x8b", 2),
+                               CLEAVE_OPTIONS(.compression = CLEAVE_COMPRESSION_NONE), &size,
+                               NULL));
+  ck_assert(!cleave_buffer_load(buffer, CLEAVE_MEMORY("\x1f\x8b", 2), NULL, &size, &error));
   assert_error(&error, CLEAVE_ERROR_INPUT, "gzip");
   ck_assert(
-      !cleave_buffer_load(buffer_create(3, place), CLEAVE_MEMORY("four", 4), true, &size, &error));
+      !cleave_buffer_load(buffer_create(3, place), CLEAVE_MEMORY("four", 4), NULL, &size, &error));
   ck_assert_ptr_nonnull(strstr(error.message, "buffer"));
 }
 END_TEST
@@ -101,7 +103,7 @@ START_TEST(a_view_outlives_its_buffer_and_daemon) {
   struct cleave_client *client = server_connect(&server);
   struct cleave_buffer *buffer = cleave_buffer_create(client, 4, CLEAVE_ON_GPU, NULL);
   uint64_t size;
-  ck_assert(cleave_buffer_load(buffer, CLEAVE_MEMORY("kept", 4), false, &size, NULL));
+  ck_assert(cleave_buffer_load(buffer, CLEAVE_MEMORY("kept", 4), NULL, &size, NULL));
   const struct cleave_gpu_view *view = view_of(buffer);
   cleave_buffer_close(buffer);
 

@@ -74,7 +74,7 @@ START_TEST(lost_daemon_fails_every_job) {
     ck_assert(!cleave_finish(jobs[i], &error));
     assert_error(&error, CLEAVE_ERROR_UNAVAILABLE, "lost the daemon");
   }
-  ck_assert_ptr_null(cleave_status(client, CLEAVE_STYLE_PLAIN, &error));
+  ck_assert_ptr_null(cleave_status(client, CLEAVE_STATUS_PLAIN, &error));
   assert_error(&error, CLEAVE_ERROR_UNAVAILABLE, "lost the daemon");
   cleave_disconnect(client);
 }
