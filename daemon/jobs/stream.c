@@ -11,6 +11,9 @@
 // Each stream starts on a cache line, and the values have a spare one at each end.
 enum { LINE = 64, SLOT_OVERHEAD = 3 * LINE };
 
+// With less room than this left, the CPU engine writes by way of a copy.
+enum { HEADROOM = 2 * OUTPUT_MIN_ROOM + LINE };
+
 // In bytes.
 struct wish {
   uint64_t data, values;
@@ -18,7 +21,7 @@ struct wish {
 
 static uint64_t stream_wish(uint64_t expected, uint64_t so_far, uint64_t worst) {
   uint64_t likely = larger(expected + expected / 16, so_far * 2);
-  return smaller(smaller(likely, worst), SLOT_MAX_SIZE) + OUTPUT_MIN_ROOM;
+  return smaller(smaller(likely, worst), SLOT_MAX_SIZE) + HEADROOM;
 }
 
 static struct wish task_wish(const struct job *job, const struct task *task) {
