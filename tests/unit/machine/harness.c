@@ -41,9 +41,8 @@ void programs_free(struct programs *programs) {
   for (size_t i = 0; i < programs->count; i++) program_free(programs->programs[i]);
 }
 
-// With no more margin than a chunk must have, and no word of the input's end that it need not have.
-static struct chunk chunk_of(const struct program *program, const struct input *input, size_t begin,
-                             size_t end) {
+struct chunk chunk_of(const struct program *program, const struct input *input, size_t begin,
+                      size_t end) {
   bool ends = input->size - end < program->lookahead;
   return (struct chunk){
       .data = input->bytes + begin,
@@ -125,6 +124,8 @@ static const char *run_compare(const struct run *run, const struct run *expected
     bool names_record = program->reasons[tally->reason].names_record;
     uint64_t position = names_record ? tally->last_start : tally->carry.position;
     if (position != answer->error_position) return "the error's position";
+    const char *reason = program->reasons[tally->reason].text;
+    if (answer->error_words && !strstr(reason, answer->error_words)) return reason;
   }
   // A split that fails has begun one record more, and must not have ended it.
   size_t open_marks = tally->failed && (shape == SHAPE_STARTS || shape == SHAPE_SPANS);
@@ -143,11 +144,12 @@ static bool carries_equal(struct carry one, struct carry other) {
   return one.position == other.position && one.state == other.state && one.counter == other.counter;
 }
 
+// A nested program has no summaries.
 static struct carry carry_by_summaries(const struct program *program, const struct input *input,
                                        size_t end) {
   size_t edges[] = {0, end / 2, end};
   struct carry carry = {0};
-  for (int i = 0; i < 2; i++) {
+  for (int i = 0; i < 2 && !program->nest; i++) {
     struct chunk chunk = chunk_of(program, input, edges[i], edges[i + 1]);
     struct summary summary;
     scalar_summarize(program, &chunk, edges[i], edges[i + 1], &summary);
@@ -177,7 +179,8 @@ static const char *cut_compare(const struct programs *all, size_t index, const s
   struct run run;
   run.tally = no_tally;
   run_up_to(&run, program, input, cut);
-  if (!run.tally.failed && !carries_equal(run.tally.carry, summarized)) return "the carry";
+  if (!run.tally.failed && !program->nest && !carries_equal(run.tally.carry, summarized))
+    return "the carry";
   if (!run.tally.failed && (shape == SHAPE_SPANS || shape == SHAPE_RECORDS) &&
       !closes_earlier_records(&run, program, input, answer)) {
     return "RULE_CLOSES";
@@ -186,7 +189,7 @@ static const char *cut_compare(const struct programs *all, size_t index, const s
   return run_compare(&run, expected, program, shape, answer);
 }
 
-static const char *input_in_hex(const struct input *input) {
+const char *input_in_hex(const struct input *input) {
   static char hex[2 * MAX_INPUT + 1];
   hex[0] = '\0';
   for (size_t i = 0; i < input->size; i++) snprintf(hex + 2 * i, 3, "%02x", input->bytes[i]);

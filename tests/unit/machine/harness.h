@@ -9,7 +9,7 @@
 #include "tests/support/random.h"
 #include "tests/support/test.h"
 
-enum { MAX_INPUT = 1200, MAX_OUTPUT = 2048 };
+enum { MAX_INPUT = 2600, MAX_OUTPUT = 3000 };
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 // Unlike ck_assert, this writes nothing to Check's log when it holds, which matters in a hot loop.
@@ -36,6 +36,7 @@ struct answer {
   size_t size;
   bool fails;
   size_t error_position;
+  const char *error_words;  // a part of the reason, or NULL for any
 };
 
 struct programs {
@@ -47,6 +48,8 @@ struct programs {
 struct text text(const char *string);
 struct input input_of(const char *string);
 struct input input_random(struct random *random, size_t most, const char *alphabet);
+
+bool is_one_of(int byte, const char *bytes);
 
 // With the command's default dialect.
 struct recipe format_recipe(const char *name);
@@ -61,10 +64,17 @@ void answer_fail(struct answer *answer, size_t position);
 // The size of the LF, CRLF or CR at `at`, or 0.
 size_t line_end_size(const struct input *input, size_t at);
 
+size_t find_lf(const struct input *input, size_t at);
+
 // Where the content of the line that has `at` ends.
 size_t line_content_end(const struct input *input, size_t at);
 
 struct program *compile(struct recipe recipe);
+
+// With no more margin than a chunk must have, and no word of the input's end that it need not have.
+struct chunk chunk_of(const struct program *program, const struct input *input, size_t begin,
+                      size_t end);
+const char *input_in_hex(const struct input *input);
 
 // Every shape of the recipe's kind: for splits, or for transducers.
 struct programs programs_compile(struct recipe recipe);
@@ -81,6 +91,9 @@ TCase *lines_tests(void);
 TCase *pattern_tests(void);
 TCase *csv_tests(void);
 TCase *json_tests(void);
+TCase *json_split_tests(void);
+TCase *json_tokens_tests(void);
+TCase *check_tests(void);
 TCase *machine_file_tests(void);
 TCase *random_machine_tests(void);
 TCase *render_tests(void);

@@ -59,3 +59,12 @@ size_t line_content_end(const struct input *input, size_t at) {
   while (at < input->size && !line_end_size(input, at)) at++;
   return at;
 }
+
+size_t find_lf(const struct input *input, size_t at) {
+  while (at < input->size && input->bytes[at] != '\n') at++;
+  return at;
+}
+
+bool is_one_of(int byte, const char *bytes) {
+  return byte > 0 && strchr(bytes, byte) != NULL;
+}

@@ -1,15 +1,6 @@
 // The `jsonl` format, and the JSON machines against references that skip whole strings.
 #include "tests/unit/machine/harness.h"
 
-static bool is_one_of(uint8_t byte, const char *bytes) {
-  return byte != 0 && strchr(bytes, byte) != NULL;
-}
-
-static size_t find_lf(const struct input *input, size_t at) {
-  while (at < input->size && input->bytes[at] != '\n') at++;
-  return at;
-}
-
 START_TEST(jsonl_splits_at_lf) {
   struct random random = {test_seed() + _i};
   struct recipe recipe = format_recipe("jsonl");

@@ -9,6 +9,9 @@ Suite *test_suite(void) {
   suite_add_tcase(suite, pattern_tests());
   suite_add_tcase(suite, csv_tests());
   suite_add_tcase(suite, json_tests());
+  suite_add_tcase(suite, json_split_tests());
+  suite_add_tcase(suite, json_tokens_tests());
+  suite_add_tcase(suite, check_tests());
   suite_add_tcase(suite, machine_file_tests());
   suite_add_tcase(suite, random_machine_tests());
   suite_add_tcase(suite, render_tests());

@@ -20,6 +20,10 @@ static const struct pinned {
     {.format = "lines", .ends_with = "//", .expected = {4, 6, 2, 0xa4bf45dfc8564a96}},
     {.format = "csv", .expected = {5, 5, 0, 0xe6bb6ff7138e0faa}},
     {.format = "jsonl", .expected = {2, 3, 0, 0xf9c21bf5a4e3dff5}},
+    {.format = "json", .expected = {4, 24, 0, 0xc2789532f6aae9e5}},
+    {.format = "json-array", .expected = {7, 36, 0, 0x9a1e5cae9c4981c2}},
+    {.builtin = "json-tokens", .expected = {36, 120, 0, 0x66b3553e5a64a1c1}},
+    {.builtin = "jsonl-tokens", .expected = {37, 124, 0, 0x2cb723aa4dc5bc80}},
     {.builtin = "json-brackets", .expected = {3, 4, 0, 0x414f2feff8878eaa}},
     {.builtin = "jsonl-minify", .expected = {5, 6, 0, 0xf18848c2a912955b}},
     {.builtin = "jsonl-quotes", .expected = {5, 5, 0, 0x80b8713791b73ed2}},
@@ -34,11 +38,12 @@ START_TEST(sizes_and_fingerprints_are_pinned) {
   if (pin->ends_with) recipe.ends_with = text(pin->ends_with);
   recipe.lines_per_record = pin->lines_per_record;
   struct program *program = compile(recipe);
-  ck_assert_uint_eq(program->state_count, pin->expected.states);
-  ck_assert_uint_eq(program_symbol_count(program), pin->expected.symbols);
-  ck_assert_uint_eq(program->lookahead, pin->expected.lookahead);
-  ck_assert_msg(program_fingerprint(program) == pin->expected.fingerprint,
-                "the fingerprint is 0x%016llx", (unsigned long long)program_fingerprint(program));
+  uint32_t symbols = program_symbol_count(program);
+  ck_assert_msg(program->state_count == pin->expected.states && symbols == pin->expected.symbols &&
+                    program->lookahead == pin->expected.lookahead &&
+                    program_fingerprint(program) == pin->expected.fingerprint,
+                "the program is {%u, %u, %u, 0x%016llx}", program->state_count, symbols,
+                program->lookahead, (unsigned long long)program_fingerprint(program));
   program_free(program);
 }
 END_TEST
@@ -64,6 +69,8 @@ START_TEST(unlike_options_have_unlike_fingerprints) {
       {.format = "csv", .dialect = {',', '"', NO_BYTE, '#'}},
       {.format = "jsonl"},
       {.format = "jsonl", .empty = EMPTY_KEEP},
+      {.format = "json"},
+      {.format = "json-array"},
   };
   uint64_t seen[COUNT_OF(recipes)];
   for (size_t i = 0; i < COUNT_OF(recipes); i++) {

@@ -77,6 +77,14 @@ START_TEST(labels_stay_text) {
 }
 END_TEST
 
+START_TEST(a_nested_machine_shows_its_stack) {
+  char *rules = render(builtin_recipe("json-tokens"), RENDER_RULES);
+  ck_assert_ptr_nonnull(strstr(rules, "\"]\" @array "));
+  ck_assert_ptr_nonnull(strstr(rules, "\"[\" @too-deep "));
+  free(rules);
+}
+END_TEST
+
 START_TEST(only_machines_are_rendered) {
   struct recipe recipe = format_recipe("lines");
   struct failure failure = {0};
@@ -90,6 +98,7 @@ TCase *render_tests(void) {
   tcase_add_test(tests, every_builtin_parses_back);
   tcase_add_test(tests, rules_keep_their_names);
   tcase_add_test(tests, labels_stay_text);
+  tcase_add_test(tests, a_nested_machine_shows_its_stack);
   tcase_add_test(tests, only_machines_are_rendered);
   return tests;
 }
