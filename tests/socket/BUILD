@@ -3,22 +3,37 @@
 
 load("//deploy/bazel:check.bzl", "check_test")
 
-check_test(
-    name = "socket_test",
-    srcs = glob([
-        "*.c",
-        "*.h",
-    ]),
+cc_library(
+    name = "rig",
+    testonly = True,
+    srcs = glob(
+        ["*.c"],
+        exclude = [
+            "*_test.c",
+            "topics.c",
+        ],
+    ),
+    hdrs = glob(["*.h"]),
     data = [
-        "cases.jsonl",
         "//client:cleave",
-        "//client:shard_csv",
         "//daemon:cleaved",
     ],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//client:libcleave",
         "//deploy/bazel:zlib",
         "//deploy/bazel:zstd",
         "//proto",
+        "//tests/support",
     ],
+)
+
+check_test(
+    name = "socket_test",
+    srcs = ["topics.c"] + glob(["*_test.c"]),
+    data = [
+        "cases.jsonl",
+        "//client:shard_csv",
+    ],
+    deps = [":rig"],
 )

@@ -1,4 +1,4 @@
-// Blobs never free, so that a test can copy and return them like numbers.
+// Blobs are not freed one by one, so that a test can copy and return them like numbers.
 #include "tests/socket/blob.h"
 
 #include <stdio.h>
@@ -22,6 +22,18 @@ static void blob_grow(struct blob *blob, size_t room) {
   if (blob->data) memcpy(block->bytes, blob->data, blob->size);
   blob->data = block->bytes;
   blob->room = room;
+}
+
+const void *blobs_mark(void) {
+  return newest_block;
+}
+
+void blobs_free_since(const void *mark) {
+  while (newest_block != mark) {
+    struct block *block = newest_block;
+    newest_block = block->older;
+    free(block);
+  }
 }
 
 void blob_add(struct blob *blob, const void *bytes, size_t size) {

@@ -19,6 +19,10 @@ struct blob blob_of_text(const char *text);
 struct blob blob_of_file(const char *path);
 struct blob blob_repeat(const char *text, size_t times);
 
+// For a test that runs long: frees every blob that was made or grew since the mark.
+const void *blobs_mark(void);
+void blobs_free_since(const void *mark);
+
 size_t blob_value_count(struct blob blob);
 int64_t blob_value(struct blob blob, size_t index);
 

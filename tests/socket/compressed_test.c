@@ -1,53 +1,12 @@
 // Compressed and encoded input gives the plain input's records, and a damaged stream an error.
-#include <sys/param.h>
-#include <zlib.h>
-#include <zstd.h>
-
+#include "tests/socket/pack.h"
 #include "tests/socket/sample.h"
 
-enum packing { GZIP, BGZF, ZSTD, PACKINGS };
 static const char *const PACKING_NAMES[] = {"gzip", "bgzf", "zstd"};
-
-enum { MEMBER_SIZE = 30000, MEMBER_ROOM = 1 << 16, GZIP_WINDOW = 16 + MAX_WBITS };
-
-static void add_gzip_member(struct blob *packed, const char *bytes, size_t size, bool is_bgzf) {
-  uint8_t member[MEMBER_ROOM];
-  z_stream stream = {.next_in = (Bytef *)bytes,
-                     .avail_in = (uInt)size,
-                     .next_out = member,
-                     .avail_out = sizeof member};
-  gz_header header = {.extra = (Bytef[]){'B', 'C', 2, 0, 0, 0}, .extra_len = 6, .os = 255};
-  deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY);
-  if (is_bgzf) deflateSetHeader(&stream, &header);
-  ck_assert_int_eq(deflate(&stream, Z_FINISH), Z_STREAM_END);
-  if (is_bgzf) {  // the extra field holds the block's size, less one
-    member[16] = (uint8_t)(stream.total_out - 1);
-    member[17] = (uint8_t)((stream.total_out - 1) >> 8);
-  }
-  blob_add(packed, member, stream.total_out);
-  deflateEnd(&stream);
-}
-
-// `members` receives where each member starts.
-static struct blob pack(struct blob plain, enum packing packing, struct blob *members) {
-  struct blob packed = {0};
-  for (size_t done = 0; done < plain.size; done += MEMBER_SIZE) {
-    size_t size = MIN(MEMBER_SIZE, plain.size - done);
-    blob_add_value(members, (int64_t)packed.size);
-    if (packing == ZSTD) {
-      char frame[MEMBER_ROOM];
-      blob_add(&packed, frame, ZSTD_compress(frame, sizeof frame, plain.data + done, size, 1));
-    } else {
-      add_gzip_member(&packed, plain.data + done, size, packing == BGZF);
-    }
-  }
-  if (packing == BGZF) add_gzip_member(&packed, "", 0, true);
-  return packed;
-}
 
 START_TEST(compressed_input_gives_the_plain_records) {
   struct sample sample = sample_make(SAMPLE_CSV, 1000000);
-  struct blob packed = pack(sample.text, _i, &(struct blob){0});
+  struct blob packed = blob_pack(sample.text, _i, &(struct blob){0});
   struct cleave_options options = sample.options;
   struct cleave_range range = {400001, 300000};
   for (enum route route = FROM_FILE; route <= FROM_HOST_BUFFER; route++) {
@@ -62,7 +21,7 @@ START_TEST(compressed_input_gives_the_plain_records) {
 END_TEST
 
 START_TEST(decompression_can_be_turned_off) {
-  struct blob packed = pack(blob_repeat("a\n", 100), _i, &(struct blob){0});
+  struct blob packed = blob_pack(blob_repeat("a\n", 100), _i, &(struct blob){0});
   struct outcome outcome =
       job_run(packed, FROM_FILE,
               CLEAVE_OPTIONS(.result = CLEAVE_RECORDS, .compression = CLEAVE_COMPRESSION_NONE));
@@ -72,7 +31,7 @@ START_TEST(decompression_can_be_turned_off) {
 END_TEST
 
 START_TEST(cut_off_stream_is_an_error) {
-  struct blob packed = pack(sample_make(SAMPLE_LOG, 200000).text, _i, &(struct blob){0});
+  struct blob packed = blob_pack(sample_make(SAMPLE_LOG, 200000).text, _i, &(struct blob){0});
   packed.size -= 28;  // for BGZF, just its end block
   for (enum route route = FROM_FILE; route <= FROM_PIPE; route++) {
     struct outcome outcome = job_try(packed, route, CLEAVE_OPTIONS(.result = CLEAVE_COUNT));
@@ -83,7 +42,7 @@ END_TEST
 
 START_TEST(virtual_range_is_the_input) {
   struct blob plain = sample_make(SAMPLE_NEWLINE, 200000).text, members = {0};
-  struct blob packed = pack(plain, BGZF, &members);
+  struct blob packed = blob_pack(plain, BGZF, &members);
   struct cleave_virtual_range range = {(uint64_t)blob_value(members, 1) << 16 | 5,
                                        (uint64_t)blob_value(members, 4) << 16 | 77};
   size_t begin = MEMBER_SIZE + 5, end = 4 * MEMBER_SIZE + 77;

@@ -5,16 +5,6 @@
 
 #include "tests/socket/sample.h"
 
-// Its output is far more than any ring holds, so it runs for as long as a test lets it.
-static struct cleave_job *job_start_endless(struct cleave_client *client, uint64_t deadline_ms) {
-  int fd = file_holding((struct blob){0});
-  ck_assert_int_eq(ftruncate(fd, (off_t)1 << 40), 0);
-  struct cleave_job *job = job_start(
-      client, CLEAVE_FD(fd), CLEAVE_OPTIONS(.delimiter = {"", 1}, .deadline_ms = deadline_ms));
-  close(fd);
-  return job;
-}
-
 static void assert_client_serves(void) {
   struct sample sample = sample_make(SAMPLE_CSV, 500000);
   sample_run(&sample, FROM_FILE, &sample.options);

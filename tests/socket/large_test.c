@@ -61,8 +61,7 @@ START_TEST(width_32_holds_its_largest_value_and_never_wraps) {
 END_TEST
 
 static struct cleave_job *job_start_on_zeros(off_t size, const struct cleave_options *options) {
-  int fd = file_holding((struct blob){0});
-  ck_assert_int_eq(ftruncate(fd, size), 0);
+  int fd = file_of_zeros(size);
   struct cleave_job *job = job_start(test_client, CLEAVE_FD(fd), options);
   close(fd);
   return job;

@@ -17,6 +17,12 @@ int file_holding(struct blob content) {
   return fd;
 }
 
+int file_of_zeros(uint64_t size) {
+  int fd = file_holding((struct blob){0});
+  if (ftruncate(fd, (off_t)size) != 0) ck_abort_msg("cannot grow a file");
+  return fd;
+}
+
 int pipe_holding(struct blob content) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) ck_abort_msg("cannot make a pipe");
@@ -56,6 +62,14 @@ struct cleave_job *job_start(struct cleave_client *client, const struct cleave_i
   struct cleave_error error;
   struct cleave_job *job = cleave_submit(client, input, &on_engine, &error);
   if (!job) assert_done(&error);
+  return job;
+}
+
+struct cleave_job *job_start_endless(struct cleave_client *client, uint64_t deadline_ms) {
+  int fd = file_of_zeros((uint64_t)1 << 40);
+  struct cleave_job *job = job_start(
+      client, CLEAVE_FD(fd), CLEAVE_OPTIONS(.delimiter = {"", 1}, .deadline_ms = deadline_ms));
+  close(fd);
   return job;
 }
 

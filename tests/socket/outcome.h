@@ -16,6 +16,7 @@ struct outcome {
 // Descriptors to read `content` from. The caller closes them.
 int file_holding(struct blob content);
 int pipe_holding(struct blob content);
+int file_of_zeros(uint64_t size);  // it takes no memory
 
 struct cleave_buffer *buffer_create(uint64_t size, enum cleave_place place);
 struct cleave_buffer *buffer_holding(struct blob content, enum cleave_place place);
@@ -23,6 +24,9 @@ struct cleave_buffer *buffer_holding(struct blob content, enum cleave_place plac
 // Submits on the test's engine.
 struct cleave_job *job_start(struct cleave_client *client, const struct cleave_input *input,
                              const struct cleave_options *options);
+
+// Its offsets are 0, 1, 2 and far more than any ring holds, so it runs as long as a test lets it.
+struct cleave_job *job_start_endless(struct cleave_client *client, uint64_t deadline_ms);
 
 void outcome_add_batch(struct outcome *outcome, const struct cleave_batch *batch,
                        enum cleave_result result);

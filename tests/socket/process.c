@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -45,20 +46,18 @@ struct process process_start(const char *program, const char *const *arguments, 
       errors >= 0 ? errors : file_create(process.errors.text),
   };
   if (streams[0] < 0 || streams[1] < 0 || streams[2] < 0) ck_abort_msg("cannot open a stream");
-  process.pid = fork();
+  process.pid = process_fork();
   if (process.pid == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int fd = 0; fd < 3; fd++) dup2(streams[fd], fd);
     execv(program, (char *const *)all);
     perror(program);
     _exit(127);
   }
-  if (process.pid < 0) abort();
   for (int fd = 0; fd < 3; fd++) close(streams[fd]);
   return process;
 }
 
-static int process_wait(pid_t pid) {
+int process_wait(pid_t pid) {
   int status;
   if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) != pid) return -1;
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
@@ -76,7 +75,7 @@ struct ending command_run(const char *const *arguments, int input) {
 }
 
 static bool server_answers(const struct server *server) {
-  if (waitpid(server->pid, NULL, WNOHANG) != 0) ck_abort_msg("%s did not start", daemon_path());
+  if (waitpid(server->pid, NULL, WNOHANG) != 0) ck_abort_msg("the daemon did not start");
   struct cleave_client *client = cleave_connect(server->socket.text, NULL);
   bool answered = client != NULL;
   cleave_disconnect(client);
@@ -84,14 +83,18 @@ static bool server_answers(const struct server *server) {
 }
 
 // Its log goes to the test's, and with it any report from a sanitizer.
-struct server server_start(const char *const *flags) {
+struct server server_start_program(const char *program, const char *const *flags) {
   struct server server = {.socket = temp_name("socket")};
   const char *arguments[MAX_ARGUMENTS] = {"--socket", server.socket.text};
   for (size_t i = 0; flags[i]; i++) arguments[i + 2] = flags[i];
   int log = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-  server.pid = process_start(daemon_path(), arguments, -1, -1, log).pid;
+  server.pid = process_start(program, arguments, -1, -1, log).pid;
   AWAIT(server_answers(&server));
   return server;
+}
+
+struct server server_start(const char *const *flags) {
+  return server_start_program(daemon_path(), flags);
 }
 
 struct cleave_client *server_connect(const struct server *server) {
@@ -104,6 +107,40 @@ struct cleave_client *server_connect(const struct server *server) {
 int server_stop(const struct server *server, int signal) {
   kill(server->pid, signal);
   return process_wait(server->pid);
+}
+
+uint64_t server_figure(const struct server *server, const char *key) {
+  struct cleave_client *client = server_connect(server);
+  char *status = cleave_status(client, CLEAVE_STATUS_JSON, NULL), quoted[64];
+  snprintf(quoted, sizeof quoted, "\"%s\":", key);
+  const char *at = status ? strstr(status, quoted) : NULL;
+  if (!at) ck_abort_msg("the status has no %s", key);
+  uint64_t figure = strtoull(at + strlen(quoted), NULL, 10);
+  free(status);
+  cleave_disconnect(client);
+  return figure;
+}
+
+pid_t process_fork(void) {
+  fflush(stdout);
+  pid_t pid = fork();
+  if (pid < 0) ck_abort_msg("cannot fork");
+  if (pid == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  return pid;
+}
+
+uint64_t process_resident_size(pid_t pid) {
+  char path[64], line[256];
+  snprintf(path, sizeof path, "/proc/%d/status", pid);
+  FILE *file = fopen(path, "re");
+  if (!file) ck_abort_msg("cannot open %s", path);
+  uint64_t kib = 0;
+  while (fgets(line, sizeof line, file)) {
+    if (strncmp(line, "VmRSS:", 6) == 0) kib = strtoull(line + 6, NULL, 10);
+  }
+  fclose(file);
+  if (kib == 0) ck_abort_msg("%s has no VmRSS", path);
+  return kib << 10;
 }
 
 int process_fd_count(pid_t pid) {

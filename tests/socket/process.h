@@ -22,12 +22,19 @@ struct server {
 
 // Returns once it serves.
 struct server server_start(const char *const *flags);
+struct server server_start_program(const char *program, const char *const *flags);
 struct cleave_client *server_connect(const struct server *server);
+
+// A number from its status in JSON.
+uint64_t server_figure(const struct server *server, const char *key);
 
 // Returns the exit status, or 128 and the signal that ended it.
 int server_stop(const struct server *server, int signal);
 
+pid_t process_fork(void);
+int process_wait(pid_t pid);  // as server_stop gives it
 int process_fd_count(pid_t pid);
+uint64_t process_resident_size(pid_t pid);
 
 struct process {
   pid_t pid;

@@ -1,34 +1,10 @@
-// Starts the shared daemon, and lists the topics. CK_RUN_CASE=split-cpu runs one of them.
+// Starts the shared daemon, and gives each topic a case for each engine.
 #include "tests/socket/suite.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-struct topic {
-  const char *name, *cuda_name;
-  void (*add_tests)(TCase *tests);
-};
-
-static const struct topic TOPICS[] = {
-    {"cases-cpu", "cases-cuda", cases_add_tests},
-    {"split-cpu", "split-cuda", split_add_tests},
-    {"range-cpu", "range-cuda", range_add_tests},
-    {"transduce-cpu", "transduce-cuda", transduce_add_tests},
-    {"buffer-cpu", "buffer-cuda", buffer_add_tests},
-    {"arrow-cpu", "arrow-cuda", arrow_add_tests},
-    {"load-cpu", "load-cuda", load_add_tests},
-    {NULL, "view-cuda", gpu_view_add_tests},
-    {"large-cpu", "large-cuda", large_add_tests},
-    {"compressed-cpu", "compressed-cuda", compressed_add_tests},
-    {"check-cpu", "check-cuda", check_add_tests},
-    {"jobs-cpu", "jobs-cuda", jobs_add_tests},
-    {"library", NULL, library_add_tests},
-    {"command", NULL, command_add_tests},
-    {"frame", NULL, frame_add_tests},
-    {"protocol", NULL, protocol_add_tests},
-};
 
 struct server shared_server;
 struct cleave_client *test_client;
@@ -86,14 +62,13 @@ static TCase *suite_add_case(Suite *suite, const char *name, const char *tag, SF
   return tests;
 }
 
-Suite *test_suite(void) {
+Suite *suite_of_topics(const char *name, const struct topic *topics, size_t count) {
   shared_server = server_start(ARGUMENTS("--workers", "4"));
   setenv("CLEAVE_SOCKET", shared_server.socket.text, 1);
   bool has_cuda = shared_server_has_cuda();
 
-  Suite *suite = suite_create("socket");
-  for (const struct topic *topic = TOPICS; topic < TOPICS + sizeof TOPICS / sizeof *TOPICS;
-       topic++) {
+  Suite *suite = suite_create(name);
+  for (const struct topic *topic = topics; topic < topics + count; topic++) {
     if (topic->name) topic->add_tests(suite_add_case(suite, topic->name, "cpu", test_begin_on_cpu));
     if (!topic->cuda_name) continue;
     TCase *tests = suite_add_case(suite, topic->cuda_name, "cuda", test_begin_on_cuda);

@@ -1,4 +1,4 @@
-// What the topics of this suite share: one daemon, and for each test a client and an engine.
+// What the topics of a suite share: one daemon, and for each test a client and an engine.
 #pragma once
 
 #include "tests/socket/process.h"
@@ -8,24 +8,10 @@ extern struct server shared_server;
 extern struct cleave_client *test_client;  // connected to it
 extern enum cleave_engine test_engine;     // for jobs that name none
 
-// Each topic adds its tests. These run once on each engine.
-void cases_add_tests(TCase *tests);
-void split_add_tests(TCase *tests);
-void range_add_tests(TCase *tests);
-void transduce_add_tests(TCase *tests);
-void buffer_add_tests(TCase *tests);
-void arrow_add_tests(TCase *tests);
-void load_add_tests(TCase *tests);
-void large_add_tests(TCase *tests);
-void compressed_add_tests(TCase *tests);
-void check_add_tests(TCase *tests);
-void jobs_add_tests(TCase *tests);
+// A topic's tests run in each case that has a name. With no GPU, the second says it was skipped.
+struct topic {
+  const char *name, *cuda_name;
+  void (*add_tests)(TCase *tests);
+};
 
-// This one runs on the CUDA engine alone.
-void gpu_view_add_tests(TCase *tests);
-
-// These run once.
-void library_add_tests(TCase *tests);
-void command_add_tests(TCase *tests);
-void frame_add_tests(TCase *tests);
-void protocol_add_tests(TCase *tests);
+Suite *suite_of_topics(const char *name, const struct topic *topics, size_t count);
