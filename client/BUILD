@@ -4,6 +4,11 @@ package(default_visibility = ["//:client_users"])
 
 exports_files(glob(["include/*.h"]))
 
+filegroup(
+    name = "headers",
+    srcs = glob(["include/*.h"]),
+)
+
 cc_library(
     name = "header",
     hdrs = glob(["include/*.h"]),
@@ -14,10 +19,12 @@ cc_library(
     name = "error",
     srcs = ["lib/error.c"],
     hdrs = ["lib/error.h"],
+    local_defines = ["_GNU_SOURCE"],
     visibility = ["//visibility:private"],
     deps = [":header"],
 )
 
+# Other workspaces may depend on this, so it takes nothing from .bazelrc.
 cc_library(
     name = "libcleave",
     srcs = glob(
@@ -31,6 +38,8 @@ cc_library(
         ":error",
         "//proto",
     ],
+    local_defines = ["_GNU_SOURCE"],
+    visibility = ["//visibility:public"],
     deps = [":header"],
     alwayslink = True,
 )

@@ -13,5 +13,6 @@ cc_library(
     name = "proto",
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
+    local_defines = ["_GNU_SOURCE"],
     deps = [":messages"],
 )

@@ -9,11 +9,12 @@ def protobuf_c_library(name, src, **kwargs):
       **kwargs: more attributes of the cc_library.
     """
     stem = src.removesuffix(".proto") + ".pb-c"
+    root = native.package_relative_label(name).workspace_root  # not empty in another workspace
     native.genrule(
         name = name + "_generate",
         srcs = [src],
         outs = [stem + ".c", stem + ".h"],
-        cmd = "protoc-c --proto_path=. --c_out=$(GENDIR) $<",
+        cmd = "protoc-c --proto_path=./%s --c_out=$(GENDIR)/%s ./$<" % (root, root),
     )
     native.cc_library(
         name = name,
