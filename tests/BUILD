@@ -37,6 +37,18 @@ sh_test(
     ],
 )
 
+# Manual, because it needs dpkg and systemd: deploy/setup --package.
+sh_test(
+    name = "package_test",
+    size = "small",
+    srcs = ["scripts/package_test.sh"],
+    data = [
+        "scripts/totals.sh",
+        "//deploy:deb",
+    ],
+    tags = ["manual"],
+)
+
 test_suite(name = "bundled")
 
 bundle(
@@ -47,7 +59,10 @@ bundle(
         "//tests/%s:bundled" % package
         for package in subpackages(
             include = ["**"],
-            exclude = ["bench"],
+            exclude = [
+                "bench",
+                "fuzz",
+            ],
         )
     ],
 )
