@@ -1,0 +1,53 @@
+# libFuzzer targets. They need --config=fuzz, so they are built only by name: see ./run.
+
+cc_library(
+    name = "draw",
+    srcs = ["draw.c"],
+    hdrs = ["draw.h"],
+    deps = ["//deploy/bazel:protobuf_c"],
+)
+
+cc_library(
+    name = "recipe",
+    srcs = ["recipe.c"],
+    hdrs = ["recipe.h"],
+    deps = [
+        ":draw",
+        "//kernels:engine",
+        "//kernels/machine",
+    ],
+)
+
+FUZZERS = {
+    "bgzf": [
+        "//daemon/sources",
+        "//deploy/bazel:libdeflate",
+    ],
+    "machines": [":recipe"],
+    "patterns": [":recipe"],
+    "requests": [
+        "//daemon/server",
+        "//proto",
+    ],
+    "summaries": [
+        "//client:libcleave",
+        "//proto",
+    ],
+}
+
+[
+    cc_binary(
+        name = name,
+        srcs = [name + ".c"],
+        linkopts = ["-fsanitize=fuzzer"],
+        tags = ["manual"],
+        deps = [":draw"] + deps,
+    )
+    for name, deps in FUZZERS.items()
+]
+
+filegroup(
+    name = "fuzzers",
+    srcs = FUZZERS.keys(),
+    tags = ["manual"],
+)
