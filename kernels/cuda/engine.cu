@@ -9,8 +9,7 @@ namespace cleave {
 namespace {
 
 constexpr int OLDEST_CAPABILITY = 8;
-constexpr int STATIC_SHARED = (THREADS / 256 * 13)
-                              << 10;  // more than any kernel with dynamic memory declares
+constexpr int STATIC_SHARED = 20 << 10;  // more than any kernel with dynamic memory declares
 
 // The pool keeps this much that lanes and plans have freed, since mapping memory anew is slow.
 constexpr uint64_t POOL_KEEPS = uint64_t{1} << 30;

@@ -8,7 +8,7 @@ namespace cleave {
 namespace {
 
 constexpr uint32_t MAX_GRAM_SYMBOLS = 8;       // 37 KiB of entries
-constexpr size_t MAX_REWRITE_SIZE = 48 << 10;  // with the stripes, what every card gives a block
+constexpr size_t MAX_REWRITE_SIZE = 43 << 10;  // with the stripes, what every card gives a block
 constexpr size_t MAX_CONSTANTS = 3;            // the fourth is zero, for the bytes past the output
 constexpr uint32_t PICK_ZERO = 7;
 
@@ -22,7 +22,7 @@ bool every_rule(const program &program, Test test) {
 bool only_selects(const program &program) {
   if (program.most_marks > 1 || program.most_bytes > 1) return false;
   if (program.most_marks > 0 && program.mark_space != MARKS_IN_INPUT) return false;
-  if (program.flags & (RULE_MARK_AFTER | RULE_FAILS)) return false;
+  if (program.flags & RULE_MARK_AFTER) return false;
   uint32_t starts = program.flags & RULE_STARTS;
   return every_rule(program, [&](const rule &rule) {
     if (rule.bytes + rule.marks == 0) return (rule.flags & RULE_STARTS) == 0;
@@ -34,7 +34,7 @@ bool only_selects(const program &program) {
 // Whether the output is at most two bytes a rule, from the input and from a few `constants`.
 bool only_rewrites(const program &program, std::string &constants) {
   if (program.most_marks > 0 || program.most_bytes == 0 || program.most_bytes > 2) return false;
-  if (program.flags & (RULE_FAILS | RULE_STARTS)) return false;
+  if (program.flags & RULE_STARTS) return false;
   return every_rule(program, [&](const rule &rule) {
     for (int i = 0; i < rule.bytes; i++) {
       auto text = static_cast<char>(rule.text[i]);
@@ -72,48 +72,64 @@ Outcome run_gram(const program &program, const Grams &grams, const std::string &
   return outcome;
 }
 
-void add_gram(const program &program, const std::string &constants, uint32_t gram, int length,
-              GramTable &table) {
-  bool rewrites = table.grams.kind == Grams::REWRITE;
-  uint2 entry = {};
-  for (uint32_t state = 0; state < SMALL_STATES; state++) {
+// The parts of the table, which are stored one after another.
+struct Parts {
+  std::vector<uint32_t> next, outputs, selectors;
+};
+
+void add_gram(const program &program, const Grams &grams, const std::string &constants,
+              uint32_t gram, int length, Parts &parts) {
+  bool rewrites = grams.kind == Grams::REWRITE;
+  bool tiny = program.state_count <= TINY_STATES;
+  uint32_t next = 0;
+  uint32_t outputs = 0;
+  uint32_t states = tiny ? TINY_STATES : SMALL_STATES;
+  for (uint32_t state = 0; state < states; state++) {
     bool real = state < program.state_count;
-    Outcome outcome = run_gram(program, table.grams, constants, gram, length, real ? state : 0);
-    entry.x |= outcome.next << (4 * state);
-    entry.y |= (rewrites ? outcome.size : outcome.selected) << (4 * state);
-    if (rewrites && real) table.selectors.push_back(outcome.selector);
+    Outcome outcome = run_gram(program, grams, constants, gram, length, real ? state : 0);
+    next |= outcome.next << (4 * state);
+    outputs |= (rewrites ? outcome.size : outcome.selected) << (4 * state);
+    if (rewrites && real) parts.selectors.push_back(outcome.selector);
   }
-  table.entries.push_back(entry);
+  parts.next.push_back(tiny ? next | outputs << 16 : next);
+  if (!tiny) parts.outputs.push_back(outputs);
+}
+
+Grams::Kind kind_for(const program &program, size_t count, std::string &constants) {
+  if (program.flags & RULE_FAILS) return Grams::STATES;
+  bool fits = count * (2 + program.state_count) * sizeof(uint32_t) <= MAX_REWRITE_SIZE;
+  if (fits && only_rewrites(program, constants)) return Grams::REWRITE;
+  constants.clear();
+  return only_selects(program) ? Grams::SELECT : Grams::STATES;
 }
 
 }  // namespace
 
-GramTable build_grams(const program &program) {
-  GramTable table;
-  uint32_t symbols = program_symbol_count(&program);
-  if (program.state_count > SMALL_STATES || symbols > MAX_GRAM_SYMBOLS) return table;
-  uint32_t kinds = symbols * symbols * symbols * symbols;
-  Grams &grams = table.grams;
-  grams.count =
-      static_cast<int>(kinds + symbols * symbols * symbols + symbols * symbols + symbols + 1);
+Selection selection_of(const program &program) {
+  return {only_selects(program), program.most_bytes > 0, program.most_marks > 0,
+          (program.flags & RULE_STARTS) != 0};
+}
 
+GramTable build_grams(const program &program, bool with_output) {
+  uint32_t symbols = program_symbol_count(&program);
+  if (program.state_count > SMALL_STATES || symbols > MAX_GRAM_SYMBOLS) return {};
+  uint32_t kinds = symbols * symbols * symbols * symbols;
+  uint32_t count = kinds + symbols * symbols * symbols + symbols * symbols + symbols + 1;
   std::string constants;
-  size_t rewrite_size = grams.count * (sizeof(uint2) + program.state_count * sizeof(uint32_t));
-  if (rewrite_size <= MAX_REWRITE_SIZE && only_rewrites(program, constants)) {
-    grams.kind = Grams::REWRITE;
-    grams.copies = true;
-    for (size_t i = 0; i < constants.size(); i++) {
-      grams.constants |= uint32_t{static_cast<uint8_t>(constants[i])} << (8 * i);
-    }
-  } else if (only_selects(program)) {
-    grams.kind = Grams::SELECT;
-    grams.copies = program.most_bytes > 0;
-    grams.marks = program.most_marks > 0;
-    grams.starts = (program.flags & RULE_STARTS) != 0;
+  Grams grams = {with_output ? kind_for(program, count, constants) : Grams::STATES,
+                 static_cast<int>(count), nullptr, 0};
+  if (with_output && grams.kind == Grams::STATES) return {};
+  for (size_t i = 0; i < constants.size(); i++) {
+    grams.constants |= uint32_t{static_cast<uint8_t>(constants[i])} << (8 * i);
   }
+  Parts parts;
   for (int length = GRAM; length >= 0; length--, kinds /= symbols) {
-    for (uint32_t gram = 0; gram < kinds; gram++) add_gram(program, constants, gram, length, table);
+    for (uint32_t gram = 0; gram < kinds; gram++)
+      add_gram(program, grams, constants, gram, length, parts);
   }
+  GramTable table = {grams, parts.next};
+  table.entries.insert(table.entries.end(), parts.outputs.begin(), parts.outputs.end());
+  table.entries.insert(table.entries.end(), parts.selectors.begin(), parts.selectors.end());
   return table;
 }
 

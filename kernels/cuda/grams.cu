@@ -3,66 +3,56 @@
 //
 // A gram's entry is the number whose digits are its symbols, the first one lowest. The shorter
 // grams for the piece's ragged end follow those of four symbols, down to the empty one.
-#include "kernels/cuda/output.cuh"
+#include "kernels/cuda/select.cuh"
 #include "kernels/cuda/vectors.cuh"
 #include "kernels/cuda/walk.cuh"
 
 namespace cleave {
 namespace {
 
-#ifndef TUNE_SELECT_BLOCKS
-#define TUNE_SELECT_BLOCKS 4
-#endif
-#ifndef TUNE_REWRITE_BLOCKS
-#define TUNE_REWRITE_BLOCKS 3
-#endif
+constexpr uint32_t ENTRY = sizeof(uint32_t);
 
-struct Job {
-  Piece piece;
-  Table table;
-  Grams grams;
-  Target target;
-  Kept kept;
-  uint8_t *starts;
-  Board *board;
-};
-
-// A span's entries, as byte offsets into the table, two to a register.
+// A span's grams, as byte offsets into the table, two to a register.
 struct SpanGrams {
   uint32_t pairs[SPAN_WORDS / 2];
 
   __device__ uint32_t offset(int i) const {
     return i % 2 ? opaque(pairs[i / 2]) >> 16 : opaque(pairs[i / 2]) & 0xffff;
   }
-  __device__ uint2 entry(int i) const {
-    return *reinterpret_cast<const uint2 *>(dynamic_shared() + STRIPES_SIZE + offset(i));
-  }
 };
+
+__device__ uint32_t table_word(uint32_t offset) {
+  return *reinterpret_cast<const uint32_t *>(dynamic_shared() + STRIPES_SIZE + offset);
+}
+
+// How many words of the table a launch needs: the next states, then the outputs, then the
+// selectors.
+HOST_DEVICE int words_per_gram(const Pass &pass) {
+  if (pass.grams.kind == Grams::STATES) return 1;
+  int words = pass.table.state_count <= TINY_STATES ? 1 : 2;
+  bool selectors = pass.grams.kind == Grams::REWRITE && pass.target.writes;
+  return words + (selectors ? pass.table.state_count : 0);
+}
 
 // The block's tables in shared memory.
 struct Lookups {
   const uint8_t *class_of;
   const uint32_t *contexts;  // by a plane's eight bits: what the first plane adds to a pair
-  const uint32_t *selectors;
 };
 
-__device__ Lookups share_tables(const Job &job) {
+__device__ Lookups share_tables(const Pass &pass) {
   __shared__ uint32_t contexts[256];
-  uint32_t symbols = job.table.symbol_count;
+  uint32_t symbols = pass.table.symbol_count;
   if (thread_id() < 256) {
     uint32_t added = 0;
     for (int i = GRAM - 1; i >= 0; i--) {
       added = added * symbols + (threadIdx.x >> i & 1) + ((threadIdx.x >> (GRAM + i) & 1) << 16);
     }
-    contexts[thread_id()] = added * job.table.class_count * static_cast<uint32_t>(sizeof(uint2));
+    contexts[thread_id()] = added * pass.table.class_count * ENTRY;
   }
-  auto *entries = reinterpret_cast<uint2 *>(dynamic_shared() + STRIPES_SIZE);
-  auto *selectors = reinterpret_cast<uint32_t *>(entries + job.grams.count);
-  copy_table(entries, job.grams.entries, job.grams.count);
-  if (job.grams.kind == Grams::REWRITE && job.target.writes) {
-    copy_table(selectors, job.grams.selectors, job.grams.count * job.table.state_count);
-  }
-  return {share_classes(job.table), contexts, selectors};
+  copy_table(reinterpret_cast<uint32_t *>(dynamic_shared() + STRIPES_SIZE), pass.grams.entries,
+             pass.grams.count * words_per_gram(pass));
+  return {share_classes(pass.table), contexts};
 }
 
 __device__ uint32_t word_entry(const uint8_t *class_of, uint32_t symbols, uint32_t word) {
@@ -73,20 +63,20 @@ __device__ uint32_t word_entry(const uint8_t *class_of, uint32_t symbols, uint32
 }
 
 // Gives the word that the piece ends in a shorter gram, and those after it the empty one.
-__device__ void shorten_grams(const Job &job, int size, SpanGrams &grams) {
-  uint32_t symbols = job.table.symbol_count;
+__device__ void shorten_grams(const Pass &pass, int size, SpanGrams &grams) {
+  uint32_t symbols = pass.table.symbol_count;
   uint32_t ragged = 0;
 #pragma unroll
   for (int i = 0; i < SPAN_WORDS; i++) ragged += grams.offset(i) * (i == size / GRAM);
-  ragged /= sizeof(uint2);
+  ragged /= ENTRY;
   uint32_t first = 0;
   uint32_t kinds = symbols * symbols * symbols * symbols;
   for (int length = GRAM; length > size % GRAM; length--) {
     first += kinds;
     kinds /= symbols;
   }
-  ragged = (first + ragged % kinds) * sizeof(uint2);
-  uint32_t empty = (job.grams.count - 1) * sizeof(uint2);
+  ragged = (first + ragged % kinds) * ENTRY;
+  uint32_t empty = (pass.grams.count - 1) * ENTRY;
 #pragma unroll
   for (int i = 0; i < SPAN_WORDS; i++) {
     if (i < size / GRAM) continue;
@@ -95,13 +85,12 @@ __device__ void shorten_grams(const Job &job, int size, SpanGrams &grams) {
   }
 }
 
-__device__ SpanGrams read_grams(const Job &job, const Lookups &lookups, int begin) {
+__device__ SpanGrams read_grams(const Pass &pass, const Lookups &lookups, int begin) {
   SpanGrams grams;
   auto pair = [&](uint32_t first, uint32_t second) -> uint32_t {
-    uint32_t symbols = job.table.symbol_count;
-    constexpr uint32_t SIZE = sizeof(uint2);
-    return word_entry(lookups.class_of, symbols, first) * SIZE +
-           word_entry(lookups.class_of, symbols, second) * (SIZE << 16);
+    uint32_t symbols = pass.table.symbol_count;
+    return word_entry(lookups.class_of, symbols, first) * ENTRY +
+           word_entry(lookups.class_of, symbols, second) * (ENTRY << 16);
   };
 #pragma unroll
   for (int i = 0; i < SPAN_GROUPS; i++) {
@@ -111,184 +100,145 @@ __device__ SpanGrams read_grams(const Job &job, const Lookups &lookups, int begi
   }
 #pragma unroll 1
   for (int plane = 0; plane < PROGRAM_MAX_PLANES; plane++) {
-    if (!job.piece.planes[plane]) continue;
-    uint4 bits = reinterpret_cast<const uint4 *>(job.piece.planes[plane])[begin / SPAN];
+    if (!pass.piece.planes[plane]) continue;
+    uint4 bits = reinterpret_cast<const uint4 *>(pass.piece.planes[plane])[begin / SPAN];
     uint32_t words[4] = {bits.x, bits.y, bits.z, bits.w};
 #pragma unroll
     for (int i = 0; i < SPAN_WORDS / 2; i++) {
       grams.pairs[i] += lookups.contexts[byte_of(words[i / 4], i % 4)] << plane;
     }
   }
-  if (begin + SPAN > job.piece.size) shorten_grams(job, max(job.piece.size - begin, 0), grams);
+  if (begin + SPAN > pass.piece.size) shorten_grams(pass, max(pass.piece.size - begin, 0), grams);
   return grams;
 }
 
-__device__ uint32_t first_state(const Job &job, const SpanGrams &grams, int tile) {
-  int begin = span_begin(tile);
-  if (job.piece.starts) return begin < job.piece.size ? job.piece.starts[begin / SPAN] : 0;
-  Word own = JoinVectors::IDENTITY;
+template <bool TINY>
+__device__ Word span_vector(const SpanGrams &grams) {
+  Word vector = JoinVectors::IDENTITY;
 #pragma unroll
-  for (int i = SPAN_WORDS - 1; i >= 0; i--) own = JoinVectors::after_step(grams.entry(i).x, own);
-  return enter_span(job.piece, job.board, tile, own, job.starts);
+  for (int i = SPAN_WORDS - 1; i >= 0; i--) {
+    uint32_t next = table_word(grams.offset(i));
+    vector = TINY ? permute(static_cast<uint32_t>(vector), 0, next)
+                  : JoinVectors::after_step(next, vector);
+  }
+  return TINY ? vector | Word{permute(static_cast<uint32_t>(vector), 0, 0)} << 32 : vector;
 }
 
-// Calls visit(i, four times the state, the output nibble in the low bits) for each gram.
-template <class Visit>
-__device__ uint32_t walk_grams(const SpanGrams &grams, uint32_t state, Visit visit) {
+template <bool TINY>
+__device__ uint32_t first_state(const Pass &pass, const SpanGrams &grams, int tile) {
+  int begin = span_begin(tile);
+  if (pass.piece.starts) return begin < pass.piece.size ? pass.piece.starts[begin / SPAN] : 0;
+  return enter_span(pass, tile, span_vector<TINY>(grams));
+}
+
+// Calls visit(i, four times the state, the output nibble in the low bits) for each gram, and
+// reports the piece's last state.
+template <bool TINY, class Visit>
+__device__ void walk_grams(const Pass &pass, const SpanGrams &grams, int tile, uint32_t state,
+                           Visit visit) {
   uint32_t shift = state * 4;  // only its low five bits count
 #pragma unroll
   for (int i = 0; i < SPAN_WORDS; i++) {
-    uint2 entry = grams.entry(i);
-    visit(i, shift, __funnelshift_r(entry.y, 0, shift));
-    shift = __funnelshift_r(entry.x, 0, shift) * 4;
+    uint32_t offset = grams.offset(i);
+    uint32_t next = __funnelshift_r(table_word(offset), 0, shift);
+    visit(i, shift,
+          TINY ? next >> 16
+               : __funnelshift_r(table_word(offset + pass.grams.count * ENTRY), 0, shift));
+    shift = next * 4;
   }
-  return shift / 4 % SMALL_STATES;
+  if (is_last_span(pass.piece, tile)) pass.board->report.state = shift / 4 % SMALL_STATES;
 }
 
-__device__ void report_state(const Job &job, int begin, uint32_t state) {
-  if (begin < job.piece.size && begin + SPAN >= job.piece.size) job.board->report.state = state;
-}
-
-// Where there are both bytes and marks, there are as many of each.
-__device__ Counts counts_for(const Job &job, uint32_t count) {
-  return counts_of(job.grams.copies ? count : 0, job.grams.marks ? count : 0);
-}
-
-__device__ Place place_span(const Job &job, int tile, uint32_t count) {
-  int begin = span_begin(tile);
-  return place_output(job.piece, job.target, job.board, tile, begin, begin + SPAN,
-                      counts_for(job, count));
-}
-
-__device__ BitList<SPAN_MASKS> &own_list() {
-  __shared__ BitList<SPAN_MASKS> lists[WARPS];
-  return lists[warp_id()];
-}
-
-// Calls put(index, position in the tile, byte) for the selected bytes, which begin at `offset`.
-template <class Put>
-__device__ void for_each_selected(const Mask<SPAN_MASKS> &selected, uint32_t offset, Put put) {
-  uint32_t first = from_lane(offset, 0);
-  uint32_t total = __reduce_add_sync(ALL_LANES, selected.count());
-  own_list().for_each(selected, offset - first, total, [&](uint32_t rank, uint32_t at) {
-    put(first + rank, warp_id() * STRIPE + at, own_stripe().byte_at(at));
-  });
-}
-
-__device__ void keep_selected(const Job &job, int tile, const Mask<SPAN_MASKS> &selected) {
-  using Scan = cub::BlockScan<uint32_t, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ Scan::TempStorage storage;
-  uint32_t offset = 0;
-  uint32_t total = 0;
-  Scan(storage).ExclusiveSum(selected.count(), offset, total);
-  if (threadIdx.x == 0) job.kept.counts[tile] = total;
-  if (total > Kept::SLOT) {
-    if (threadIdx.x == 0) job.board->report.spilled = 1;
-    return;
-  }
-  for_each_selected(selected, tile * Kept::SLOT + offset,
-                    [&](uint32_t i, uint32_t at, uint8_t byte) {
-                      job.kept.positions[i] = static_cast<uint16_t>(at);
-                      job.kept.bytes[i] = byte;
-                    });
-}
-
-// Each byte is selected or not, and a selected one is copied, marked or both.
-__device__ uint32_t select_span(const Job &job, const SpanGrams &grams, int tile, uint32_t state,
-                                uint32_t &last_start) {
-  int begin = span_begin(tile);
-  Mask<SPAN_MASKS> selected = {};
-  state = walk_grams(grams, state, [&](int i, uint32_t, uint32_t bits) {
+template <bool TINY>
+__device__ SpanMask select_span(const Pass &pass, const SpanGrams &grams, int tile,
+                                uint32_t state) {
+  SpanMask selected = {};
+  walk_grams<TINY>(pass, grams, tile, state, [&](int i, uint32_t, uint32_t bits) {
     selected.words[i / 8] = __funnelshift_r(selected.words[i / 8], bits, GRAM);
   });
-  report_state(job, begin, state);
-  uint32_t count = selected.count();
-  if (job.grams.starts && count > 0) last_start = begin + selected.extent();
-  if (job.kept.counts) keep_selected(job, tile, selected);
-  if (!job.target.writes) return count;
-
-  Place place = place_span(job, tile, count);
-  if (!place.fits) selected = {};
-  uint32_t offset = job.grams.marks ? marks_in(place.offset) : bytes_in(place.offset);
-  for_each_selected(selected, offset, [&](uint32_t i, uint32_t at, uint8_t byte) {
-    if (job.grams.marks) store_mark(job.target, i, tile * TILE + at);
-    if (job.grams.copies) job.target.bytes[i] = byte;
-  });
-  return count;
+  return selected;
 }
 
 // Each gram gives up to eight bytes, picked from its own four and the program's constants.
-__device__ uint32_t rewrite_span(const Job &job, const Lookups &lookups, const SpanGrams &grams,
-                                 int tile, uint32_t state) {
-  int begin = span_begin(tile);
+template <bool TINY>
+__device__ uint32_t rewrite_span(const Pass &pass, const SpanGrams &grams, int tile,
+                                 uint32_t state) {
   uint32_t count = 0;
-  report_state(job, begin,
-               walk_grams(grams, state, [&](int, uint32_t, uint32_t size) { count += size & 15; }));
-  if (!job.target.writes) return count;
+  walk_grams<TINY>(pass, grams, tile, state,
+                   [&](int, uint32_t, uint32_t size) { count += size & 15; });
+  if (!pass.target.writes) return count;
 
-  Place place = place_span(job, tile, count);
+  Place place = place_span(pass, tile, counts_of(count, 0));
   uint32_t words[SPAN_WORDS];
   own_stripe().read_own_span(words);
-  const auto *selectors = reinterpret_cast<const uint8_t *>(lookups.selectors);
+  uint32_t selectors = pass.grams.count * (TINY ? 1 : 2) * ENTRY;
   auto pack = [&](BytePacker &packer) {
-    walk_grams(grams, state, [&](int i, uint32_t shift, uint32_t size) {
-      uint32_t at = grams.offset(i) / 2 * job.table.state_count + shift % 32;
-      uint32_t selector = *reinterpret_cast<const uint32_t *>(selectors + at);
+    walk_grams<TINY>(pass, grams, tile, state, [&](int i, uint32_t shift, uint32_t size) {
+      uint32_t selector =
+          table_word(selectors + grams.offset(i) * pass.table.state_count + shift % 32);
       size &= 15;
-      packer.append(permute(words[i], job.grams.constants, selector), min(size, 4));
-      if (size > 4) packer.append(permute(words[i], job.grams.constants, selector >> 16), size - 4);
+      packer.append(permute(words[i], pass.grams.constants, selector), min(size, 4));
+      if (size > 4)
+        packer.append(permute(words[i], pass.grams.constants, selector >> 16), size - 4);
     });
   };
-  write_bytes(job.target, own_stripe(), bytes_in(place.offset), count, place.fits, pack);
+  write_bytes(pass.target, own_stripe(), bytes_in(place.offset), count, place.fits, pack);
   return count;
 }
 
-template <Grams::Kind KIND>
-constexpr int BLOCKS =
-    (KIND == Grams::REWRITE ? TUNE_REWRITE_BLOCKS : TUNE_SELECT_BLOCKS) * 256 / THREADS;
-
-template <Grams::Kind KIND>
-__global__ __launch_bounds__(THREADS,
-                             BLOCKS<KIND>) void run_grams(const __grid_constant__ Job job) {
-  Lookups lookups = share_tables(job);
-  int chain = KIND == Grams::STATES ? Board::STATE_CHAIN : Board::OUTPUT_CHAIN;
-  uint32_t total = 0;
-  uint32_t last_start = 0;
+// Calls finish(tile, grams, first state) for each of the block's tiles.
+template <bool TINY, class Finish>
+__device__ void for_each_tile(const Pass &pass, int chain, Finish finish) {
+  Lookups lookups = share_tables(pass);
   for (;;) {
-    int tile = take_tile(job.piece, &job.board->tickets[chain]);
-    if (tile >= divide_up(job.piece.size, TILE)) break;
-    own_stripe().load(job.piece, stripe_begin(tile));
-    SpanGrams grams = read_grams(job, lookups, span_begin(tile));
-    uint32_t state = first_state(job, grams, tile);
-    if (KIND == Grams::SELECT) total += select_span(job, grams, tile, state, last_start);
-    if (KIND == Grams::REWRITE) total += rewrite_span(job, lookups, grams, tile, state);
+    int tile = take_tile(pass.piece, &pass.board->tickets[chain]);
+    if (tile >= divide_up(pass.piece.size, TILE)) return;
+    own_stripe().load(pass.piece, stripe_begin(tile));
+    SpanGrams grams = read_grams(pass, lookups, span_begin(tile));
+    finish(tile, grams, first_state<TINY>(pass, grams, tile));
   }
-  if (KIND == Grams::SELECT) report_last_start(job.board, last_start);
-  if (KIND != Grams::STATES && !job.target.writes) report_counts(job.board, counts_for(job, total));
 }
 
-template <Grams::Kind KIND>
-void launch_kind(const Queue &queue, const Job &job) {
-  size_t entry_size = sizeof(uint2);
-  if (KIND == Grams::REWRITE && job.target.writes) {
-    entry_size += job.table.state_count * sizeof(uint32_t);
-  }
-  launch_blocks(queue, run_grams<KIND>, divide_up(job.piece.size, TILE),
-                STRIPES_SIZE + job.grams.count * static_cast<int>(entry_size), job);
+template <bool TINY>
+__global__ __launch_bounds__(THREADS, 5) void gram_states(const __grid_constant__ Pass pass) {
+  for_each_tile<TINY>(pass, Board::STATE_CHAIN, [](int, const SpanGrams &, uint32_t) {});
+}
+
+template <bool TINY>
+__global__ __launch_bounds__(THREADS, 4) void gram_select(const __grid_constant__ Pass pass) {
+  Selector selector(pass);
+  for_each_tile<TINY>(pass, Board::OUTPUT_CHAIN,
+                      [&](int tile, const SpanGrams &grams, uint32_t state) {
+                        selector.take(tile, select_span<TINY>(pass, grams, tile, state));
+                      });
+  selector.finish();
+}
+
+// Its input stays in registers while its output takes over the stripe, so fewer blocks fit.
+template <bool TINY>
+__global__ __launch_bounds__(THREADS, 3) void gram_rewrite(const __grid_constant__ Pass pass) {
+  uint32_t total = 0;
+  for_each_tile<TINY>(pass, Board::OUTPUT_CHAIN,
+                      [&](int tile, const SpanGrams &grams, uint32_t state) {
+                        total += rewrite_span<TINY>(pass, grams, tile, state);
+                      });
+  if (!pass.target.writes) report_counts(pass.board, counts_of(total, 0));
+}
+
+template <bool TINY>
+auto *kernel_for(Grams::Kind kind) {
+  if (kind == Grams::STATES) return gram_states<TINY>;
+  return kind == Grams::SELECT ? gram_select<TINY> : gram_rewrite<TINY>;
 }
 
 }  // namespace
 
-void launch_gram_states(const Queue &queue, const Piece &piece, const Table &table,
-                        const Grams &grams, uint8_t *starts) {
-  launch_kind<Grams::STATES>(queue, {piece, table, grams, {}, {}, starts, queue.board});
-}
-
-void launch_grams(const Queue &queue, const Piece &piece, const Table &table, const Grams &grams,
-                  const Target &target, uint8_t *starts, const Kept &kept) {
-  Job job = {piece, table, grams, target, kept, starts, queue.board};
-  if (grams.kind == Grams::SELECT) return launch_kind<Grams::SELECT>(queue, job);
-  launch_kind<Grams::REWRITE>(queue, job);
+void launch_grams(const Queue &queue, const Pass &pass) {
+  bool tiny = pass.table.state_count <= TINY_STATES;
+  launch_blocks(
+      queue, tiny ? kernel_for<true>(pass.grams.kind) : kernel_for<false>(pass.grams.kind),
+      divide_up(pass.piece.size, TILE),
+      STRIPES_SIZE + pass.grams.count * words_per_gram(pass) * static_cast<int>(ENTRY), pass);
 }
 
 }  // namespace cleave

@@ -51,7 +51,7 @@ void Lane::load() {
   data = to;
 }
 
-Piece Lane::piece_at(carry carry, uint64_t end, int most) {
+Piece Lane::piece_at(const carry &carry, uint64_t end, int most) {
   size_t offset = carry.position - chunk.position;
   int skew = static_cast<int>(reinterpret_cast<uintptr_t>(data + offset) % GROUP);
   Piece piece = {};
@@ -62,8 +62,7 @@ Piece Lane::piece_at(carry carry, uint64_t end, int most) {
   piece.before = static_cast<int>(std::min<size_t>(MARGIN, chunk.before + offset));
   piece.after = static_cast<int>(std::min<size_t>(MARGIN, left));
   piece.ends = chunk.ends && left <= MARGIN;
-  piece.state = carry.state;
-  piece.counter = carry.counter;
+  piece.from = carry;
   if (skew) {
     // These few bytes are a piece of their own, in an aligned copy, and then the rest is aligned.
     uint8_t *to = reserve(aligned_, GROUP + SURROUND) + MARGIN;
@@ -71,6 +70,15 @@ Piece Lane::piece_at(carry carry, uint64_t end, int most) {
     piece.data = to;
   }
   return piece;
+}
+
+uint32_t *Lane::reserve_plane(DeviceMemory &memory, const Piece &piece) const {
+  return reserve<uint32_t>(memory, (divide_up(piece.size, TILE) * size_t{TILE} + MARGIN) / 32);
+}
+
+Pass Lane::pass(const Piece &piece, const Automaton &automaton) const {
+  return {piece, automaton.table, automaton.grams, automaton.selection, {},
+          {},    nullptr,         queue.board};
 }
 
 void Lane::begin_piece() {

@@ -28,7 +28,7 @@ struct Lane : lane {
 
   // The loaded chunk's bytes from carry.position on: at most `most`, and fewer if it is not
   // aligned.
-  Piece piece_at(carry carry, uint64_t end, int most);
+  Piece piece_at(const carry &carry, uint64_t end, int most);
 
   // A piece's launches go between these two, which give them a clean board and wait for them.
   void begin_piece();
@@ -38,6 +38,9 @@ struct Lane : lane {
   Item *reserve(DeviceMemory &memory, size_t count) const {
     return memory.reserve<Item>(count, queue.stream);
   }
+
+  uint32_t *reserve_plane(DeviceMemory &memory, const Piece &piece) const;
+  Pass pass(const Piece &piece, const Automaton &automaton) const;
 
   Queue queue = {};
   const uint8_t *data = nullptr;  // the chunk, on the device
@@ -52,13 +55,19 @@ struct Lane : lane {
   bool dirty_ = true;         // the board is not known to be zero
 };
 
+// What came of one piece. Its carry is the one at the piece's end.
+struct Result {
+  Report report;
+  carry to;
+};
+
 // What a count learnt of one piece.
 struct PiecePlan {
   uint64_t position = 0;
   int size = 0;
   uint8_t *starts = nullptr;
   Kept kept = {};
-  Report report = {};
+  Result result = {};
   DeviceMemory memory;
 };
 
@@ -82,9 +91,16 @@ struct Plan : plan {
 // route.cu: the kernels for one piece.
 int largest_piece(const Prepared &prepared);
 Report piece_summarize(Lane &lane, const Prepared &prepared, Piece piece);
-Report piece_count(Lane &lane, const Prepared &prepared, Piece piece, PiecePlan *plan);
-Report piece_emit(Lane &lane, const Prepared &prepared, Piece piece, const Target &target,
+Result piece_count(Lane &lane, const Prepared &prepared, const Piece &piece, PiecePlan *plan);
+Result piece_emit(Lane &lane, const Prepared &prepared, Piece piece, const Target &target,
                   const PiecePlan *plan);
+
+// Finds the spans' first states, and puts them in `starts`, or if that is NULL in the lane's
+// memory.
+void add_starts(Lane &lane, const Automaton &motion, Piece &piece, uint8_t *starts);
+
+// nest.cu: returns the carry with the nest's part of it moved to the piece's end.
+carry add_stack_planes(Lane &lane, const Prepared &prepared, Piece &piece);
 
 // span.cu: any part of a chunk, piece by piece.
 void span_summarize(Lane &lane, const Prepared &prepared, summary &summary);

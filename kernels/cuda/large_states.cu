@@ -134,7 +134,7 @@ __global__ __launch_bounds__(THREADS) void walk_segments(const __grid_constant__
     int end = min(job.piece.size, heads ? merge : (segment + 1) * SEGMENT);
     uint32_t state = link.state;
     if (heads) {
-      state = job.blocks.follow(0, segment / FAN, job.piece.state);
+      state = job.blocks.follow(0, segment / FAN, job.piece.from.state);
       state = job.segments.follow(segment / FAN * FAN, segment, state);
     }
     walk(job.piece, job.table, class_of, reinterpret_cast<const uint4 *>(job.piece.data + begin),
@@ -179,8 +179,10 @@ size_t large_states_scratch(const Table &table, int size) {
   return (segments + divide_up(segments, FAN)) * (sizeof(Link) + table.row);
 }
 
-void launch_large_states(const Queue &queue, const Piece &piece, const Table &table,
-                         uint8_t *scratch, uint8_t *starts) {
+void launch_large_states(const Queue &queue, const Pass &pass, uint8_t *scratch) {
+  const Piece &piece = pass.piece;
+  const Table &table = pass.table;
+  uint8_t *starts = pass.starts;
   int segments = divide_up(piece.size, SEGMENT);
   int blocks = divide_up(segments, FAN);
   Job job = {piece,

@@ -12,12 +12,8 @@
 
 namespace cleave {
 
-#ifndef TUNE_THREADS
-#define TUNE_THREADS 256
-#endif
-
 constexpr int WARP = 32;
-constexpr int THREADS = TUNE_THREADS;
+constexpr int THREADS = 256;
 constexpr int WARPS = THREADS / WARP;
 constexpr int GROUP = 16;  // bytes in one load
 constexpr int SPAN = 128;
@@ -47,10 +43,9 @@ HOST_DEVICE constexpr uint32_t marks_in(Counts counts) {
 struct Piece {
   const uint8_t *data;  // aligned to GROUP
   int size;
-  int before, after;  // readable bytes on each side
-  bool ends;          // the input ends at size + after
-  uint32_t state;     // at data[0]
-  int64_t counter;
+  int before, after;                           // readable bytes on each side
+  bool ends;                                   // the input ends at size + after
+  carry from;                                  // at data[0]
   const uint32_t *planes[PROGRAM_MAX_PLANES];  // a bit a byte, in whole tiles; NULL reads as 0
   const uint8_t *starts;                       // each span's first state, where that is known
 };
@@ -79,6 +74,8 @@ struct Report {
   uint32_t delimiter_bytes;    // literal: how many of a delimiter's bytes end the piece
   uint32_t spilled;            // some tile's output was too dense to keep
   uint32_t state;              // at the piece's end
+  uint32_t window_bits;        // the stack window's, at the piece's end
+  int deepest, headroom;       // the stack's greatest depth, and STACK_DEPTH + 1 less its least
   alignas(8) uint8_t ends[PROGRAM_MAX_STATES];  // the same for every first state, when summarizing
 };
 
@@ -140,17 +137,25 @@ struct Table {
   bool marks_in_output;
 };
 
+// What a program's output consists of, where each rule that has any has the same.
+struct Selection {
+  bool applies;
+  bool copies, marks, starts;
+};
+
 // A small machine's table for four bytes at a time. See grams.cu.
 struct Grams {
   enum Kind { STATES, SELECT, REWRITE };
-  Kind kind;                   // the most that this table can do
-  int count;                   // 0 if there is no such table
-  const uint2 *entries;        // x: the next states; y: the outputs; a nibble for each state
-  bool copies, marks, starts;  // whether output has bytes, has marks, and starts a record
-  const uint32_t *selectors;   // REWRITE: by entry, then state
-  uint32_t constants;          // REWRITE: the bytes of text that selectors can pick
+  Kind kind;  // the most that this table can do
+  int count;  // 0 if there is no such table
+  // By gram, with a nibble for each state: the next states, and then by gram again the outputs.
+  // A tiny machine has both in one word, with the outputs in the high half. For REWRITE the byte
+  // selectors follow, by gram and then state.
+  const uint32_t *entries;
+  uint32_t constants;  // REWRITE: the bytes of text that selectors can pick
 };
 
+constexpr int TINY_STATES = 4;
 constexpr int SMALL_STATES = 8;
 constexpr int GRAM = 4;
 
@@ -163,20 +168,25 @@ struct Kept {
   uint8_t *bytes;
 };
 
-// These three find each span's first state for `starts`, or if that is NULL Report.ends.
-void launch_gram_states(const Queue &queue, const Piece &piece, const Table &table,
-                        const Grams &grams, uint8_t *starts);
-void launch_small_states(const Queue &queue, const Piece &piece, const Table &table,
-                         uint8_t *starts);
-void launch_large_states(const Queue &queue, const Piece &piece, const Table &table,
-                         uint8_t *scratch, uint8_t *starts);
-size_t large_states_scratch(const Table &table, int size);
+// All that a kernel for a table needs. One that finds states fills `starts`, if that is not NULL.
+struct Pass {
+  Piece piece;
+  Table table;
+  Grams grams;
+  Selection selection;
+  Target target;
+  Kept kept;
+  uint8_t *starts;
+  Board *board;
+};
 
-// A whole SELECT or REWRITE program in one kernel. It also fills `starts`, if that is not NULL.
-void launch_grams(const Queue &queue, const Piece &piece, const Table &table, const Grams &grams,
-                  const Target &target, uint8_t *starts, const Kept &kept);
-void launch_unpack(const Queue &queue, int size, const Grams &grams, const Kept &kept,
-                   const Target &target);
+// Finds the states, unless the piece has them, and does what else the gram table can.
+void launch_grams(const Queue &queue, const Pass &pass);
+
+// These find each span's first state, or without `starts` Report.ends.
+void launch_small_states(const Queue &queue, const Pass &pass);
+void launch_large_states(const Queue &queue, const Pass &pass, uint8_t *scratch);
+size_t large_states_scratch(const Table &table, int size);
 
 struct CounterPlanes {
   plane tests[PROGRAM_MAX_PLANES];
@@ -184,10 +194,22 @@ struct CounterPlanes {
   uint32_t modulus;
 };
 
-// These two need piece.starts.
-void launch_counter(const Queue &queue, const Piece &piece, const Table &table,
-                    const CounterPlanes &planes);
-void launch_walker(const Queue &queue, const Piece &piece, const Table &table,
-                   const Target &target);
+// The levels of the stack that one launch follows.
+struct StackWindow {
+  static constexpr int LEVELS = 31;
+  int first;
+  uint32_t bits;  // at the piece's start
+  bool adds;      // to the planes of an earlier window
+  byte_set pushes_one;
+  uint32_t *planes[PROGRAM_MAX_PLANES];
+};
+
+// These need piece.starts.
+void launch_counter(const Queue &queue, const Pass &pass, const CounterPlanes &planes);
+void launch_stack(const Queue &queue, const Pass &pass, const StackWindow &window);
+void launch_walker(const Queue &queue, const Pass &pass);
+
+// Writes what pass.kept holds.
+void launch_unpack(const Queue &queue, const Pass &pass);
 
 }  // namespace cleave

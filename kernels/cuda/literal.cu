@@ -1,16 +1,12 @@
 // Splits at a delimiter that cannot overlap itself. Every occurrence ends a record, so a tile needs
 // no state from the ones before it, only their counts.
+#include <cub/warp/warp_scan.cuh>
+#include <cuda/std/utility>
+
 #include "kernels/cuda/search.cuh"
 
 namespace cleave {
 namespace {
-
-#ifndef TUNE_WORDS
-#define TUNE_WORDS 8
-#endif
-#ifndef TUNE_LITERAL_BLOCKS
-#define TUNE_LITERAL_BLOCKS 5
-#endif
 
 // What one thread makes of its bytes, for each shape. Each has the same three steps.
 template <literal_shape SHAPE>
@@ -21,7 +17,7 @@ __device__ Mask<WORDS> record_starts(const Matches<WORDS> &matches, const Piece 
                                      const Delimiter &delimiter, int begin) {
   Mask<WORDS> starts = matches.behind(delimiter.size);
   if (begin == 0)
-    starts.words[0] = (starts.words[0] & ~1U) | (piece.state == delimiter.rules.between);
+    starts.words[0] = (starts.words[0] & ~1U) | (piece.from.state == delimiter.rules.between);
   starts.keep_first(piece.size - begin);
   return starts;
 }
@@ -49,8 +45,7 @@ __device__ void for_each_bit(Mask<WORDS> mask, bool fits, Put put) {
 
 template <>
 struct Share<LITERAL_STARTS> {
-  static constexpr int WORDS = TUNE_WORDS;
-  static constexpr int BLOCKS = TUNE_LITERAL_BLOCKS;
+  static constexpr int WORDS = 8;  // 4 is up to a tenth slower, and 16 does not fit
   Mask<WORDS> starts;
 
   __device__ Share(const Matches<WORDS> &matches, const Piece &piece, const Delimiter &delimiter,
@@ -73,7 +68,6 @@ struct Share<LITERAL_STARTS> {
 template <>
 struct Share<LITERAL_SPANS> {
   static constexpr int WORDS = 8;
-  static constexpr int BLOCKS = 4;
   Mask<WORDS> starts, ends;
 
   __device__ Share(const Matches<WORDS> &matches, const Piece &piece, const Delimiter &delimiter,
@@ -89,7 +83,8 @@ struct Share<LITERAL_SPANS> {
   __device__ void write(const Piece &piece, const Delimiter &delimiter, const Target &target,
                         int warp_begin, Place place) const {
     const literal &rules = delimiter.rules;
-    bool open = rules.strip ? piece.state == rules.in_content : piece.state != rules.between;
+    bool open =
+        rules.strip ? piece.from.state == rules.in_content : piece.from.state != rules.between;
     uint32_t first = from_lane(marks_in(place.offset), 0);
     uint32_t end_is_next = (first + open) % 2;
 #pragma unroll 1
@@ -115,7 +110,6 @@ __device__ uint32_t squeeze_selector(uint32_t kept) {
 template <>
 struct Share<LITERAL_RECORDS> {
   static constexpr int WORDS = SPAN_MASKS;
-  static constexpr int BLOCKS = 4;
   Mask<WORDS> ends, kept;
   int lead = 0;  // bytes at the span's start that an earlier delimiter takes
 
@@ -178,8 +172,12 @@ __device__ void report_last_delimiter(const Piece &piece, const Delimiter &delim
   }
 }
 
+// How many blocks share a processor. A long prefix takes more registers.
 template <int PREFIX, literal_shape SHAPE>
-__global__ __launch_bounds__(THREADS, Share<SHAPE>::BLOCKS * 256 / THREADS) void count_literal(
+constexpr int BLOCKS = SHAPE == LITERAL_STARTS && PREFIX < SEARCH_PREFIX ? 5 : 4;
+
+template <int PREFIX, literal_shape SHAPE>
+__global__ __launch_bounds__(THREADS, (BLOCKS<PREFIX, SHAPE>)) void count_literal(
     const __grid_constant__ Piece piece, const __grid_constant__ Delimiter delimiter,
     Board *board) {
   using Found = Matches<Share<SHAPE>::WORDS>;
@@ -192,21 +190,33 @@ __global__ __launch_bounds__(THREADS, Share<SHAPE>::BLOCKS * 256 / THREADS) void
 }
 
 template <int PREFIX, literal_shape SHAPE>
-__global__ __launch_bounds__(THREADS, Share<SHAPE>::BLOCKS * 256 / THREADS) void emit_literal(
+__global__ __launch_bounds__(THREADS, (BLOCKS<PREFIX, SHAPE>)) void emit_literal(
     const __grid_constant__ Piece piece, const __grid_constant__ Delimiter delimiter,
     const __grid_constant__ Target target, Board *board) {
   using Found = Matches<Share<SHAPE>::WORDS>;
   constexpr int OWN = Found::SIZE / THREADS;
-  __shared__ Found matches;
+  // A tile is written one turn after its search, by which time the earlier tiles are counted.
+  constexpr bool WAITS = SHAPE != LITERAL_RECORDS;
+  __shared__ Found found[WAITS ? 2 : 1];
   if (blockIdx.x == 0) report_last_delimiter(piece, delimiter, board);
-  for (;;) {
-    int tile = take_tile(piece, &board->tickets[Board::OUTPUT_CHAIN], Found::SIZE);
-    if (tile >= divide_up(piece.size, Found::SIZE)) return;
-    matches.template search<PREFIX>(piece, delimiter, tile * Found::SIZE);
-    int begin = tile * Found::SIZE + thread_id() * OWN;
-    Share<SHAPE> share(matches, piece, delimiter, begin);
-    Place place = place_output(piece, target, board, tile, begin, begin + OWN, share.count());
-    share.write(piece, delimiter, target, begin - lane_id() * OWN, place);
+  OutputScan waiting;
+  for (int turn = 0;; turn ^= WAITS) {
+    int tile = take_ticket(&board->tickets[Board::OUTPUT_CHAIN]);
+    bool more = tile < divide_up(piece.size, Found::SIZE);
+    OutputScan ready;
+    if (more) {
+      found[turn].template search<PREFIX>(piece, delimiter, tile * Found::SIZE);
+      int begin = tile * Found::SIZE + thread_id() * OWN;
+      ready = open_output(board, tile, Share<SHAPE>(found[turn], piece, delimiter, begin).count());
+    }
+    if (WAITS) cuda::std::swap(ready, waiting);
+    if (ready.tile >= 0) {
+      int begin = ready.tile * Found::SIZE + thread_id() * OWN;
+      Share<SHAPE> share(found[turn ^ WAITS], piece, delimiter, begin);
+      Place place = place_output(piece, target, board, ready, OWN, share.count());
+      share.write(piece, delimiter, target, begin - lane_id() * OWN, place);
+    }
+    if (!more) return;
   }
 }
 

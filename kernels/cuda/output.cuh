@@ -1,8 +1,9 @@
 // The output stage that the kernels share: where a thread's output goes, and how a warp writes it.
 #pragma once
 
-#include <cub/warp/warp_scan.cuh>
+#include <cub/block/block_reduce.cuh>
 
+#include "kernels/cuda/scan.cuh"
 #include "kernels/cuda/stripe.cuh"
 
 namespace cleave {
@@ -21,20 +22,32 @@ struct Place {
   bool fits;
 };
 
-// Places the output of the bytes from `begin` to `end`, and reports how much of the piece fitted.
+using OutputScan = TileScan<AddCounts>;
+
+__device__ inline OutputScan open_output(Board *board, int tile, Counts own) {
+  return OutputScan::open(board->states[Board::OUTPUT_CHAIN], tile, own);
+}
+
+// Places the output of this thread's `size` bytes, and reports how much of the piece fitted.
 __device__ inline Place place_output(const Piece &piece, const Target &target, Board *board,
-                                     int tile, int begin, int end, Counts own) {
-  Counts offset = scan_tiles<AddCounts>(board->states[Board::OUTPUT_CHAIN], tile, own);
+                                     const OutputScan &scan, int size, Counts own) {
+  Counts offset = scan.close(board->states[Board::OUTPUT_CHAIN]);
+  int begin = (scan.tile * THREADS + thread_id()) * size;
   bool fits = target_holds(target, offset + own);
   if (!fits && target_holds(target, offset)) {
     board->report.counts = offset;
     board->report.consumed = begin;
     atomicMax(&board->tickets[Board::OUTPUT_CHAIN], MAX_TILES);  // no more tiles are wanted
-  } else if (fits && begin < piece.size && end >= piece.size) {
+  } else if (fits && begin < piece.size && begin + size >= piece.size) {
     board->report.counts = offset + own;
     board->report.consumed = piece.size;
   }
   return {offset, fits};
+}
+
+__device__ inline Place place_span(const Pass &pass, int tile, Counts own) {
+  return place_output(pass.piece, pass.target, pass.board, open_output(pass.board, tile, own), SPAN,
+                      own);
 }
 
 // Ends a launch that only counts.

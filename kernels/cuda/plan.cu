@@ -28,7 +28,8 @@ PiecePlan *Plan::add(const Lane &lane, const Prepared &prepared, uint64_t positi
   size_t items = tiles * Kept::SLOT;
   size_t kept_size = tiles * 2 * sizeof(uint32_t) + items * (sizeof(uint16_t) + sizeof(uint8_t));
   if (!take_budget(starts_size)) return nullptr;
-  bool keeps = prepared.grams.kind == Grams::SELECT && take_budget(kept_size);
+  bool keeps = prepared.whole.selection.applies && prepared.whole.grams.kind != Grams::REWRITE &&
+               take_budget(kept_size);
 
   PiecePlan &piece = pieces_.emplace_back();
   try {

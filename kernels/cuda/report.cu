@@ -1,5 +1,5 @@
 // The last kernel of every piece: it hands the report to the host and leaves the board clean.
-#include "kernels/cuda/tiles.cuh"
+#include "kernels/cuda/scan.cuh"
 
 namespace cleave {
 

@@ -5,11 +5,7 @@
 
 namespace cleave {
 
-#ifndef TUNE_BATCH
-#define TUNE_BATCH 4
-#endif
-
-constexpr int SEARCH_BATCH = TUNE_BATCH;  // loads that a thread has in flight
+constexpr int SEARCH_BATCH = 4;  // loads that a thread has in flight
 constexpr int MARGIN_GROUPS = MARGIN / GROUP;
 constexpr int MARGIN_WORDS = MARGIN / 32;
 

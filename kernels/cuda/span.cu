@@ -28,19 +28,21 @@ int bytes_until_failure(const Report &report, int consumed) {
 }
 
 // A report covers its whole piece, so one that stopped sooner is counted again that far.
-Report cut_report(Lane &lane, const Prepared &prepared, carry carry, int size) {
+Result count_prefix(Lane &lane, const Prepared &prepared, const carry &carry, int size) {
   return piece_count(lane, prepared, lane.piece_at(carry, carry.position + size, size), nullptr);
 }
 
-void tally_add(tally &tally, const Report &report, int size) {
+void tally_add(tally &tally, const Result &result) {
+  const Report &report = result.report;
+  uint64_t begin = tally.carry.position;
   tally.bytes += bytes_in(report.counts);
   tally.marks += marks_in(report.counts);
-  if (report.last_start) tally.last_start = tally.carry.position + report.last_start - 1;
-  tally.failed = report.failure != 0;
-  tally.reason = tally.failed ? static_cast<uint8_t>(~report.failure) : 0;
-  tally.carry.position += tally.failed ? failure_position(report) : size;
-  tally.carry.counter = effect_on_counter(report.counted, tally.carry.counter);
-  tally.carry.state = report.state;
+  if (report.last_start) tally.last_start = begin + report.last_start - 1;
+  tally.carry = result.to;
+  if (!report.failure) return;
+  tally.failed = true;
+  tally.reason = static_cast<uint8_t>(~report.failure);
+  tally.carry.position = begin + failure_position(report);
 }
 
 // Where the next piece writes: in the output itself, or in the lane's staging.
@@ -85,8 +87,9 @@ bool emit_piece(Lane &lane, const Prepared &prepared, uint64_t &end, const Plan 
   int most = std::min(largest_piece(prepared), output.on_device ? MAX_PIECE : STAGED_PIECE);
   Piece piece = lane.piece_at(tally.carry, end, most);
   Target target = aim(lane, *prepared.program, output, tally, piece);
-  Report report = piece_emit(lane, prepared, piece, target,
+  Result result = piece_emit(lane, prepared, piece, target,
                              plan ? plan->find(tally.carry.position, piece.size) : nullptr);
+  Report &report = result.report;
   int size = bytes_until_failure(report, static_cast<int>(report.consumed));
   bool shortened = bytes_until_failure(report, piece.size) < piece.size;
   if (shortened) end = tally.carry.position + failure_position(report) + 1;
@@ -94,12 +97,12 @@ bool emit_piece(Lane &lane, const Prepared &prepared, uint64_t &end, const Plan 
   if (size < piece.size) {
     // If the client changed its input meanwhile, still no more than was written may be taken.
     Counts written = report.counts;
-    report = cut_report(lane, prepared, tally.carry, size);
+    result = count_prefix(lane, prepared, tally.carry, size);
     report.counts = counts_of(std::min(bytes_in(report.counts), bytes_in(written)),
                               std::min(marks_in(report.counts), marks_in(written)));
   }
   if (!output.on_device) download(lane, target, report.counts, output, tally);
-  tally_add(tally, report, size);
+  tally_add(tally, result);
   return size == piece.size || shortened;
 }
 
@@ -109,11 +112,12 @@ void summarize_piece(Lane &lane, const Prepared &prepared, Piece piece, effect *
   Report all = piece_summarize(lane, prepared, piece);
   std::optional<effect> counted[PROGRAM_MAX_STATES];
   for (uint32_t state = 0; state < program.state_count; state++) {
-    piece.state = from[state].next;
-    std::optional<effect> &known = counted[piece.state];
+    piece.from.state = from[state].next;
+    std::optional<effect> &known = counted[piece.from.state];
     if (!known) {
-      known = program.counts ? piece_count(lane, prepared, piece, nullptr).counted : effect{};
-      known->next = all.ends[piece.state];
+      known =
+          program.counts ? piece_count(lane, prepared, piece, nullptr).report.counted : effect{};
+      known->next = all.ends[piece.from.state];
     }
     from[state] = effect_then(from[state], *known);
   }
@@ -128,7 +132,9 @@ void summarize_from(Lane &lane, const Prepared &prepared, uint64_t begin, summar
   int most = std::min(largest_piece(prepared), program.plane_count ? STAGED_PIECE : MAX_PIECE);
   for (uint64_t at = begin; at < summary.end;) {
     bool head = program.counts && at - begin < GROUP;
-    Piece piece = lane.piece_at({at, 0, 0}, summary.end, head ? SUMMARY_HEAD : most);
+    carry from = {};
+    from.position = at;
+    Piece piece = lane.piece_at(from, summary.end, head ? SUMMARY_HEAD : most);
     summarize_piece(lane, prepared, piece, summary.from);
     at += piece.size;
   }
@@ -149,12 +155,12 @@ void span_summarize(Lane &lane, const Prepared &prepared, summary &summary) {
 void span_count(Lane &lane, const Prepared &prepared, uint64_t end, Plan *plan, tally &tally) {
   while (tally.carry.position < end && !tally.failed) {
     Piece piece = lane.piece_at(tally.carry, end, largest_piece(prepared));
-    Report report =
+    Result result =
         piece_count(lane, prepared, piece,
                     plan ? plan->add(lane, prepared, tally.carry.position, piece.size) : nullptr);
-    int size = bytes_until_failure(report, piece.size);
-    if (size < piece.size) report = cut_report(lane, prepared, tally.carry, size);
-    tally_add(tally, report, size);
+    int size = bytes_until_failure(result.report, piece.size);
+    if (size < piece.size) result = count_prefix(lane, prepared, tally.carry, size);
+    tally_add(tally, result);
   }
 }
 

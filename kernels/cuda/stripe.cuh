@@ -16,14 +16,16 @@ struct Stripe {
 
   // Loads the stripe that begins at `begin`. Groups past the piece's end keep what they held.
   __device__ void load(const Piece &piece, int begin) {
+    int at = begin + lane_id() * GROUP;
+    const uint8_t *from = piece.data + at;
+    uint4 *to = &spans[lane_id() / SPAN_GROUPS][lane_id() % SPAN_GROUPS];
+    int left = piece.size - at;
     __syncwarp();
 #pragma unroll
     for (int i = 0; i < SPAN_GROUPS; i++) {
-      int group = i * WARP + lane_id();
-      int at = begin + group * GROUP;
-      uint4 *to =
-          &spans[i * (WARP / SPAN_GROUPS) + lane_id() / SPAN_GROUPS][lane_id() % SPAN_GROUPS];
-      if (at < piece.size) __pipeline_memcpy_async(to, piece.data + at, GROUP);
+      constexpr int STRIDE = WARP / SPAN_GROUPS * (SPAN_GROUPS + 1);
+      if (i * WARP * GROUP < left)
+        __pipeline_memcpy_async(to + i * STRIDE, from + i * WARP * GROUP, GROUP);
     }
     __pipeline_commit();
     __pipeline_wait_prior(0);
@@ -65,6 +67,10 @@ __device__ inline Stripe &own_stripe() {
 // Where this thread's span, or this warp's stripe, begins in a tile.
 __device__ inline int span_begin(int tile) {
   return tile * TILE + thread_id() * SPAN;
+}
+
+__device__ inline bool is_last_span(const Piece &piece, int tile) {
+  return (piece.size - 1) / SPAN == tile * THREADS + thread_id();
 }
 
 __device__ inline int stripe_begin(int tile) {

@@ -1,6 +1,7 @@
 // Builds a program's tables and puts them on the device.
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "kernels/cuda/step.h"
 #include "kernels/cuda/table.h"
@@ -22,27 +23,65 @@ const Item *Prepared::upload(const std::vector<Item> &items) {
   return upload(items.data(), items.size());
 }
 
-Table Prepared::upload_table(const struct program &program) {
+Automaton Prepared::upload_automaton(const struct program &program, bool with_output) {
   uint32_t states = program.state_count;
   uint32_t symbols = program_symbol_count(&program);
   uint32_t row = (states + SMALL_STATES - 1) / SMALL_STATES * SMALL_STATES;
   std::vector<uint32_t> steps(size_t{states} * symbols);
-  std::transform(program.rules, program.rules + steps.size(), steps.begin(), step_pack);
+  std::transform(program.rules, program.rules + steps.size(), steps.begin(),
+                 with_output ? pack_output_step : pack_counter_step);
   std::vector<uint8_t> next;
   for (uint32_t symbol = 0; symbol < symbols; symbol++) {
     for (uint32_t state = 0; state < row; state++) {
       next.push_back(program_rule(&program, state < states ? state : 0, symbol)->next);
     }
   }
-  return {static_cast<int>(states),
-          static_cast<int>(program.class_count),
-          static_cast<int>(symbols),
-          upload(program.class_of, sizeof program.class_of),
-          upload(program.rules, steps.size()),
-          upload(steps),
-          upload(next),
-          static_cast<int>(row),
-          program.mark_space == MARKS_IN_OUTPUT};
+  Table table = {static_cast<int>(states),
+                 static_cast<int>(program.class_count),
+                 static_cast<int>(symbols),
+                 upload(program.class_of, sizeof program.class_of),
+                 upload(program.rules, with_output ? steps.size() : 0),
+                 upload(steps),
+                 upload(next),
+                 static_cast<int>(row),
+                 program.mark_space == MARKS_IN_OUTPUT};
+  GramTable built = build_grams(program, with_output);
+  built.grams.entries = upload(built.entries);
+  return {table, built.grams, with_output ? selection_of(program) : Selection{}};
+}
+
+// Merges the classes that differ only in their output, and drops the last planes if they only gate
+// it.
+Automaton Prepared::upload_motion(const struct program &program) {
+  struct program motion = program;
+  while (motion.plane_count > 0 && motion.planes[motion.plane_count - 1].kind == PLANE_COUNTER) {
+    motion.plane_count--;
+  }
+  auto for_each_row = [&](auto visit) {
+    for (uint32_t state = 0; state < program.state_count; state++) {
+      for (uint32_t context = 0; context < 1U << motion.plane_count; context++) {
+        visit(program_rule(&program, state, context * program.class_count));
+      }
+    }
+  };
+  std::map<std::vector<uint32_t>, uint8_t> numbers;
+  std::vector<uint32_t> examples;  // an old class for each new one
+  std::vector<uint8_t> merged;
+  for (uint32_t old = 0; old < program.class_count; old++) {
+    std::vector<uint32_t> column;
+    for_each_row([&](const rule *row) { column.push_back(pack_counter_step(row[old])); });
+    auto [found, is_new] = numbers.try_emplace(column, static_cast<uint8_t>(examples.size()));
+    if (is_new) examples.push_back(old);
+    merged.push_back(found->second);
+  }
+  std::vector<rule> rules;
+  for_each_row([&](const rule *row) {
+    for (uint32_t old : examples) rules.push_back(row[old]);
+  });
+  for (uint8_t &byte_class : motion.class_of) byte_class = merged[byte_class];
+  motion.class_count = static_cast<uint32_t>(examples.size());
+  motion.rules = rules.data();
+  return upload_automaton(motion, false);
 }
 
 // Which of the filter's offsets the run allows `byte` at. Past its end it allows any.
@@ -84,14 +123,11 @@ Prepared::Prepared(const struct program &program) : prepared{} {
   memcpy(delimiter.bytes, program.delimiter, sizeof delimiter.bytes);
   for (int i = 0; i < SEARCH_PREFIX; i++) delimiter.repeated[i] = delimiter.bytes[i] * 0x01010101U;
 
-  table = upload_table(program);
   pattern_matcher = upload_pattern(program.pattern);
   delimiter_matcher = upload_delimiter(program);
-
-  GramTable built = build_grams(program);
-  grams = built.grams;
-  grams.entries = upload(built.entries);
-  grams.selectors = upload(built.selectors);
+  whole = upload_automaton(program, true);
+  motion = upload_motion(program);
+  if (program.nest) nest = upload_motion(*program.nest);
 }
 
 }  // namespace cleave

@@ -8,30 +8,38 @@
 
 namespace cleave {
 
-// A gram table on the host. `grams` lacks its pointers.
+// A gram table on the host. `grams` lacks its pointer.
 struct GramTable {
   Grams grams = {};
-  std::vector<uint2> entries;
-  std::vector<uint32_t> selectors;
+  std::vector<uint32_t> entries;
 };
 
 // Empty if the program has too many states or symbols for one.
-GramTable build_grams(const program &program);
+GramTable build_grams(const program &program, bool with_output);
+Selection selection_of(const program &program);
+
+struct Automaton {
+  Table table;
+  Grams grams;
+  Selection selection;
+};
 
 struct Prepared : prepared {
   explicit Prepared(const struct program &program);
 
   Delimiter delimiter = {};
-  Table table = {};
-  Grams grams = {};
   Matcher pattern_matcher = {}, delimiter_matcher = {};
+  Automaton whole = {};
+  Automaton motion = {};  // its states and counter alone, which tell fewer bytes apart
+  Automaton nest = {};    // likewise, of its nest
 
  private:
   template <class Item>
   const Item *upload(const Item *items, size_t count);
   template <class Item>
   const Item *upload(const std::vector<Item> &items);
-  Table upload_table(const struct program &program);
+  Automaton upload_automaton(const struct program &program, bool with_output);
+  Automaton upload_motion(const struct program &program);
   Matcher upload_pattern(const pattern &pattern);
   Matcher upload_delimiter(const struct program &program);
 

@@ -1,33 +1,15 @@
-// How blocks take tiles, and how a scan passes from tile to tile by looking back.
+// How blocks are launched and take tiles, and the small things that all kernels use.
 #pragma once
 
 #include <algorithm>
-#include <cub/block/block_reduce.cuh>
-#include <cub/block/block_scan.cuh>
-#include <cub/warp/warp_reduce.cuh>
 
 #include "kernels/cuda/errors.h"
 #include "kernels/cuda/launch.h"
 
 namespace cleave {
 
-#ifndef TUNE_PREFETCH
-#define TUNE_PREFETCH 4
-#endif
-#ifndef TUNE_WINDOWS
-#define TUNE_WINDOWS 4
-#endif
-
 constexpr uint32_t ALL_LANES = 0xffffffff;
-constexpr int PREFETCH_DISTANCE = TUNE_PREFETCH << 20;
-
-// Tiles start faster than a look-back of one warp's width could follow them.
-constexpr int LOOK_BACK_WINDOWS = TUNE_WINDOWS;
-
-// A tile's state is one word: a value that leaves bits 31 and 63 free, and one of these.
-using Word = unsigned long long;
-constexpr Word TILE_PARTIAL = Word{1} << 31;    // the value is the tile's own
-constexpr Word TILE_INCLUSIVE = Word{1} << 63;  // it covers all earlier tiles too
+constexpr int PREFETCH_DISTANCE = 4 << 20;  // 2 MiB does as well, and none a tenth worse
 
 __device__ inline int lane_id() {
   return static_cast<int>(threadIdx.x % WARP);
@@ -74,113 +56,28 @@ __device__ void copy_table(Item *to, const Item *from, int count) {
 }
 
 // Has a later tile fetched into L2, so that memory stays busy while blocks wait for one another.
-__device__ inline void prefetch_ahead(const Piece &piece, int tile, int tile_size) {
+__device__ inline void prefetch_ahead(const Piece &piece, int tile) {
 #if __CUDA_ARCH__ >= 900
-  if (PREFETCH_DISTANCE > 0 && tile < (piece.size - PREFETCH_DISTANCE) / tile_size) {
-    const uint8_t *later = piece.data + (tile * tile_size + PREFETCH_DISTANCE);
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(later), "r"(tile_size));
+  if (tile < (piece.size - PREFETCH_DISTANCE) / TILE) {
+    const uint8_t *later = piece.data + (tile * TILE + PREFETCH_DISTANCE);
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(later), "r"(TILE));
   }
 #endif
 }
 
 // The block's next tile. Tickets go in order, so a tile only ever waits for ones that are running.
-__device__ inline int take_tile(const Piece &piece, uint32_t *ticket, int tile_size = TILE) {
+__device__ inline int take_ticket(uint32_t *ticket) {
   __shared__ int tile;
   __syncthreads();
-  if (threadIdx.x == 0) {
-    tile = static_cast<int>(atomicAdd(ticket, 1));
-    prefetch_ahead(piece, tile, tile_size);
-  }
+  if (threadIdx.x == 0) tile = static_cast<int>(atomicAdd(ticket, 1));
   __syncthreads();
   return tile;
 }
 
-__device__ inline Word load_state(const Word *state) {
-  Word word = 0;
-  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(state));
-  return word;
-}
-
-__device__ inline void store_state(Word *state, Word word) {
-  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(state), "l"(word));
-}
-
-// Joins a warp's values, of which lane 0 has the latest, for lane 0.
-template <class Join>
-__device__ Word join_warp(Join join, Word value) {
-  __shared__ cub::WarpReduce<Word>::TempStorage storage;
-  return cub::WarpReduce<Word>(storage).Reduce(
-      value, [join](Word later, Word earlier) { return join(earlier, later); });
-}
-
-// A Join is an associative operator with an IDENTITY. A value `forgets` if nothing before it
-// matters.
-struct AddCounts {
-  static constexpr Word IDENTITY = 0;
-  __device__ static bool forgets(Word) {
-    return false;
-  }
-  __device__ Word operator()(Word earlier, Word later) const {
-    return earlier + later;
-  }
-};
-
-__device__ inline Word join_warp(AddCounts, Word value) {
-  return counts_of(__reduce_add_sync(ALL_LANES, bytes_in(value)),
-                   __reduce_add_sync(ALL_LANES, marks_in(value)));
-}
-
-// CUB's prefix callback: the block's first warp publishes the tile's value, and gathers all before.
-template <class Join>
-struct LookBack {
-  Word *states;
-  int tile;
-
-  __device__ Word peek(int other) const {
-    return other < 0 ? TILE_INCLUSIVE | Join::IDENTITY : load_state(states + other);
-  }
-
-  // Joins one window's tiles, back to the first inclusive one. Returns whether there was one.
-  __device__ bool gather(int other, Word word, Word &prefix) const {
-    for (;; word = peek(other)) {
-      uint32_t inclusive = __ballot_sync(ALL_LANES, (word & TILE_INCLUSIVE) != 0);
-      bool needed = ((inclusive ^ (inclusive - 1)) >> lane_id() & 1) != 0;
-      if (__any_sync(ALL_LANES, needed && word == 0)) continue;
-      Word value = needed ? word & ~(TILE_PARTIAL | TILE_INCLUSIVE) : Join::IDENTITY;
-      prefix = Join{}(join_warp(Join{}, value), prefix);
-      return inclusive != 0;
-    }
-  }
-
-  __device__ Word operator()(Word own) const {
-    if (lane_id() == 0) {
-      store_state(states + tile, own | (Join::forgets(own) ? TILE_INCLUSIVE : TILE_PARTIAL));
-    }
-    Word prefix = Join::IDENTITY;
-    bool found = false;
-    for (int other = tile - 1 - lane_id(); !found; other -= LOOK_BACK_WINDOWS * WARP) {
-      Word words[LOOK_BACK_WINDOWS];
-#pragma unroll
-      for (int i = 0; i < LOOK_BACK_WINDOWS; i++) words[i] = peek(other - i * WARP);
-#pragma unroll
-      for (int i = 0; i < LOOK_BACK_WINDOWS; i++) {
-        if (!found) found = gather(other - i * WARP, words[i], prefix);
-      }
-    }
-    if (lane_id() == 0) store_state(states + tile, Join{}(prefix, own) | TILE_INCLUSIVE);
-    return prefix;
-  }
-};
-
-// The join of every earlier thread's value, in this tile and all before it. Once a tile.
-template <class Join>
-__device__ Word scan_tiles(Word *states, int tile, Word own) {
-  using Scan = cub::BlockScan<Word, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename Scan::TempStorage storage;
-  LookBack<Join> look_back{states, tile};
-  Word before = 0;
-  Scan(storage).ExclusiveScan(own, before, Join{}, look_back);
-  return before;
+__device__ inline int take_tile(const Piece &piece, uint32_t *ticket) {
+  int tile = take_ticket(ticket);
+  if (threadIdx.x == 0) prefetch_ahead(piece, tile);
+  return tile;
 }
 
 // Launches enough blocks to fill the GPU, where each takes `units` of work until none is left.

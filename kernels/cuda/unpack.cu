@@ -28,8 +28,8 @@ __global__ __launch_bounds__(SCAN_THREADS) void sum_counts(Kept kept, int tiles)
   }
 }
 
-__global__ __launch_bounds__(THREADS) void unpack_tiles(Kept kept, Target target, bool copies,
-                                                        bool marks) {
+__global__ __launch_bounds__(THREADS) void unpack_tiles(Kept kept, Target target,
+                                                        Selection selection) {
   constexpr int ITEMS = Kept::SLOT / THREADS;
   uint32_t count = kept.counts[blockIdx.x];
   uint32_t offset = kept.offsets[blockIdx.x];
@@ -46,18 +46,17 @@ __global__ __launch_bounds__(THREADS) void unpack_tiles(Kept kept, Target target
   for (int i = 0; i < ITEMS; i++) {
     uint32_t item = i * THREADS + threadIdx.x;
     if (item >= count) break;
-    if (marks) store_mark(target, offset + item, blockIdx.x * TILE + positions[i]);
-    if (copies) target.bytes[offset + item] = bytes[i];
+    if (selection.marks) store_mark(target, offset + item, blockIdx.x * TILE + positions[i]);
+    if (selection.copies) target.bytes[offset + item] = bytes[i];
   }
 }
 
 }  // namespace
 
-void launch_unpack(const Queue &queue, int size, const Grams &grams, const Kept &kept,
-                   const Target &target) {
-  int tiles = divide_up(size, TILE);
-  sum_counts<<<1, SCAN_THREADS, 0, queue.stream>>>(kept, tiles);
-  unpack_tiles<<<tiles, THREADS, 0, queue.stream>>>(kept, target, grams.copies, grams.marks);
+void launch_unpack(const Queue &queue, const Pass &pass) {
+  int tiles = divide_up(pass.piece.size, TILE);
+  sum_counts<<<1, SCAN_THREADS, 0, queue.stream>>>(pass.kept, tiles);
+  unpack_tiles<<<tiles, THREADS, 0, queue.stream>>>(pass.kept, pass.target, pass.selection);
   check(cudaGetLastError());
 }
 

@@ -2,6 +2,7 @@
 // One byte permutation then applies a span to four states at once.
 #pragma once
 
+#include "kernels/cuda/scan.cuh"
 #include "kernels/cuda/stripe.cuh"
 
 namespace cleave {
@@ -32,15 +33,15 @@ __device__ inline uint32_t vector_apply(Word vector, uint32_t state) {
   return static_cast<uint32_t>(vector >> (8 * state)) & 0xff;
 }
 
-// Scans the spans' vectors, and returns this span's first state. `starts` may be NULL.
-__device__ inline uint32_t enter_span(const Piece &piece, Board *board, int tile, Word own,
-                                      uint8_t *starts) {
-  Word before = scan_tiles<JoinVectors>(board->states[Board::STATE_CHAIN], tile, own);
-  uint32_t state = vector_apply(before, piece.state);
+// Scans the spans' vectors, and returns this span's first state.
+__device__ inline uint32_t enter_span(const Pass &pass, int tile, Word own) {
+  Word before = scan_tiles<JoinVectors>(pass.board->states[Board::STATE_CHAIN], tile, own);
+  uint32_t state = vector_apply(before, pass.piece.from.state);
   int begin = span_begin(tile);
-  if (starts && begin < piece.size) starts[begin / SPAN] = static_cast<uint8_t>(state);
-  if (begin < piece.size && begin + SPAN >= piece.size) {
-    *reinterpret_cast<Word *>(board->report.ends) = JoinVectors{}(before, own);
+  if (pass.starts && begin < pass.piece.size)
+    pass.starts[begin / SPAN] = static_cast<uint8_t>(state);
+  if (is_last_span(pass.piece, tile)) {
+    *reinterpret_cast<Word *>(pass.board->report.ends) = JoinVectors{}(before, own);
   }
   return state;
 }

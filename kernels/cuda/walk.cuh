@@ -31,11 +31,17 @@ __device__ inline uint32_t word_contexts(const Table &table, uint32_t contexts, 
   return (spread(contexts) + 2 * spread(contexts >> 16)) * table.class_count;
 }
 
+struct Ignore {
+  __device__ void operator()(int, int) const {}
+};
+
 // Calls visit(symbol, byte, index) for `size` bytes of `groups`, which stand at `begin` in the
 // piece.
-template <class Visit>
+// After each group it calls end_group(its number, its size).
+template <class Visit, class EndGroup = Ignore>
 __device__ void walk(const Piece &piece, const Table &table, const uint8_t *class_of,
-                     const uint4 *groups, int begin, int size, Visit visit) {
+                     const uint4 *groups, int begin, int size, Visit visit,
+                     EndGroup end_group = {}) {
   if (size <= 0) return;
   uint4 next = groups[0];
   int group = 0;
@@ -54,6 +60,7 @@ __device__ void walk(const Piece &piece, const Table &table, const uint8_t *clas
       uint32_t byte = byte_of(words[i / 4], i % 4);
       visit(class_of[byte] + byte_of(added[i / 4], i % 4), byte, group * GROUP + i);
     }
+    end_group(group, GROUP);
   }
 #pragma unroll 1
   for (int i = group * GROUP; i < size; i++) {
@@ -61,37 +68,61 @@ __device__ void walk(const Piece &piece, const Table &table, const uint8_t *clas
     uint32_t added = word_contexts(table, group_contexts(piece, begin + i), i % GROUP / 4);
     visit(class_of[byte] + byte_of(added, i % 4), byte, i);
   }
+  if (size % GROUP) end_group(group, size % GROUP);
 }
+
+constexpr uint32_t CODE_LOW_BITS = 0x55555555;
+
+// A word for each group of this thread's span: its steps' codes, with the first byte's highest.
+struct SpanCodes {
+  __device__ uint32_t &operator[](int group) const {
+    __shared__ uint32_t words[SPAN_GROUPS][THREADS];
+    return words[group][threadIdx.x];
+  }
+};
 
 // A thread's span in its stripe, walked through the packed rules from the span's first state.
 struct SpanWalk {
-  const Piece &piece;
-  const Table &table;
+  const Pass &pass;
   const uint8_t *class_of;
   const uint32_t *steps;
 
   // The rules go to shared memory if steps_size gave them room there. The caller synchronizes.
-  __device__ SpanWalk(const Piece &piece, const Table &table, int steps_size)
-      : piece(piece), table(table), class_of(share_classes(table)), steps(table.steps) {
+  __device__ SpanWalk(const Pass &pass, int steps_size)
+      : pass(pass), class_of(share_classes(pass.table)), steps(pass.table.steps) {
     if (steps_size == 0) return;
     auto *shared = reinterpret_cast<uint32_t *>(dynamic_shared() + STRIPES_SIZE);
-    copy_table(shared, table.steps, table.state_count * table.symbol_count);
+    copy_table(shared, steps, pass.table.state_count * pass.table.symbol_count);
     steps = shared;
   }
 
-  // Calls visit(step, rule index, byte, index in the span), and returns the state at the end.
-  template <class Visit>
-  __device__ uint32_t run(int begin, Visit visit) const {
-    if (begin >= piece.size) return 0;
+  // Calls visit(step, rule index, byte, index in the span), and reports the piece's last state.
+  template <class Visit, class EndGroup = Ignore>
+  __device__ void run(int tile, Visit visit, EndGroup end_group = {}) const {
+    const Piece &piece = pass.piece;
+    int begin = span_begin(tile);
+    if (begin >= piece.size) return;
     uint32_t state = piece.starts[begin / SPAN];
-    walk(piece, table, class_of, own_stripe().own_span(), begin, min(SPAN, piece.size - begin),
-         [&](uint32_t symbol, uint32_t byte, int index) {
-           uint32_t rule = state * table.symbol_count + symbol;
-           uint32_t step = steps[rule];
-           state = step & 0xff;
-           visit(step, rule, byte, index);
-         });
-    return state;
+    auto take = [&](uint32_t symbol, uint32_t byte, int index) {
+      uint32_t rule = state * pass.table.symbol_count + symbol;
+      uint32_t step = steps[rule];
+      state = step & 0xff;
+      visit(step, rule, byte, index);
+    };
+    walk(piece, pass.table, class_of, own_stripe().own_span(), begin, min(SPAN, piece.size - begin),
+         take, end_group);
+    if (is_last_span(piece, tile)) pass.board->report.state = state;
+  }
+
+  __device__ void collect(int tile, const SpanCodes &codes) const {
+    if (span_begin(tile) + SPAN > pass.piece.size) {
+      for (int group = 0; group < SPAN_GROUPS; group++) codes[group] = 0;
+    }
+    uint32_t word = 0;
+    run(
+        tile,
+        [&](uint32_t step, uint32_t, uint32_t, int) { word = __funnelshift_l(step, word, 2); },
+        [&](int group, int size) { codes[group] = word << (2 * (GROUP - size)); });
   }
 };
 
