@@ -33,7 +33,9 @@ static struct lane *cpu_lane_open(struct engine *engine, size_t chunk_size,
                                   struct failure *failure) {
   (void)engine;
   (void)chunk_size;
-  return checked(aligned_alloc(_Alignof(struct cpu_lane), sizeof(struct cpu_lane)), failure);
+  struct cpu_lane *lane = aligned_alloc(_Alignof(struct cpu_lane), sizeof *lane);
+  if (lane) lane->sweep.hints = (struct hints){0};
+  return checked(lane, failure);
 }
 
 static void cpu_lane_close(struct lane *lane) {

@@ -106,9 +106,8 @@ static void add_delimiters(struct tile *tile, const struct table *table, const u
 }
 
 void context_find(struct tile *tile, const struct table *table) {
-  static const uint8_t none[TILE_SIZE];
-  tile->contexts = table->has_context ? tile->own_contexts : none;
   if (!table->has_context) return;
+  tile->contexts = tile->own_contexts;
 
   const struct program *program = table->program;
   uint8_t weights[PLANE_COUNTER + 1] = {0};

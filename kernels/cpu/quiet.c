@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "kernels/cpu/guide.h"
 #include "kernels/cpu/sieve.h"
 
 enum { MAX_TRIED = 16 };  // classes; the search is cubic in this
@@ -20,10 +21,7 @@ static bool rules_differ(const struct rule *a, const struct rule *b) {
 }
 
 bool rule_is_gated(const struct program *program, uint32_t state, uint32_t symbol) {
-  uint32_t counter_bits = 0;
-  for (uint32_t i = 0; i < program->plane_count; i++) {
-    if (program->planes[i].kind == PLANE_COUNTER) counter_bits |= 1U << i;
-  }
+  const uint32_t counter_bits = counter_planes(program);
   for (uint32_t bits = counter_bits; bits; bits = (bits - 1) & counter_bits) {
     uint32_t twin = ((symbol / program->class_count) ^ bits) * program->class_count +
                     symbol % program->class_count;

@@ -14,15 +14,35 @@ enum path { PATH_WALK, PATH_SWEEP_VISITS, PATH_SWEEP_WHOLE };
 // The costs are rough counts of instructions, for a visit and for a block.
 static enum path choose_path(const struct table *table, const struct tile *tile) {
   if (!table->can_sweep) return PATH_WALK;
-  size_t block_cost = table->vector->sweep_cost + (table->tracer.leaps ? 0 : 320);
+  size_t block_cost = table->vector->sweep_cost + (table_leaps(table) ? 0 : 250);
   size_t whole = blocks_for(tile->size) * block_cost;
   // Quiet bytes can be left out only if they never matter.
   if (!table->copies_gaps && !table->lingers) {
     return tile->visit_count * (5 + block_cost / BLOCK) < whole ? PATH_SWEEP_VISITS
                                                                 : PATH_SWEEP_WHOLE;
   }
+  if (table->guide.exists) return PATH_SWEEP_WHOLE;  // a walk is slow at every step
   return tile->visit_count * (table->program->most_bytes ? 45 : 25) < whole ? PATH_WALK
                                                                             : PATH_SWEEP_WHOLE;
+}
+
+static struct tally run_nested_tile(struct cpu_lane *lane, const struct table *table,
+                                    struct carry carry, const struct sink *sink) {
+  struct tile *tile = &lane->tile;
+  if (table->can_sweep) {
+    struct tally tally;
+    sweep_open(&lane->sweep, table, tile, true);
+    if (sweep_run(&lane->sweep, table, tile, carry, sink, &tally)) return tally;
+  }
+  const uint64_t end = tile->position + tile->size;
+  if (!sink) return scalar_run(table->program, tile->chunk, carry, end, NULL);
+  struct output output = {.bytes = sink->bytes,
+                          .byte_room = SIZE_MAX,
+                          .marks = sink->marks,
+                          .mark_room = SIZE_MAX,
+                          .mark_width = sizeof *sink->marks,
+                          .byte_base = sink->byte_base};
+  return scalar_run(table->program, tile->chunk, carry, end, &output);
 }
 
 static struct tally run_tile(struct cpu_lane *lane, const struct table *table, struct carry carry,
@@ -35,6 +55,7 @@ static struct tally run_tile(struct cpu_lane *lane, const struct table *table, s
     if (!sink && table->program->literal.shape != LITERAL_STARTS) sink = &spill;
     return literal_tile(table, tile, carry, sink);
   }
+  if (table->program->nest) return run_nested_tile(lane, table, carry, sink);
   tile_survey(tile, table);
   enum path path = choose_path(table, tile);
   if (path != PATH_WALK) {
@@ -122,8 +143,6 @@ static void emit_span(struct cpu_lane *lane, const struct table *table, uint64_t
 
 struct tally span_run(struct cpu_lane *lane, const struct table *table, struct carry carry,
                       uint64_t end, const struct output *output) {
-  if (table->program->nest)
-    return scalar_run(table->program, &lane->lane.chunk, carry, end, output);
   struct tally total = {.carry = carry, .last_start = NO_POSITION};
   if (output) emit_span(lane, table, end, *output, &total);
   while (!output && total.carry.position < end && !total.failed) {

@@ -14,8 +14,6 @@ struct sink {
   uint64_t byte_base;
 };
 
-typedef uint8_t bytes16 __attribute__((vector_size(16), aligned(1), may_alias));
-
 static inline uint32_t rule_marks(const struct rule *rule) {
   return rule->marks + ((rule->flags & RULE_MARK_AFTER) != 0);
 }

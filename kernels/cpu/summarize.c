@@ -24,13 +24,24 @@ static struct live live_states(const struct summary *summary, uint32_t state_cou
   return live;
 }
 
+static void open_sweep(struct cpu_lane *lane, const struct table *table) {
+  bool is_dense = lane->tile.visit_count > lane->tile.size / (table_leaps(table) ? 4 : 2);
+  sweep_open(&lane->sweep, table, &lane->tile, table->lingers || is_dense);
+}
+
+static void follow_guide(struct cpu_lane *lane, const struct table *table, const struct live *live,
+                         struct effect *effects) {
+  open_sweep(lane, table);
+  for (uint32_t i = 0; i < live->count; i++) {
+    effects[live->states[i]] = sweep_effect(&lane->sweep, table, live->states[i]);
+  }
+}
+
 // Takes all live states through the tile at once. This knows of no counter, and cannot linger.
 static void follow_together(struct cpu_lane *lane, const struct table *table,
                             const struct live *live, struct effect *effects) {
   struct sweep *sweep = &lane->sweep;
-  struct tile *tile = &lane->tile;
-  bool is_dense = tile->visit_count > tile->size / (table->tracer.leaps ? 4 : 2);
-  sweep_open(sweep, table, tile, table->lingers || is_dense);
+  open_sweep(lane, table);
   struct live moved = *live;
   if (table->tracer.leaps) {
     tracer_follow(&table->tracer, sweep->symbols, sweep->count, sweep->groups, moved.states,
@@ -67,7 +78,9 @@ void span_summarize(struct cpu_lane *lane, const struct table *table, uint64_t b
     tile_survey(&lane->tile, table);
     struct live live = live_states(summary, program->state_count);
     bool is_sparse = lane->tile.visit_count * live.count < lane->tile.size / SPARSE;
-    if (program->counts || (table->lingers && is_sparse)) {
+    if (table->guide.exists) {
+      follow_guide(lane, table, &live, effects);
+    } else if (program->counts || (table->lingers && is_sparse)) {
       follow_apart(&lane->tile, table, &live, effects);
     } else {
       follow_together(lane, table, &live, effects);

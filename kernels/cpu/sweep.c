@@ -3,10 +3,11 @@
 
 #include <string.h>
 
-void sweep_prepare(struct table *table) {
+static void sort_ids(struct table *table, const struct id_rules *rules) {
   struct id_sets *sets = &table->ids;
-  for (uint32_t id = 0; id < table->tracer.id_count; id++) {
-    const struct rule *rule = table->tracer.rules[id];
+  sets->rules = rules->of;
+  for (uint32_t id = 0; id < rules->count; id++) {
+    const struct rule *rule = rules->of[id];
     const uint64_t bit = 1ULL << id;
     for (uint32_t i = 0; i < rule->bytes; i++) sets->bytes[i] |= bit;
     for (uint32_t i = 0; i < rule_marks(rule); i++) sets->marks[i] |= bit;
@@ -17,12 +18,30 @@ void sweep_prepare(struct table *table) {
     table->texts.values[id] = is_text ? rule->text[0] : 0;
     sets->has_text |= is_text;
   }
-  lookup_finish(&table->keeps, table->tracer.id_count);
-  lookup_finish(&table->texts, table->tracer.id_count);
-  // A mark in the output is found by counting bits, which needs a bit for each byte.
+  lookup_finish(&table->keeps, rules->count);
+  lookup_finish(&table->texts, rules->count);
+}
+
+bool sweep_prepare(struct table *table) {
   const struct program *program = table->program;
-  table->can_sweep = table->tracer.id_count > 0 &&
-                     (program->mark_space == MARKS_IN_INPUT || program->most_bytes <= 1);
+  memcpy(table->classes.values, program->class_of, sizeof program->class_of);
+  lookup_finish(&table->classes, 256);
+  if (!guide_build(&table->guide, program, table->has_context, table->vector)) return false;
+  if (!table->guide.exists && program_has_counter(program)) return true;
+
+  const struct id_rules *rules = &table->guide.outputs;
+  if (!table->guide.exists || program->nest) {
+    rules = &table->tracer.rules;
+    if (!tracer_build(&table->tracer, program->rules, program->state_count,
+                      program_symbol_count(program), table->vector)) {
+      return false;
+    }
+  }
+  sort_ids(table, rules);
+  // A mark in the output is found by counting bits, which needs a bit for each byte.
+  table->can_sweep =
+      rules->count > 0 && (program->mark_space == MARKS_IN_INPUT || program->most_bytes <= 1);
+  return true;
 }
 
 // Clears the rest of the last block too, where another job's bytes may lie.
@@ -45,8 +64,57 @@ void sweep_open(struct sweep *sweep, const struct table *table, struct tile *til
   sweep->count = whole ? tile->size : tile->visit_count;
   sweep->bytes = whole ? tile->data : sweep->gathered;
   sweep->offsets = whole ? NULL : tile->visits;
-  table->vector->classify(&table->classes, sweep->bytes, contexts, blocks_for(sweep->count),
-                          sweep->symbols);
+
+  const size_t blocks = blocks_for(sweep->count);
+  const uint8_t *from = sweep->bytes;
+  if (!table->guide.exists || table->has_context) {
+    table->vector->classify(&table->classes, from, contexts, blocks, sweep->symbols);
+    from = sweep->symbols;
+  }
+  if (table->guide.exists) {
+    table->vector->classify(&table->guide.symbols, from, NO_CONTEXTS, blocks, sweep->symbols);
+  }
+}
+
+static uint32_t trace(struct sweep *sweep, const struct tracer *tracer, uint32_t state,
+                      const uint64_t *anchors) {
+  sweep->hints.anchors = anchors;
+  return tracer_run(tracer, sweep->symbols, sweep->count, state, &sweep->hints, sweep->groups,
+                    sweep->ids);
+}
+
+static uint32_t trace_guide(struct sweep *sweep, const struct table *table, uint32_t state) {
+  state = trace(sweep, &table->guide.tracer, state, NULL);
+  depths_open(&sweep->depths, table, sweep->ids, sweep->count);
+  return state;
+}
+
+struct effect sweep_effect(struct sweep *sweep, const struct table *table, uint32_t state) {
+  state = trace_guide(sweep, table, state);
+  struct effect effect = depths_effect(&sweep->depths, table, sweep->ids);
+  effect.next = (uint8_t)state;
+  return effect;
+}
+
+// Turns the symbols into ids, and takes the carry through them, but for its position.
+static void find_ids(struct sweep *sweep, const struct table *table, struct carry *carry) {
+  const size_t blocks = blocks_for(sweep->count);
+  struct depths *depths = &sweep->depths;
+  if (!table->guide.exists) {
+    carry->state = trace(sweep, &table->tracer, carry->state, NULL);
+  } else if (table->program->nest) {
+    carry->nest_state = trace_guide(sweep, table, carry->nest_state);
+    depths_paint(depths, table, sweep->ids, sweep->bytes, carry);
+    table->vector->classify(&table->classes, sweep->bytes, depths->painted, blocks, sweep->symbols);
+    carry->state = trace(sweep, &table->tracer, carry->state, depths->steps);
+  } else {
+    carry->state = trace_guide(sweep, table, carry->state);
+    depths_paint(depths, table, sweep->ids, sweep->bytes, carry);
+    for (size_t i = 0; i < blocks * BLOCK; i += sizeof(bytes16)) {
+      *(bytes16 *)(sweep->ids + i) += *(bytes16 *)(depths->painted + i);
+    }
+    table->vector->classify(&table->guide.output_of, sweep->ids, NO_CONTEXTS, blocks, sweep->ids);
+  }
 }
 
 static size_t sweep_offset(const struct sweep *sweep, size_t index) {
@@ -104,7 +172,7 @@ static size_t write_bytes(struct sweep *sweep, const struct table *table, uint8_
     size += vector->squeeze(bytes + block * BLOCK, writes + block, last + 1 - block, to + size);
     writes[last] = later;
     block = last;
-    const struct rule *rule = table->tracer.rules[sweep->ids[index]];
+    const struct rule *rule = table->ids.rules[sweep->ids[index]];
     rule_write_bytes(rule, sweep->bytes[index], to + size);
     size += rule->bytes;
   }
@@ -129,8 +197,7 @@ static size_t write_input_marks(struct sweep *sweep, const struct table *table, 
   for (size_t i = 0; i < found; i++) {
     size_t index = sweep->found[i];
     uint64_t mark = position + sweep_offset(sweep, index);
-    count +=
-        rule_write_marks(table->tracer.rules[sweep->ids[index]], mark, mark + 1, marks + count);
+    count += rule_write_marks(table->ids.rules[sweep->ids[index]], mark, mark + 1, marks + count);
   }
   return count;
 }
@@ -147,7 +214,7 @@ static size_t write_output_marks(struct sweep *sweep, const struct table *table,
   size_t count = 0;
   for (size_t i = 0; i < found; i++) {
     size_t index = sweep->found[i];
-    const struct rule *rule = table->tracer.rules[sweep->ids[index]];
+    const struct rule *rule = table->ids.rules[sweep->ids[index]];
     uint64_t mark = base + before[index / BLOCK] +
                     __builtin_popcountll(writes[index / BLOCK] & bits_below(index));
     count += rule_write_marks(rule, mark, mark + rule->bytes, marks + count);
@@ -158,8 +225,7 @@ static size_t write_output_marks(struct sweep *sweep, const struct table *table,
 bool sweep_run(struct sweep *sweep, const struct table *table, const struct tile *tile,
                struct carry carry, const struct sink *sink, struct tally *tally) {
   const struct program *program = table->program;
-  carry.state = tracer_run(&table->tracer, sweep->symbols, sweep->count, carry.state, sweep->groups,
-                           sweep->ids);
+  find_ids(sweep, table, &carry);
   if (count_ids(sweep, table, table->ids.fails) > 0) return false;
   carry.position += tile->size;
   *tally = (struct tally){carry, .last_start = find_last_start(sweep, table, tile->position)};

@@ -2,7 +2,7 @@
 // trace, masks, output. It costs far less for each byte that it looks at than a walk does.
 #pragma once
 
-#include "kernels/cpu/tile.h"
+#include "kernels/cpu/depth.h"
 
 // The bytes that a sweep looks at: all of a tile's, or only those that need a visit.
 struct sweep {
@@ -12,6 +12,8 @@ struct sweep {
 
   _Alignas(BLOCK) uint8_t gathered[TILE_SIZE];
   _Alignas(BLOCK) uint8_t symbols[TILE_SIZE];
+  // A load waits for a store whose address has the same low 12 bits, so keep those two apart.
+  uint8_t gap[TILE_SIZE / 16];
   _Alignas(BLOCK) uint8_t ids[TILE_SIZE];
   _Alignas(BLOCK) union {
     uint32_t groups[TILE_SIZE / 4];
@@ -19,13 +21,19 @@ struct sweep {
   };
   uint64_t masks[TILE_SIZE / BLOCK], writes[TILE_SIZE / BLOCK];
   uint16_t found[TILE_SIZE + LIST_SLACK];
+  struct depths depths;
+  struct hints hints;
 };
 
-// Fills in the table's sets of ids, once its tracer is built.
-void sweep_prepare(struct table *table);
+// Builds what sweeps need. False if memory runs out.
+bool sweep_prepare(struct table *table);
 
-// Finds the symbols of a surveyed tile's visits, or with `whole` of all its bytes.
+// Finds the symbols of a surveyed tile's visits, or with `whole` of all its bytes. Where the
+// table has a guide, they are the guide's.
 void sweep_open(struct sweep *sweep, const struct table *table, struct tile *tile, bool whole);
+
+// Like walk_effect, for a table with a guide and no nest.
+struct effect sweep_effect(struct sweep *sweep, const struct table *table, uint32_t state);
 
 // Like walk_tile. Does nothing and returns false if a rule fails in the tile.
 bool sweep_run(struct sweep *sweep, const struct table *table, const struct tile *tile,

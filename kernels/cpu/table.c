@@ -49,37 +49,37 @@ static void fill_actions(struct table *table) {
   }
 }
 
-struct table *table_build(const struct program *program, const struct vector *vector) {
-  struct table *table = calloc(1, sizeof *table);
-  if (!table) return NULL;
+static bool prepare_walks(struct table *table) {
+  const struct program *program = table->program;
   size_t symbols = program_symbol_count(program);
-  table->program = program;
-  table->vector = vector;
-  if (program->nest) return table;
-  table->is_literal =
-      program->literal.shape != LITERAL_NONE && !(program->flags & (RULE_STARTS | RULE_FAILS));
   table->spacing = program->state_count <= SHIFT_MAX_STATES ? SHIFT_BITS : 1;
   table->stride = program->state_count * table->spacing;
   table->actions = calloc(symbols * table->stride, sizeof *table->actions);
   table->nexts = aligned_alloc(BLOCK, symbols * FOLLOW_ROW);
-  if (!table->actions || !table->nexts || !context_prepare(table) ||
-      !tracer_build(&table->tracer, program, vector)) {
-    table_free(table);
-    return NULL;
-  }
+  if (!table->actions || !table->nexts || !context_prepare(table)) return false;
   quiet_find(&table->quiet, program);
   sieve_build(&table->loud, table->quiet.picks);
   fill_actions(table);
-  memcpy(table->classes.values, program->class_of, sizeof program->class_of);
-  lookup_finish(&table->classes, 256);
-  sweep_prepare(table);
-  return table;
+  return true;
+}
+
+struct table *table_build(const struct program *program, const struct vector *vector) {
+  struct table *table = calloc(1, sizeof *table);
+  if (!table) return NULL;
+  table->program = program;
+  table->vector = vector;
+  table->is_literal =
+      program->literal.shape != LITERAL_NONE && !(program->flags & (RULE_STARTS | RULE_FAILS));
+  if ((program->nest || prepare_walks(table)) && sweep_prepare(table)) return table;
+  table_free(table);
+  return NULL;
 }
 
 void table_free(struct table *table) {
   free(table->actions);
   free(table->nexts);
   free(table->filters);
+  tracer_free(&table->guide.tracer);
   tracer_free(&table->tracer);
   free(table);
 }

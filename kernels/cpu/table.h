@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/backend.h"
+#include "kernels/cpu/guide.h"
 #include "kernels/cpu/quiet.h"
-#include "kernels/cpu/trace.h"
 
 enum action_flag {
   ACTION_STARTS = 1,   // RULE_STARTS
@@ -32,8 +32,9 @@ struct run_filter {
   uint64_t runs[FILTER_DEPTH][256];
 };
 
-// Sets of a tracer's ids, by what their rules do.
+// Sets of ids, by what their rules do.
 struct id_sets {
+  const struct rule *const *rules;                          // by id
   uint64_t bytes[RULE_MAX_OUTPUT], marks[RULE_MAX_OUTPUT];  // [n]: makes more than n
   uint64_t starts, fails;
   bool has_text;  // some rule's one byte is not the input
@@ -52,7 +53,7 @@ struct table {
   struct sieve loud;
   struct sieve nonzero;  // picks the bytes with a context, and both their neighbours
 
-  // For walks.
+  // For walks, which a nested program does not take.
   uint32_t spacing;        // a state's place is state * spacing: SHIFT_BITS if small, else 1
   uint32_t stride;         // of `actions`
   struct action *actions;  // by symbol * stride + place
@@ -61,7 +62,8 @@ struct table {
 
   // For sweeps.
   struct lookup classes;
-  struct tracer tracer;
+  struct guide guide;
+  struct tracer tracer;  // not for a program with a counter of its own
   struct id_sets ids;
   struct lookup keeps, texts;  // by id, as in an action
 
@@ -69,6 +71,10 @@ struct table {
   struct sieve run_starts;     // where the pattern could match
   struct run_filter *filters;  // one for each 64 runs
 };
+
+static inline bool table_leaps(const struct table *table) {
+  return table->guide.exists ? table->guide.tracer.leaps : table->tracer.leaps;
+}
 
 // NULL if memory runs out.
 struct table *table_build(const struct program *program, const struct vector *vector);

@@ -5,11 +5,14 @@
 
 #include "kernels/cpu/context.h"
 
+const uint8_t NO_CONTEXTS[TILE_SIZE];
+
 void tile_open(struct tile *tile, const struct chunk *chunk, uint64_t position, uint32_t size) {
   size_t at = position - chunk->position;
   tile->chunk = chunk;
   tile->position = position;
   tile->size = size;
+  tile->contexts = NO_CONTEXTS;
   tile->data = chunk->data + at;
   tile->before = chunk->before + at;
   tile->after = chunk->size - at - size + chunk->after;

@@ -6,7 +6,6 @@
 #include "kernels/cpu/table.h"
 
 enum {
-  TILE_SIZE = 8192,
   TILE_OVERREAD = MARGIN + 2 * BLOCK,  // how far past its end a tile's data can be read
   TILE_REACH = MARGIN + TILE_SIZE,     // a delimiter that matters can end past the tile
 };
@@ -28,6 +27,8 @@ struct tile {
   _Alignas(BLOCK) uint8_t own_contexts[TILE_SIZE];
   _Alignas(BLOCK) uint8_t padded[MARGIN + TILE_SIZE + TILE_OVERREAD];
 };
+
+extern const uint8_t NO_CONTEXTS[TILE_SIZE];  // zeros
 
 void tile_open(struct tile *tile, const struct chunk *chunk, uint64_t position, uint32_t size);
 

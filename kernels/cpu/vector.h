@@ -17,8 +17,15 @@
 #define TARGET_AVX2
 #endif
 
+// For code that is compiled once for each target, or for each mix of its constant arguments.
+#define INLINE static inline __attribute__((always_inline))
+
+typedef uint8_t bytes16 __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint8_t bytes32 __attribute__((vector_size(32), aligned(1), may_alias));
+
 enum {
   BLOCK = 64,
+  TILE_SIZE = 8192,  // see tile.h
   LIST_SLACK = 64,   // `list` and `widen` may write this many entries too many
   FOLLOW_ROW = 256,  // the bytes in a row of next states, and in the array of states to follow
   ID_COUNT = 64,     // see trace.h

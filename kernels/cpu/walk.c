@@ -6,12 +6,7 @@
 
 #include "kernels/scalar.h"
 
-// The quick loop is compiled once for each mix of its constant arguments.
-#define INLINE static inline __attribute__((always_inline))
-
 enum writes { WRITES_BYTES = 1, WRITES_MARKS = 2 };
-
-typedef uint8_t bytes32 __attribute__((vector_size(32), aligned(1), may_alias));
 
 struct walk {
   const struct table *table;
