@@ -4,8 +4,8 @@ package(default_visibility = ["//:daemon_users"])
 
 cc_library(
     name = "jobs",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob(["**/*.c"]),
+    hdrs = glob(["**/*.h"]),
     deps = [
         "//daemon/sources",
         "//kernels:engine",

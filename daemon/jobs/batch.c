@@ -2,18 +2,6 @@
 
 #include "daemon/jobs/parts.h"
 
-uint64_t value_get(const uint8_t *values, uint32_t width, size_t index) {
-  return width == 4 ? ((const uint32_t *)values)[index] : ((const uint64_t *)values)[index];
-}
-
-void value_set(uint8_t *values, uint32_t width, size_t index, uint64_t value) {
-  if (width == 4) {
-    ((uint32_t *)values)[index] = (uint32_t)value;
-  } else {
-    ((uint64_t *)values)[index] = value;
-  }
-}
-
 static void batch_prepend(struct batch *batch, uint32_t width, uint64_t value) {
   batch->values -= width;
   batch->value_count++;
@@ -51,6 +39,7 @@ void batch_close(struct batch *batch, struct batcher *batcher) {
 }
 
 void batch_join(struct batch *batch, struct batcher *batcher) {
+  if (batch->stream != STREAM_RESULT) return;
   if (batch->record_start == NO_POSITION) batch->record_start = batcher->record_start;
   batcher->record_start = batch->record_start;
   if (batcher->result == RESULT_PARTS) parts_join(batch, batcher);

@@ -2,10 +2,15 @@
 // Arrow's layout, parts in place of starts. It moves no output but the few values that it adds.
 #pragma once
 
+#include <inttypes.h>
+
 #include "daemon/jobs/options.h"
+
+enum stream { STREAM_RESULT, STREAM_FAULTS, STREAM_REJECTS };
 
 // There is room for one more value in front of `values`, and for one behind them.
 struct batch {
+  enum stream stream;
   uint8_t *data;
   size_t data_size;
   uint8_t *values;
@@ -29,8 +34,23 @@ struct batcher {
   uint64_t data_size, value_count;  // given out, in all
 };
 
-uint64_t value_get(const uint8_t *values, uint32_t width, size_t index);
-void value_set(uint8_t *values, uint32_t width, size_t index, uint64_t value);
+static inline uint64_t value_get(const uint8_t *values, uint32_t width, size_t index) {
+  return width == 4 ? ((const uint32_t *)values)[index] : ((const uint64_t *)values)[index];
+}
+
+static inline void value_set(uint8_t *values, uint32_t width, size_t index, uint64_t value) {
+  if (width == 4) {
+    ((uint32_t *)values)[index] = (uint32_t)value;
+  } else {
+    ((uint64_t *)values)[index] = value;
+  }
+}
+
+static inline bool value_fits(uint64_t value, uint32_t width, struct failure *failure) {
+  return width == 8 || value <= INT32_MAX ||
+         fail(failure, FAILURE_INPUT,
+              "offset %" PRIu64 " does not fit in 32 bits: use --offset-width 64", value);
+}
 
 // The part that needs no other batch, and so runs in parallel.
 void batch_shape(struct batch *batch, const struct batcher *batcher);

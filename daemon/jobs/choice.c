@@ -10,7 +10,8 @@
 // the link carries it, and they outrun any decompressor or pipe.
 static bool gpu_is_faster(const struct job *job) {
   const struct head *head = job->head;
-  if (!head->seekable || job->wanted.program->literal.shape != LITERAL_NONE) return false;
+  bool is_search = job->wanted.program->literal.shape != LITERAL_NONE && job->check_count == 0;
+  if (!head->seekable || is_search) return false;
   uint64_t size = smaller(head->size, job->order.range_end - job->order.range_begin);
   if (size < GPU_MIN_SIZE) return false;
   return gpu_state(job->scheduler->gpu, NULL) == GPU_READY ||
@@ -24,15 +25,17 @@ static bool job_uses_gpu_memory(const struct job *job) {
 }
 
 static bool runnable_ready(struct runnable *runnable, struct engine *gpu, struct failure *failure) {
-  if (!runnable->compiled) return true;
   runnable->prepared =
       gpu ? compiled_on_gpu(runnable->compiled, gpu, failure) : runnable->compiled->on_cpu;
   return runnable->prepared != NULL;
 }
 
 static bool job_ready_programs(struct job *job, struct failure *failure) {
-  return runnable_ready(&job->wanted, job->gpu, failure) &&
-         runnable_ready(&job->starts, job->gpu, failure);
+  struct runnable *runnables[JOB_MAX_RUNNABLES];
+  for (size_t i = job_list_runnables(job, runnables); i-- > 0;) {
+    if (!runnable_ready(runnables[i], job->gpu, failure)) return false;
+  }
+  return true;
 }
 
 static bool job_move_to_gpu(struct job *job, struct failure *failure) {

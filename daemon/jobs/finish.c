@@ -12,7 +12,7 @@ static bool finish_put(struct job *job, const struct scrap *scrap,
   struct sweep *sweep = &job->sweep;
   if (sweep->mode == SWEEP_BUFFERS) {
     if (!place_scrap(job, NULL, scrap, &sweep->placed, &sweep->failure)) return false;
-  } else if (sweep->mode == SWEEP_BATCHES && scrap->tally.bytes + scrap->tally.marks > 0) {
+  } else if (sweep_has_batches(sweep) && scrap->tally.bytes + scrap->tally.marks > 0) {
     struct slot *slot = stream_scrap(job, scrap, &sweep->failure);
     if (!slot) return false;
     scheduler_lock(job->scheduler);
@@ -39,6 +39,7 @@ static bool finish_last_record(struct job *job) {
   } else {
     return true;
   }
+  if (job->sweep.mode == SWEEP_CHECKS) scrap.tally.marks = 0;  // its last task has seen to that
   return finish_put(job, &scrap, batch_join);
 }
 
@@ -58,7 +59,7 @@ static struct amount finish_amount(const struct job *job) {
   const struct tally *total = &job->sweep.total.tally;
   enum result result = job->order.result;
   if (!result_has_output(result)) return (struct amount){0};
-  if (job->sweep.mode == SWEEP_BATCHES) {
+  if (sweep_has_batches(&job->sweep)) {
     return (struct amount){job->batcher.data_size, job->batcher.value_count};
   }
   return (struct amount){total->bytes, total->marks + (result == RESULT_RECORDS)};
@@ -73,6 +74,7 @@ static uint64_t finish_count(const struct job *job, struct amount amount) {
     case RESULT_SPANS:
       return total->marks / 2;
     case RESULT_COUNT:
+    case RESULT_CHECK:
     case RESULT_RECORDS:
     case RESULT_OUTPUT_INDEXES:
       return total->marks;
@@ -122,6 +124,9 @@ enum step stage_finish(struct job *job, struct worker *worker) {
   outcome->amount = amount;
   outcome->count = finish_count(job, amount);
   outcome->input_bytes = finish_input_bytes(job);
+  outcome->bad_count = job->sweep.total.bad_count;
+  outcome->error_position = job->sweep.total.culprit.position;
+  outcome->reason = job->sweep.total.culprit.reason;
   if (!is_whole) return stage_fail_as_sweep(job);
   if (job->is_writing &&
       (amount.data_size != job->sized.data_size || amount.value_count != job->sized.value_count)) {

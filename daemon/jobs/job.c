@@ -33,7 +33,7 @@ void job_post(struct job *job, unsigned news, unsigned urgency) {
 }
 
 void job_note_source(struct job *job, size_t footprint, bool starved, uint64_t feedings) {
-  footprint += job->feed.size;
+  footprint += job->feed.size + job->checking.held_size;
   job->scheduler->budget.used += footprint - job->charged;
   job->charged = footprint;
   job->starved = starved && feedings == job->feedings;
@@ -233,7 +233,7 @@ static bool job_suits_loop(const struct job *job) {
   const struct submission *submission = &job->submission;
   return submission->kind == INPUT_DATA && submission->data.size <= LOOP_MAX_SIZE &&
          job->order.engine != ENGINE_CUDA && !job->order.source.encoding &&
-         !submission->output.data && !submission->output.values;
+         !order_checks(&job->order) && !submission->output.data && !submission->output.values;
 }
 
 // A stage that finds the job less small than it looked clears `on_loop`.

@@ -29,7 +29,7 @@ struct amount {
 
 // What the input's head said.
 struct start {
-  bool on_gpu, file_positions;
+  bool on_gpu, file_positions, checks;
   uint64_t input_size;  // or SIZE_UNKNOWN
   const char *compression;
   int separator;
@@ -43,7 +43,8 @@ struct outcome {
   struct failure failure;
   uint64_t error_position;  // or NO_POSITION
   bool started, on_gpu;
-  uint64_t input_bytes, count, nanoseconds;
+  uint32_t reason;  // enum fault, if a bad record failed the job
+  uint64_t input_bytes, count, bad_count, nanoseconds;
   struct amount amount;
   struct stored_carry carry;
   const struct summary *summary;  // or NULL

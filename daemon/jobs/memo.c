@@ -1,6 +1,7 @@
 #include "daemon/jobs/memo.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "daemon/jobs/state.h"
 
@@ -40,8 +41,7 @@ const struct memo *memo_recall(const struct job *job, const struct task *task) {
   const struct memo *memo = memo_of(job, task);
   struct carry from = task->window.from;
   if (!memo_spans(memo, from.position, task->window.end)) return NULL;
-  bool is_same = memo->window.from.state == from.state && memo->window.from.counter == from.counter;
-  return is_same ? memo : NULL;
+  return memcmp(&memo->window.from, &from, sizeof from) == 0 ? memo : NULL;
 }
 
 bool memo_recall_summary(const struct job *job, struct task *task) {

@@ -22,6 +22,7 @@ static const enum shape shape_of[RESULT_KINDS] = {
     [RESULT_OUTPUT_INDEXES] = SHAPE_INDEXES,
     [RESULT_OUTPUT_BYTES_AND_INDEXES] = SHAPE_BYTES_AND_INDEXES,
     [RESULT_OUTPUT_COUNT] = SHAPE_BYTES,
+    [RESULT_CHECK] = SHAPE_STARTS,
 };
 
 void *options_copy_texts(struct options *options) {
@@ -208,7 +209,8 @@ static bool check_result(const struct options *options, struct order *order,
   order->part_size = options->part_size.value;
   order->parts = options->parts.value;
 
-  if (options->strip && (transduces || result_has_closing_offset(result))) {
+  if (options->strip &&
+      (transduces || result_has_closing_offset(result) || result == RESULT_CHECK)) {
     return refuse(failure, "--strip goes with --spans or --records");
   }
   if (order->has_range && transduces) return refuse(failure, "--range goes with split alone");
@@ -220,6 +222,27 @@ static bool check_result(const struct options *options, struct order *order,
     return refuse(failure, "--part-size and --parts go with no other result");
   }
   return check_width(options, order, failure);
+}
+
+static bool check_invalid(const struct options *options, struct order *order,
+                          struct failure *failure) {
+  enum result result = order->result;
+  if (options->invalid >= INVALID_CHOICES) return refuse(failure, "--invalid is fail or skip");
+  if (result == RESULT_SUMMARY) return true;  // it serves ranges that are checked, too
+  order->invalid = options->invalid;
+  order->rejects = options->rejects;
+  if (order->invalid != INVALID_KEEP && (result_is_transduced(result) || result == RESULT_CHECK)) {
+    return refuse(failure, "--invalid goes with split alone");
+  }
+  if (order->invalid == INVALID_SKIP && result_has_closing_offset(result)) {
+    return refuse(failure,
+                  "--invalid skip goes with --spans, --count or --records: offsets cannot show a "
+                  "gap");
+  }
+  if (order->rejects && order->invalid != INVALID_SKIP && result != RESULT_CHECK) {
+    return refuse(failure, "--rejects goes with --invalid skip, or with check");
+  }
+  return true;
 }
 
 static bool check_source(const struct options *options, const struct settings *settings,
@@ -236,6 +259,7 @@ static bool check_source(const struct options *options, const struct settings *s
       .skip_lines = options->skip_lines.value,
       .header = options->header,
       .fields = (uint32_t)options->fields.value,
+      .count_fields = order_checks(order),
       .dialect = order->recipe.dialect,
       .max_record_size = number_or(options->max_record_size, DEFAULT_MAX_RECORD_SIZE),
   };
@@ -297,7 +321,7 @@ bool options_check(const struct options *options, const struct settings *setting
   const struct entry *entry = check_subject(options, settings, &order->recipe, failure);
   return entry && check_relevance(options, entry, failure) && check_numbers(options, failure) &&
          check_recipe(options, entry->traits, &order->recipe, failure) &&
-         check_result(options, order, failure) &&
+         check_result(options, order, failure) && check_invalid(options, order, failure) &&
          check_source(options, settings, entry->traits, order, failure) &&
          check_carry(options, order, failure);
 }

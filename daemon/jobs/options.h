@@ -11,12 +11,15 @@ enum result {
   RESULT_RECORDS,
   RESULT_PARTS,
   RESULT_SUMMARY,
-  RESULT_OUTPUT_BYTES,  // this one and those below are transduce jobs
+  RESULT_OUTPUT_BYTES,  // this one and the next three are transduce jobs
   RESULT_OUTPUT_INDEXES,
   RESULT_OUTPUT_BYTES_AND_INDEXES,
   RESULT_OUTPUT_COUNT,
+  RESULT_CHECK,
   RESULT_KINDS,
 };
+
+enum invalid { INVALID_KEEP, INVALID_FAIL, INVALID_SKIP, INVALID_CHOICES };
 
 enum engine_choice { ENGINE_AUTO, ENGINE_CPU, ENGINE_CUDA, ENGINE_CHOICES };
 
@@ -36,11 +39,11 @@ struct stored_carry {
 
 // Named after the command's flags. Names end with a NUL.
 struct options {
-  uint32_t result, empty, engine;  // enums, not yet known to be valid
+  uint32_t result, empty, engine, invalid;  // enums, not yet known to be valid
   struct text format, builtin, machine, encoding;
   struct text delimiter, starts_with, ends_with;
   struct text comment, separator, quote, escape;
-  bool overlapping, strip, header, no_decompression, more;
+  bool overlapping, strip, header, no_decompression, more, rejects;
   struct number offset_width, range_offset, range_size, part_size, parts;
   struct number lines_per_record, skip_lines, fields, max_record_size;
   struct number virtual_begin, virtual_end, chunk_size;
@@ -60,6 +63,8 @@ struct order {
   size_t chunk_size;          // likewise
   struct stored_carry carry;
   bool more;
+  enum invalid invalid;
+  bool rejects;
 };
 
 // Points the texts of `options` at copies, in one block that the caller frees.
@@ -70,7 +75,16 @@ bool options_check(const struct options *options, const struct settings *setting
                    struct order *order, struct failure *failure);
 
 static inline bool result_is_transduced(enum result result) {
-  return result >= RESULT_OUTPUT_BYTES;
+  return result >= RESULT_OUTPUT_BYTES && result <= RESULT_OUTPUT_COUNT;
+}
+
+static inline bool order_checks(const struct order *order) {
+  return order->result == RESULT_CHECK || order->invalid != INVALID_KEEP;
+}
+
+// Whether a checked record's bytes must be kept until its verdict is known.
+static inline bool order_holds_records(const struct order *order) {
+  return order->result == RESULT_RECORDS || order->rejects;
 }
 
 // Whether the result comes in batches or buffers, and not with the job's end alone.
@@ -80,7 +94,7 @@ static inline bool result_has_output(enum result result) {
 
 static inline bool result_has_data(enum result result) {
   return result == RESULT_RECORDS || result == RESULT_OUTPUT_BYTES ||
-         result == RESULT_OUTPUT_BYTES_AND_INDEXES;
+         result == RESULT_OUTPUT_BYTES_AND_INDEXES || result == RESULT_CHECK;
 }
 
 static inline bool result_has_values(enum result result) {

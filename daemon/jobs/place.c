@@ -120,14 +120,9 @@ static bool place_by_scratch(struct stint *stint, const struct output *output,
                              struct tally *tally) {
   struct task *task = stint->task;
   struct scratch *scratch = &stint->worker->scratch;
-  struct output staged = {
-      .bytes = scratch->bytes,
-      .byte_room = OUTPUT_MIN_ROOM,
-      .marks = scratch->marks,
-      .mark_room = OUTPUT_MIN_ROOM,
-      .mark_width = output->mark_width,
-      .byte_base = output->byte_base,
-  };
+  struct output staged = scratch_output(scratch);
+  staged.mark_width = output->mark_width;
+  staged.byte_base = output->byte_base;
   if (!lane_emit(stint->lane, stint->job->wanted.prepared, task->window.from, task->window.end,
                  NULL, &staged, tally, &task->failure)) {
     return false;

@@ -11,9 +11,9 @@
 // The largest program and its machine file take a few MiB, and most take a few KiB.
 enum { KEPT_PROGRAMS = 32 };
 
-enum { KEY_NUMBERS = 9, KEY_TEXTS = 6 };
+enum { KEY_NUMBERS = 12, KEY_TEXTS = 6 };
 
-// All of a recipe, in a form that is easy to compare and copy.
+// All of a blueprint, in a form that is easy to compare and copy.
 struct key {
   int64_t numbers[KEY_NUMBERS];
   struct text texts[KEY_TEXTS];
@@ -41,11 +41,13 @@ static struct text name_as_text(const char *name) {
   return (struct text){(const uint8_t *)name, name ? strlen(name) : 0};
 }
 
-static struct key key_of(const struct recipe *recipe) {
+static struct key key_of(const struct blueprint *blueprint) {
+  const struct recipe *recipe = &blueprint->recipe;
   const struct dialect *dialect = &recipe->dialect;
   return (struct key){
       {recipe->shape, recipe->strip, recipe->empty, recipe->overlapping, recipe->lines_per_record,
-       dialect->separator, dialect->quote, dialect->escape, dialect->comment},
+       dialect->separator, dialect->quote, dialect->escape, dialect->comment, blueprint->is_check,
+       blueprint->check_index, blueprint->fields},
       {name_as_text(recipe->format), name_as_text(recipe->builtin), recipe->machine,
        recipe->delimiter, recipe->starts_with, recipe->ends_with},
   };
@@ -83,14 +85,16 @@ static struct cached *cached_with_key(struct key key) {
   return cached;
 }
 
-static struct cached *cached_compile(struct engine *cpu, const struct recipe *recipe,
+static struct cached *cached_compile(struct engine *cpu, const struct blueprint *blueprint,
                                      struct failure *failure) {
-  struct cached *cached = cached_with_key(key_of(recipe));
+  struct cached *cached = cached_with_key(key_of(blueprint));
   if (!cached) {
     fail_memory(failure);
     return NULL;
   }
-  cached->program = program_compile(recipe, failure);
+  cached->program = blueprint->is_check ? check_compile(&blueprint->recipe, blueprint->check_index,
+                                                        blueprint->fields, failure)
+                                        : program_compile(&blueprint->recipe, failure);
   if (cached->program) cached->on_cpu = engine_prepare(cpu, cached->program, failure);
   if (!cached->on_cpu) {
     cached_free(cached);
@@ -137,8 +141,8 @@ void programs_destroy(struct programs *programs) {
   free(programs);
 }
 
-struct compiled *programs_find(struct programs *programs, const struct recipe *recipe) {
-  struct key key = key_of(recipe);
+struct compiled *programs_find(struct programs *programs, const struct blueprint *blueprint) {
+  struct key key = key_of(blueprint);
   pthread_mutex_lock(&programs->lock);
   struct cached *cached = TAILQ_FIRST(&programs->by_use);
   while (cached && !key_equals(&cached->key, &key)) cached = TAILQ_NEXT(cached, link);
@@ -152,11 +156,11 @@ struct compiled *programs_find(struct programs *programs, const struct recipe *r
 }
 
 // Two jobs may compile the same recipe at once. Both copies work, and one soon goes stale.
-struct compiled *programs_get(struct programs *programs, const struct recipe *recipe,
+struct compiled *programs_get(struct programs *programs, const struct blueprint *blueprint,
                               struct failure *failure) {
-  struct compiled *found = programs_find(programs, recipe);
+  struct compiled *found = programs_find(programs, blueprint);
   if (found) return found;
-  struct cached *cached = cached_compile(programs->cpu, recipe, failure);
+  struct cached *cached = cached_compile(programs->cpu, blueprint, failure);
   if (!cached) return NULL;
 
   programs_trim(programs, KEPT_PROGRAMS - 1);

@@ -13,14 +13,29 @@ struct compiled {
   const struct prepared *on_cpu;
 };
 
+// A program, ready for a job's engine.
+struct runnable {
+  struct compiled *compiled;
+  const struct program *program;
+  const struct prepared *prepared;
+};
+
+// What to compile: a recipe's own program, or one that checks its records.
+struct blueprint {
+  struct recipe recipe;
+  bool is_check;
+  uint32_t check_index, fields;
+};
+
 struct programs *programs_create(struct engine *cpu);
 void programs_destroy(struct programs *programs);
 
-// NULL if the recipe is not cached. This and compiled_release are quick enough for the loop thread.
-struct compiled *programs_find(struct programs *programs, const struct recipe *recipe);
+// NULL if the program is not cached. This and compiled_release are quick enough for the loop
+// thread.
+struct compiled *programs_find(struct programs *programs, const struct blueprint *blueprint);
 
 // Finds or compiles.
-struct compiled *programs_get(struct programs *programs, const struct recipe *recipe,
+struct compiled *programs_get(struct programs *programs, const struct blueprint *blueprint,
                               struct failure *failure);
 
 const struct prepared *compiled_on_gpu(struct compiled *compiled, struct engine *gpu,

@@ -49,11 +49,7 @@ enum find { FOUND_NOTHING, FOUND_START, FOUND_BAD_INPUT, FIND_FAILED };
 // Moves `carry` to the first record start before `end`, or else to `end` or the input's fault.
 static enum find find_start(struct stint *stint, struct carry *carry, uint64_t end,
                             struct tally *tally) {
-  struct output output = {
-      .marks = stint->worker->scratch.marks,
-      .mark_room = OUTPUT_MIN_ROOM,
-      .mark_width = engine_has_width(8) ? 8 : 4,
-  };
+  struct output output = scratch_output(&stint->worker->scratch);
   for (uint64_t size = FIRST_SEARCH_SIZE; carry->position < end; size = smaller(size * 2, GIB)) {
     if (!lane_emit(stint->lane, stint->job->starts.prepared, *carry,
                    smaller(end, carry->position + size), NULL, &output, tally,
@@ -88,11 +84,10 @@ static bool peek(struct stint *stint, uint64_t position, struct chunk *near) {
                    near->before + 1 + near->after, &stint->task->failure);
 }
 
-static bool closes_a_record(struct stint *stint, struct carry carry, struct chunk *near,
-                            bool *closes) {
-  const struct program *program = stint->job->wanted.program;
+static bool closes_a_record(struct stint *stint, const struct program *program, struct carry carry,
+                            struct chunk *near, bool *closes) {
   *closes = false;
-  if (!(program->flags & RULE_CLOSES)) return true;
+  if (!program || !(program->flags & RULE_CLOSES)) return true;
   if (!peek(stint, carry.position, near)) return false;
   *closes = scalar_rule_at(program, near, carry)->flags & RULE_CLOSES;
   return true;
@@ -123,16 +118,23 @@ static bool reach_offset(struct stint *stint, struct cursor *cursor) {
 
 // If the first edge's byte also ends the record before it, that byte is run here, less that mark.
 static bool enter_range(struct stint *stint, struct cursor *cursor) {
+  const struct job *job = stint->job;
   struct chunk near;
   bool closes;
   cursor->phase = RANGE_INSIDE;
-  if (!closes_a_record(stint, cursor->carry, &near, &closes)) return false;
+  if (!closes_a_record(stint, job->wanted.program, cursor->carry, &near, &closes)) return false;
+  if (job->sweep.mode == SWEEP_CHECKS) {
+    struct round *round = &stint->task->round;
+    round->drops_end = closes;
+    return closes_a_record(stint, job->contents.program, cursor->carry, &near,
+                           &round->drops_content_end);
+  }
   if (!closes) return true;
 
   struct scrap *lead = &stint->task->lead;
   struct output output = scrap_output(lead);
-  lead->tally = scalar_run(stint->job->wanted.program, &near, cursor->carry,
-                           cursor->carry.position + 1, &output);
+  lead->tally =
+      scalar_run(job->wanted.program, &near, cursor->carry, cursor->carry.position + 1, &output);
   scrap_drop_first_mark(lead);
   stint->task->has_lead = true;
   cursor->carry = lead->tally.carry;
@@ -164,7 +166,8 @@ static bool find_last_edge(struct stint *stint, struct cursor *cursor) {
   struct chunk near;
   task->window.end = cursor->carry.position;
   cursor->phase = RANGE_ENDED;
-  return closes_a_record(stint, cursor->carry, &near, &cursor->closes);
+  task->ends_range = true;
+  return closes_a_record(stint, stint->job->wanted.program, cursor->carry, &near, &cursor->closes);
 }
 
 bool range_cross(struct stint *stint, struct cursor *cursor) {

@@ -20,6 +20,21 @@ struct scratch {
   uint8_t bytes[OUTPUT_MIN_ROOM];
 };
 
+// The widest marks that this build's engines can write.
+static inline uint32_t widest_mark(void) {
+  return engine_has_width(8) ? 8 : 4;
+}
+
+static inline struct output scratch_output(struct scratch *scratch) {
+  return (struct output){
+      .bytes = scratch->bytes,
+      .byte_room = OUTPUT_MIN_ROOM,
+      .marks = scratch->marks,
+      .mark_room = OUTPUT_MIN_ROOM,
+      .mark_width = widest_mark(),
+  };
+}
+
 struct worker {
   struct scheduler *scheduler;
   pthread_t thread;

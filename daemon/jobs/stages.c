@@ -32,6 +32,9 @@ static bool job_check_output(const struct job *job, struct failure *failure) {
   if (!result_has_output(job->order.result) || job->order.result == RESULT_PARTS) {
     return fail(failure, FAILURE_USAGE, "counts, parts and summaries do not go into buffers");
   }
+  if (order_checks(&job->order)) {
+    return fail(failure, FAILURE_USAGE, "checked records come in batches, and not in buffers");
+  }
   if (submission->count_first && job_has_buffers(job)) {
     return fail(failure, FAILURE_USAGE, "a job that counts first is given its buffers afterwards");
   }
@@ -43,24 +46,60 @@ static bool job_check_output(const struct job *job, struct failure *failure) {
 }
 
 // On the loop thread a program that is not cached is left for a worker to compile.
-static enum step job_get_program(struct job *job, struct runnable *runnable, struct recipe recipe) {
+static enum step job_get_program(struct job *job, struct runnable *runnable,
+                                 struct blueprint blueprint) {
   struct programs *programs = job->scheduler->programs;
   if (runnable->compiled) return STEP_NEXT;
-  runnable->compiled = job->on_loop ? programs_find(programs, &recipe)
-                                    : programs_get(programs, &recipe, &job->outcome.failure);
+  runnable->compiled = job->on_loop ? programs_find(programs, &blueprint)
+                                    : programs_get(programs, &blueprint, &job->outcome.failure);
   if (!runnable->compiled) return job->on_loop ? stage_leave_loop(job) : stage_fail(job);
   runnable->program = runnable->compiled->program;
+  job->lookahead = larger(job->lookahead, runnable->program->lookahead);
   return STEP_NEXT;
+}
+
+static struct blueprint blueprint_of(struct recipe recipe, enum shape shape, bool strip) {
+  recipe.shape = shape;
+  recipe.strip = strip;
+  return (struct blueprint){.recipe = recipe};
+}
+
+// The field count comes with the head.
+static enum step job_get_checks(struct job *job, struct recipe recipe) {
+  enum step step = job_get_program(job, &job->wanted, blueprint_of(recipe, SHAPE_SPANS, false));
+  if (step == STEP_NEXT && recipe.strip) {
+    step = job_get_program(job, &job->contents, blueprint_of(recipe, SHAPE_SPANS, true));
+  }
+  if (!job->head) return step;
+  struct blueprint check = blueprint_of(recipe, SHAPE_STARTS, false);
+  check.is_check = true;
+  check.fields = larger(job->head->fields, 1);
+  job->check_count = checks_needed(&recipe);
+  for (; step == STEP_NEXT && check.check_index < job->check_count; check.check_index++) {
+    step = job_get_program(job, &job->checks[check.check_index], check);
+  }
+  return step;
 }
 
 static enum step job_get_programs(struct job *job) {
   struct recipe recipe = job->order.recipe;
   if (job->head && (job->order.source.traits & TRAIT_CSV)) recipe.dialect = job->head->dialect;
-  enum step step = job_get_program(job, &job->wanted, recipe);
-  if (step != STEP_NEXT || !job->order.has_range) return step;
-  recipe.shape = SHAPE_STARTS;
-  recipe.strip = false;
-  return job_get_program(job, &job->starts, recipe);
+  bool checks = order_checks(&job->order);
+  enum step step = checks
+                       ? job_get_checks(job, recipe)
+                       : job_get_program(job, &job->wanted, (struct blueprint){.recipe = recipe});
+  if (step != STEP_NEXT || !(job->order.has_range || checks)) return step;
+  return job_get_program(job, &job->starts, blueprint_of(recipe, SHAPE_STARTS, false));
+}
+
+size_t job_list_runnables(struct job *job, struct runnable *list[JOB_MAX_RUNNABLES]) {
+  struct runnable *all[JOB_MAX_RUNNABLES] = {&job->wanted, &job->starts, &job->contents};
+  for (size_t i = 0; i < MAX_CHECKS; i++) all[JOB_MAX_RUNNABLES - MAX_CHECKS + i] = &job->checks[i];
+  size_t count = 0;
+  for (size_t i = 0; i < JOB_MAX_RUNNABLES; i++) {
+    if (all[i]->compiled) list[count++] = all[i];
+  }
+  return count;
 }
 
 enum step stage_open(struct job *job, struct worker *worker) {
@@ -123,6 +162,17 @@ uint64_t job_fingerprint(const struct job *job) {
   return fingerprint;
 }
 
+// The engines rely on what struct carry promises.
+static bool carry_is_sound(const struct carry *carry, const struct program *program) {
+  int64_t depth = program->nest ? carry->counter : 0;
+  for (int64_t bit = depth > 0 ? depth : 0; bit < STACK_DEPTH; bit++) {
+    if (carry->stack[bit / 32] >> (bit % 32) & 1) return false;
+  }
+  return carry->state < program->state_count &&
+         carry->nest_state < (program->nest ? program->nest->state_count : 1) &&
+         carry->counter <= INT64_MAX / 2 && carry->counter >= INT64_MIN / 2;
+}
+
 static bool job_check_carry(const struct job *job, struct failure *failure) {
   const struct stored_carry *stored = &job->order.carry;
   if (job->order.more && !job->head->file_positions) {
@@ -134,10 +184,8 @@ static bool job_check_carry(const struct job *job, struct failure *failure) {
   if (stored->fingerprint != job_fingerprint(job)) {
     return fail(failure, FAILURE_USAGE, "the carry was made with other options or another input");
   }
-  int64_t counter = stored->carry.counter;
-  bool is_sound = stored->carry.state < job->wanted.program->state_count &&
-                  counter <= INT64_MAX / 2 && counter >= INT64_MIN / 2;
-  return is_sound || fail(failure, FAILURE_USAGE, "the carry is damaged");
+  return carry_is_sound(&stored->carry, job->wanted.program) ||
+         fail(failure, FAILURE_USAGE, "the carry is damaged");
 }
 
 static bool job_set_batcher(struct job *job, struct failure *failure) {
@@ -177,6 +225,7 @@ static void job_announce_start(struct job *job) {
   start->compression = head->compression;
   start->separator = head->dialect.separator;
   start->fields = head->fields;
+  start->checks = order_checks(&job->order);
   start->value_width = job->order.width;
   memcpy(start->warning, head->warning, sizeof start->warning);
 
@@ -262,6 +311,7 @@ static enum step stage_look_back(struct job *job, struct worker *worker) {
 }
 
 static enum sweep_mode job_sweep_mode(const struct job *job) {
+  if (order_checks(&job->order)) return SWEEP_CHECKS;
   if (job->is_writing || job_has_buffers(job)) return SWEEP_BUFFERS;
   bool counts = job->submission.count_first || !result_has_output(job->order.result);
   return counts ? SWEEP_COUNT : SWEEP_BATCHES;
@@ -285,9 +335,12 @@ static enum step stage_sweep(struct job *job, struct worker *worker) {
 }
 
 void stages_close(struct job *job) {
-  sweep_destroy(&job->sweep);
+  sweep_destroy(job);
+  held_release(&job->checking, &job->checking.joint.held);
   memos_destroy(job);
   input_release(job);
-  compiled_release(job->wanted.compiled);
-  compiled_release(job->starts.compiled);
+  struct runnable *runnables[JOB_MAX_RUNNABLES];
+  for (size_t i = job_list_runnables(job, runnables); i-- > 0;) {
+    compiled_release(runnables[i]->compiled);
+  }
 }

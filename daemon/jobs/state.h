@@ -30,13 +30,6 @@ enum news_flag {
   NEWS_OUTCOME = 1 << 5,
 };
 
-// A program, ready for the job's engine.
-struct runnable {
-  struct compiled *compiled;
-  const struct program *program;
-  const struct prepared *prepared;
-};
-
 // What a job holds of its connection's ring.
 struct share {
   uint64_t size, slots;
@@ -60,7 +53,12 @@ struct job {
   uint64_t shift;      // added to the source's positions, in a later piece of a stream
   struct engine *gpu;  // NULL on the CPU
   struct runnable wanted;
-  struct runnable starts;    // of a split with a range: finds the edges
+  struct runnable starts;    // finds a range's edges, and where checks can start
+  struct runnable contents;  // of a checked job that strips; `wanted` then gives whole spans
+  struct runnable checks[MAX_CHECKS];
+  size_t check_count;
+  uint32_t lookahead;  // the most that any of them needs
+  struct checking checking;
   struct summary look_back;  // of the bytes in front of the range, so far
   struct carry first_carry;  // where the main sweep begins
   bool is_writing;           // a count-first job has its buffers
@@ -92,6 +90,11 @@ struct job {
   job_listener *listener;
   void *owner;
 };
+
+enum { JOB_MAX_RUNNABLES = 3 + MAX_CHECKS };
+
+// Lists the programs that the job has, and returns how many.
+size_t job_list_runnables(struct job *job, struct runnable *list[JOB_MAX_RUNNABLES]);
 
 // With the lock held, after any change that bears on whether the job can use a worker.
 void job_review(struct job *job);

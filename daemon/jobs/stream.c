@@ -14,11 +14,6 @@ enum { LINE = 64, SLOT_OVERHEAD = 3 * LINE };
 // With less room than this left, the CPU engine writes by way of a copy.
 enum { HEADROOM = 2 * OUTPUT_MIN_ROOM + LINE };
 
-// In bytes.
-struct wish {
-  uint64_t data, values;
-};
-
 static uint64_t stream_wish(uint64_t expected, uint64_t so_far, uint64_t worst) {
   uint64_t likely = larger(expected + expected / 16, so_far * 2);
   return smaller(smaller(likely, worst), SLOT_MAX_SIZE) + HEADROOM;
@@ -54,8 +49,8 @@ static struct output slot_output(const struct slot *slot, struct wish wish, uint
   };
 }
 
-static void slot_set_batch(struct slot *slot, const struct job *job, uint8_t *values,
-                           const struct tally *tally) {
+void slot_set_batch(struct slot *slot, const struct batcher *batcher, uint8_t *values,
+                    const struct tally *tally) {
   slot->batch = (struct batch){
       .data = slot->memory,
       .data_size = tally->bytes,
@@ -64,7 +59,7 @@ static void slot_set_batch(struct slot *slot, const struct job *job, uint8_t *va
       .position = tally->carry.position,
       .record_start = tally->last_start,
   };
-  batch_shape(&slot->batch, &job->batcher);
+  batch_shape(&slot->batch, batcher);
 }
 
 struct slot *stream_scrap(const struct job *job, const struct scrap *scrap,
@@ -80,20 +75,28 @@ struct slot *stream_scrap(const struct job *job, const struct scrap *scrap,
     return NULL;
   }
   memcpy(slot->memory, scrap->bytes, scrap->tally.bytes);
-  slot_set_batch(slot, job, values, &scrap->tally);
+  slot_set_batch(slot, &job->batcher, values, &scrap->tally);
   return slot;
 }
 
-static void stream_fill(struct stint *stint, struct slot *slot, struct wish wish) {
+bool stream_open_batch(struct stint *stint, struct wish wish, struct output *output) {
+  const struct task *task = stint->task;
+  bool goes_inline = task->number == 0 && task->is_last && task->chunk.size <= INLINE_MAX_INPUT;
+  struct slot *slot = share_take(stint, wish.data + wish.values + SLOT_OVERHEAD, goes_inline);
+  if (!slot) return false;
+  *output = slot_output(slot, wish, stint->job->order.width);
+  slot->batch = (struct batch){.values = output->marks};
+  stint->filled = slot;
+  return true;
+}
+
+static void stream_fill(struct stint *stint, const struct output *output) {
   struct job *job = stint->job;
   struct task *task = stint->task;
-  struct output output = slot_output(slot, wish, job->order.width);
   struct tally tally;
-  stint->filled = slot;
-  slot->batch = (struct batch){.values = output.marks};
   if (stint_load(stint) && lane_emit(stint->lane, job->wanted.prepared, task->window.from,
-                                     task->window.end, NULL, &output, &tally, &task->failure)) {
-    slot_set_batch(slot, job, output.marks, &tally);
+                                     task->window.end, NULL, output, &tally, &task->failure)) {
+    slot_set_batch(stint->filled, &job->batcher, output->marks, &tally);
     task_note_run(task, &tally);
   }
 }
@@ -105,12 +108,12 @@ enum task_state stream_task(struct stint *stint) {
     stint->filled = stream_scrap(stint->job, &task->lead, &task->failure);
     if (stint->filled) yield_add(&task->yield, &task->lead.tally);
   }
-  bool goes_inline = task->number == 0 && task->is_last && task->chunk.size <= INLINE_MAX_INPUT;
   while (task_has_more_to_run(task)) {
-    struct wish wish = task_wish(stint->job, task);
-    struct slot *slot = share_take(stint, wish.data + wish.values + SLOT_OVERHEAD, goes_inline);
-    if (!slot) return task_has_failed(task) ? TASK_DONE : TASK_CRAMPED;
-    stream_fill(stint, slot, wish);
+    struct output output;
+    if (!stream_open_batch(stint, task_wish(stint->job, task), &output)) {
+      return task_has_failed(task) ? TASK_DONE : TASK_CRAMPED;
+    }
+    stream_fill(stint, &output);
   }
   return TASK_DONE;
 }

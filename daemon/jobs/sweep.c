@@ -25,10 +25,11 @@ void sweep_init(struct sweep *sweep) {
   TAILQ_INIT(&sweep->spare_tasks);
 }
 
-void sweep_destroy(struct sweep *sweep) {
+void sweep_destroy(struct job *job) {
+  struct sweep *sweep = &job->sweep;
   for (struct task *task = TAILQ_FIRST(&sweep->spare_tasks), *next; task; task = next) {
     next = TAILQ_NEXT(task, link);
-    task_drop_plan(task);
+    task_clear(job, task);
     free(task);
   }
   TAILQ_INIT(&sweep->spare_tasks);
@@ -40,12 +41,18 @@ static void sweep_choose_sizes(struct job *job) {
   size_t usual = job->gpu ? settings->gpu_chunk_size : settings->cpu_chunk_size;
   sweep->on_device = job->head->in_place && buffer_is_on_gpu(job->submission.buffer);
   sweep->chunk_size = larger(usual, job->head->least_chunk);
-  if (sweep->on_device) {
-    sweep->chunk_size = sweep->mode == SWEEP_BATCHES ? DEVICE_CHUNK_FOR_BATCHES : DEVICE_CHUNK;
+  // Checked records are sifted on the host, wherever the input is.
+  bool checks = sweep->mode == SWEEP_CHECKS;
+  bool is_fetched = sweep->on_device && checks && order_holds_records(&job->order);
+  if (sweep->on_device && !is_fetched) {
+    sweep->chunk_size = sweep_has_batches(sweep) ? DEVICE_CHUNK_FOR_BATCHES : DEVICE_CHUNK;
   }
   if (job->order.chunk_size) sweep->chunk_size = job->order.chunk_size;
-  sweep->page_size = round_up(source_piece_size(larger(sweep->chunk_size, usual)), 4 * KIB);
-  if (job->head->in_place) sweep->page_size = 0;
+  sweep->piece_size = round_up(source_piece_size(larger(sweep->chunk_size, usual)), 4 * KIB);
+  if (job->head->in_place && !is_fetched) sweep->piece_size = 0;
+  sweep->notes_size = checks ? round_up(check_notes_size(usual), 4 * KIB) : 0;
+  sweep->page_size = sweep->piece_size + sweep->notes_size;
+  job->checking.reach = sweep->chunk_size;
   sweep->most_running =
       job->gpu ? smaller(settings->workers, settings->gpu_lanes) : settings->workers;
 }
@@ -104,7 +111,7 @@ static bool sweep_can_claim(const struct job *job) {
          sweep->task_count < TASKS_PER_WORKER * sweep->most_running &&
          sweep->with_pages < PAGES_PER_WORKER * sweep->most_running &&
          budget_allows(&job->scheduler->budget, sweep->with_pages * sweep->page_size, 0) &&
-         (sweep->mode != SWEEP_BATCHES ||
+         (!sweep_has_batches(sweep) ||
           share_has_room(job, sweep->without_slot + 1, sweep->slot_size));
 }
 
@@ -142,16 +149,29 @@ static void task_open_gate(struct sweep *sweep, struct task *task, atomic_bool *
   if (task->state == TASK_WAITING && task->awaited == gate) task_set_state(sweep, task, TASK_READY);
 }
 
+static bool cursor_step_over(struct job *job, struct task *task) {
+  struct cursor *cursor = &job->sweep.cursor;
+  if (task->summarized) return range_step_over(job, cursor, &task->summary, &task->window);
+  if (!task->has_exit) return false;
+  cursor->carry.position = task->begin;
+  task->window = (struct window){.from = cursor->carry, .end = task->end};
+  cursor->carry = task->exit;
+  return true;
+}
+
 // A task that the cursor cannot step over by its summary takes the cursor, and passes it on later.
 void sweep_pass_cursor(struct job *job) {
   struct sweep *sweep = &job->sweep;
   for (struct task *task; (task = sweep->cursor_at); sweep->cursor_at = TAILQ_NEXT(task, link)) {
-    bool passes =
-        task->summarized && range_step_over(job, &sweep->cursor, &task->summary, &task->window);
+    bool passes = cursor_step_over(job, task);
     if (passes) task->has_window = true;
     task_open_gate(sweep, task, &task->cursor_gate);
     if (!passes) return;
   }
+}
+
+static bool sweep_has_places(const struct sweep *sweep) {
+  return sweep->mode == SWEEP_BUFFERS || sweep->mode == SWEEP_CHECKS;
 }
 
 void sweep_pass_place(struct sweep *sweep) {
@@ -199,13 +219,14 @@ static void sweep_note_progress(struct job *job, uint64_t position) {
   job_post(job, NEWS_PROGRESS, URGENT);
 }
 
-// This is where a chunk's results meet in order, and so where a check's would join the records.
 void sweep_retire(struct job *job) {
   struct sweep *sweep = &job->sweep;
   for (struct task *task; !sweep->halted && (task = TAILQ_FIRST(&sweep->tasks));) {
     share_deliver(job, &task->yield.slots, batch_join);
     if (task->state != TASK_DONE) return;
     yield_add(&sweep->total, &task->yield.tally);
+    sweep->total.bad_count += task->yield.bad_count;
+    sweep->total.culprit = task->yield.culprit;
     if (sweep->mode == SWEEP_SUMMARY && task->summarized) {
       summary_extend(&sweep->summary, &task->summary, job->wanted.program->state_count);
     }
@@ -229,11 +250,12 @@ bool sweep_end_if_over(struct job *job) {
   return true;
 }
 
-static size_t sweep_next_size(const struct sweep *sweep) {
+static size_t sweep_next_size(const struct job *job) {
+  const struct sweep *sweep = &job->sweep;
   if (sweep->mode == SWEEP_SUMMARY)
     return smaller(sweep->chunk_size, sweep->limit - sweep->claimed);
   uint64_t distance = larger(sweep->limit, sweep->claimed) - smaller(sweep->limit, sweep->claimed);
-  return smaller(sweep->chunk_size, capped_sum(distance, OVERSHOOT));
+  return smaller(smaller(sweep->chunk_size, job->checking.reach), capped_sum(distance, OVERSHOOT));
 }
 
 static void sweep_append(struct job *job, struct task *task) {
@@ -251,7 +273,7 @@ static void sweep_append(struct job *job, struct task *task) {
     sweep->cursor_at = task;
     sweep_pass_cursor(job);
   }
-  if (sweep->mode == SWEEP_BUFFERS && !sweep->place_at) {
+  if (sweep_has_places(sweep) && !sweep->place_at) {
     sweep->place_at = task;
     sweep_pass_place(sweep);
   }
@@ -266,7 +288,7 @@ static struct task *sweep_claim(struct job *job) {
     sweep->halted = !fail_memory(&sweep->failure);
     return NULL;
   }
-  size_t most = sweep_next_size(sweep);
+  size_t most = sweep_next_size(job);
   struct pages *pooled =
       sweep->page_size ? page_pool_take(sweep_page_pool(job), sweep->page_size) : NULL;
   uint64_t feedings = job->feedings;
@@ -303,7 +325,7 @@ static void sweep_finish_task(struct job *job, struct task *task) {
     sweep->cursor_at = TAILQ_NEXT(task, link);
     sweep_pass_cursor(job);
   }
-  if (sweep->mode == SWEEP_BUFFERS && !task->measured) {
+  if (sweep_has_places(sweep) && !task->measured) {
     task->amount = (struct amount){task->yield.tally.bytes, task->yield.tally.marks};
     task->measured = true;
     if (sweep->place_at == task) sweep_pass_place(sweep);

@@ -1,7 +1,8 @@
 // A sweep: one pass over a job's input, with each chunk as a task.
 //
 // Chunks are claimed in order and then run in parallel. Three things go from each task to the next:
-// the cursor, which has the carry; in a sweep into buffers, the place for its output; and last the
+// the cursor, which has the carry; in a sweep into buffers, the place for its output, or in a
+// check the open record, by the same gate; and last the
 // right to deliver. A task that lacks one of them, or a slot, parks and frees its worker.
 // The scheduler's lock guards all of a sweep.
 #pragma once
@@ -10,7 +11,7 @@
 #include "daemon/jobs/range.h"
 #include "daemon/jobs/yield.h"
 
-enum sweep_mode { SWEEP_SUMMARY, SWEEP_COUNT, SWEEP_BATCHES, SWEEP_BUFFERS };
+enum sweep_mode { SWEEP_SUMMARY, SWEEP_COUNT, SWEEP_BATCHES, SWEEP_BUFFERS, SWEEP_CHECKS };
 
 struct task;
 TAILQ_HEAD(task_list, task);
@@ -21,7 +22,9 @@ struct sweep {
   uint64_t begin;  // bytes before it are read past, where the source cannot seek
   uint64_t limit;  // where it is expected to end; a summary ends exactly there
   size_t chunk_size;
-  size_t page_size;  // for each task; 0 if the source has its bytes in place
+  size_t piece_size;  // 0 if the source has its bytes in place
+  size_t notes_size;  // 0 but in a check
+  size_t page_size;   // for each task: those two
   bool on_device;
   size_t most_running;
 
@@ -49,7 +52,11 @@ struct sweep {
 };
 
 void sweep_init(struct sweep *sweep);
-void sweep_destroy(struct sweep *sweep);
+void sweep_destroy(struct job *job);
+
+static inline bool sweep_has_batches(const struct sweep *sweep) {
+  return sweep->mode == SWEEP_BATCHES || sweep->mode == SWEEP_CHECKS;
+}
 
 // For a stage, which then returns STEP_SWEEP. A source that cannot seek must be at its beginning.
 void sweep_begin(struct job *job, enum sweep_mode mode, struct cursor cursor, uint64_t limit);

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "daemon/jobs/check/check.h"
 #include "daemon/jobs/memo.h"
 #include "daemon/jobs/place.h"
 #include "daemon/jobs/state.h"
@@ -13,7 +14,10 @@
 #define PATIENCE_PER_KIB (MICROSECOND / 2)
 #define MOST_PATIENCE (2 * MILLISECOND)
 
-void task_drop_plan(struct task *task) {
+#define SHORT_RUN (16 * KIB)
+
+void task_clear(struct job *job, struct task *task) {
+  held_release(&job->checking, &task->round.held);
   if (task->plan) plan_free(task->plan);
   task->plan = NULL;
 }
@@ -26,7 +30,7 @@ static void task_take_chunk(const struct job *job, struct task *task) {
 }
 
 enum progress task_claim(struct job *job, struct task *task, struct pages *pages, size_t most) {
-  task_drop_plan(task);
+  task_clear(job, task);
   memset(task, 0, offsetof(struct task, summary));
   yield_init(&task->yield);
   if (!pages && job->sweep.page_size > 0) {
@@ -36,9 +40,8 @@ enum progress task_claim(struct job *job, struct task *task, struct pages *pages
   task->pages = pages;
   task->piece.memory = pages ? pages->memory : NULL;
 
-  uint32_t lookahead = job->wanted.program->lookahead;
-  if (job->starts.program) lookahead = larger(lookahead, job->starts.program->lookahead);
-  enum progress progress = source_claim(job->source, most, lookahead, &task->piece, &task->failure);
+  enum progress progress =
+      source_claim(job->source, most, job->lookahead, &task->piece, &task->failure);
   if (progress != PROGRESS_DONE) return progress;
   task_take_chunk(job, task);
   task->is_last = task->chunk.ends && task->chunk.after == 0;
@@ -65,9 +68,32 @@ bool stint_load(struct stint *stint) {
   return true;
 }
 
-static void stint_unload(struct stint *stint) {
+void stint_unload(struct stint *stint) {
   if (stint->lane) lane_unload(stint->lane);
   if (stint->gpu_lane.lane) gpu_give_lane(stint->job->scheduler->gpu, stint->gpu_lane);
+  stint->lane = stint->gpu_lane.lane = NULL;
+}
+
+bool stint_is_short(const struct stint *stint, uint64_t size) {
+  return size <= SHORT_RUN && !stint->task->chunk.on_device;
+}
+
+bool stint_emit(struct stint *stint, const struct runnable *runnable, struct carry from,
+                uint64_t end, const struct output *output, struct tally *tally) {
+  struct failure *failure = &stint->task->failure;
+  if (!stint->job->gpu || !stint_is_short(stint, end - from.position)) {
+    return stint_load(stint) &&
+           lane_emit(stint->lane, runnable->prepared, from, end, NULL, output, tally, failure);
+  }
+  struct sized_lane *own = &stint->worker->cpu_lane;
+  if (!sized_lane_fit(own, stint->job->scheduler->cpu, stint->task->chunk.size, failure) ||
+      !lane_load(own->lane, &stint->task->chunk, failure)) {
+    return false;
+  }
+  bool emitted =
+      lane_emit(own->lane, runnable->compiled->on_cpu, from, end, NULL, output, tally, failure);
+  lane_unload(own->lane);
+  return emitted;
 }
 
 bool stint_await(struct stint *stint, atomic_bool *gate) {
@@ -86,20 +112,52 @@ bool task_has_sole_use(const struct task *task, const atomic_bool *gate) {
   return *gate && !atomic_load_explicit(&task->followed, memory_order_relaxed);
 }
 
+// Sets a flag that lets the cursor step over the task.
+static void task_let_cursor_pass(struct job *job, struct task *task, bool *flag) {
+  scheduler_lock(job->scheduler);
+  *flag = true;
+  if (job->sweep.cursor_at == task) sweep_pass_cursor(job);
+  job_review(job);
+  scheduler_unlock(job->scheduler);
+}
+
+// What follows the last restart byte settles a nested program's carry. A chunk without one passes
+// the cursor on when it has run.
+static bool task_find_exit(struct stint *stint) {
+  struct job *job = stint->job;
+  struct task *task = stint->task;
+  const struct chunk *chunk = &task->chunk;
+  int restart = job->wanted.program->restart;
+  const uint8_t *last = NULL;
+  if (restart != NO_BYTE && !chunk->on_device) last = memrchr(chunk->data, restart, chunk->size);
+  if (!last) return true;
+
+  struct output output = scratch_output(&stint->worker->scratch);
+  struct tally tally = {.carry.position = chunk->position + (last + 1 - chunk->data)};
+  if (stint_is_short(stint, task->end - tally.carry.position)) {
+    while (tally.carry.position < task->end && !tally.failed) {
+      if (!stint_emit(stint, &job->wanted, tally.carry, task->end, &output, &tally)) return false;
+    }
+  } else if (!lane_count(stint->lane, job->wanted.prepared, tally.carry, task->end, NULL, &tally,
+                         &task->failure)) {
+    return false;
+  }
+  task->exit = tally.carry;
+  if (!tally.failed) task_let_cursor_pass(job, task, &task->has_exit);
+  return true;
+}
+
 static bool task_summarize(struct stint *stint) {
   struct job *job = stint->job;
   struct task *task = stint->task;
   if (!stint_load(stint)) return false;
+  if (job->wanted.program->nest) return task_find_exit(stint);
   if (!memo_recall_summary(job, task) &&
       !lane_summarize(stint->lane, job->wanted.prepared, task->begin, task->end, &task->summary,
                       &task->failure)) {
     return false;
   }
-  scheduler_lock(job->scheduler);
-  task->summarized = true;
-  if (job->sweep.cursor_at == task) sweep_pass_cursor(job);
-  job_review(job);
-  scheduler_unlock(job->scheduler);
+  task_let_cursor_pass(job, task, &task->summarized);
   return true;
 }
 
@@ -129,7 +187,7 @@ static void task_use_cursor(struct stint *stint) {
 // Returns false if the task must park.
 static bool task_find_window(struct stint *stint) {
   struct task *task = stint->task;
-  bool is_new = !task->summarized && !(task->cursor_gate && task->has_window);
+  bool is_new = !task->awaited && !(task->cursor_gate && task->has_window);
   if (is_new && !task_has_sole_use(task, &task->cursor_gate) && !task_summarize(stint)) return true;
   if (!stint_await(stint, &task->cursor_gate)) return false;
   if (!task->has_window) task_use_cursor(stint);
@@ -174,6 +232,8 @@ static enum task_state task_run(struct stint *stint) {
     return TASK_DONE;
   } else if (task->window.only_vets) {
     task_vet(stint);
+  } else if (mode == SWEEP_CHECKS) {
+    return check_task(stint);
   } else if (mode == SWEEP_COUNT) {
     task_count(stint);
   } else {

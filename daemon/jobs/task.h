@@ -29,10 +29,13 @@ struct task {
   bool is_cut_short;  // by `fault`, which counts once the bytes before it have run
 
   bool summarized;
+  bool has_exit;  // of a nested program, which has no summaries: the carry at the chunk's end
+  struct carry exit;
   atomic_bool cursor_gate;
   bool has_window;
   struct window window;  // what is still to run
   bool has_lead;
+  bool ends_range;
   struct scrap lead;  // output that goes in front of the window's
 
   bool measured;
@@ -41,6 +44,7 @@ struct task {
   atomic_bool place_gate;
   struct amount place;
 
+  struct round round;
   struct yield yield;
   struct failure failure, fault;
   struct summary summary;  // last, as it is large and needs no clearing
@@ -68,13 +72,24 @@ enum task_state task_advance(struct stint *stint);
 // Puts the chunk on a lane, unless it is there.
 bool stint_load(struct stint *stint);
 
+// Gives the lane back early.
+void stint_unload(struct stint *stint);
+
+// Whether a run of `size` bytes is over on the worker's core before a GPU would have begun it.
+bool stint_is_short(const struct stint *stint, uint64_t size);
+
+// lane_emit on the job's engine, or on the CPU if the run is short.
+bool stint_emit(struct stint *stint, const struct runnable *runnable, struct carry from,
+                uint64_t end, const struct output *output, struct tally *tally);
+
 // Waits a little for a gate, and returns false if the task should park.
 bool stint_await(struct stint *stint, atomic_bool *gate);
 
 // Whether nothing is gained by passing on what is behind `gate` before the task has run.
 bool task_has_sole_use(const struct task *task, const atomic_bool *gate);
 
-void task_drop_plan(struct task *task);
+// Frees what the task has made for its chunk.
+void task_clear(struct job *job, struct task *task);
 
 static inline bool task_has_failed(const struct task *task) {
   return task->failure.kind != FAILURE_NONE || task->yield.tally.failed;

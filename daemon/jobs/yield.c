@@ -1,10 +1,11 @@
 #include "daemon/jobs/yield.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 void yield_init(struct yield *yield) {
   yield->tally = (struct tally){.last_start = NO_POSITION};
+  yield->bad_count = 0;
+  yield->culprit = (struct flaw){.position = NO_POSITION};
   STAILQ_INIT(&yield->slots);
 }
 
@@ -49,10 +50,7 @@ bool scrap_write_values(const struct scrap *scrap, uint64_t base, uint32_t width
                         struct failure *failure) {
   for (size_t i = 0; i < scrap->tally.marks; i++) {
     uint64_t value = base + scrap->marks[i];
-    if (width == 4 && value > INT32_MAX) {
-      return fail(failure, FAILURE_INPUT,
-                  "offset %" PRIu64 " does not fit in 32 bits: use --offset-width 64", value);
-    }
+    if (!value_fits(value, width, failure)) return false;
     value_set(values, width, i, value);
   }
   return true;

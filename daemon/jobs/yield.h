@@ -1,11 +1,14 @@
 // What a stretch of input has produced, and the scraps of output that are made outside the engines.
 #pragma once
 
+#include "daemon/jobs/check/round.h"
 #include "daemon/jobs/ring.h"
 
 struct yield {
   struct tally tally;
   struct slot_list slots;  // batches that wait for those of earlier chunks
+  uint64_t bad_count;
+  struct flaw culprit;  // the start of a checked record that failed the job, or NO_POSITION
 };
 
 // The output of one rule: at a range's edge, or at the end of the input.

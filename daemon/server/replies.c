@@ -131,6 +131,12 @@ static void send_start(struct connection *connection, uint64_t id, const struct 
   if (start->fields) SET(started, fields, start->fields);
   if (start->header.data) SET(started, header, bytes_of(start->header.data, start->header.size));
   if (start->warning[0]) started.warning = (char *)start->warning;
+  char *reasons[FAULT_BEFORE] = {"none"};
+  started.reasons = reasons;
+  for (uint32_t code = 1; start->checks && fault_name(code); code++) {
+    reasons[code] = (char *)fault_name(code);
+    started.n_reasons = code + 1;
+  }
   started.compression = (char *)start->compression;
   Cleave__Wire__Reply reply = reply_of(id, CLEAVE__WIRE__REPLY__KIND_STARTED);
   reply.started = &started;
@@ -168,6 +174,7 @@ static void send_slot(struct connection *connection, uint64_t id, const struct s
   SET(wire, data_size, batch->data_size);
   SET(wire, value_count, batch->value_count);
   SET(wire, position, batch->position);
+  if (batch->stream != STREAM_RESULT) SET(wire, stream, (Cleave__Wire__Stream)batch->stream);
   if (batch->unfinished) SET(wire, unfinished, true);
   if (batch->unfinished && batch->record_start != NO_POSITION) {
     SET(wire, unfinished_start, batch->record_start);
@@ -204,6 +211,8 @@ static void send_outcome(struct connection *connection, uint64_t id,
   SET(done, data_size, outcome->amount.data_size);
   SET(done, value_count, outcome->amount.value_count);
   SET(done, nanoseconds, outcome->nanoseconds);
+  if (outcome->bad_count) SET(done, bad_count, outcome->bad_count);
+  if (outcome->reason) SET(done, reason, outcome->reason);
   if (outcome->summary) {
     SET(done, summary, summary_pack(outcome, &stored));
   } else if (outcome->carry.given) {

@@ -3,7 +3,7 @@
 #include "proto/arena.h"
 #include "proto/cleave.pb-c.h"
 
-enum { STORED_VERSION = 1 };
+enum { STORED_VERSION = 1, STACK_SIZE = STACK_DEPTH / 8 };
 
 ProtobufCBinaryData summary_pack(const struct outcome *outcome, struct stored_bytes *room) {
   const struct summary *summary = outcome->summary;
@@ -29,8 +29,23 @@ ProtobufCBinaryData summary_pack(const struct outcome *outcome, struct stored_by
   return (ProtobufCBinaryData){cleave__wire__stored_summary__pack(&wire, room->bytes), room->bytes};
 }
 
+// Returns how many bytes there are up to the last bit that is set.
+static size_t stack_pack(const struct carry *carry, uint8_t bytes[STACK_SIZE]) {
+  size_t size = 0;
+  for (size_t i = 0; i < STACK_SIZE; i++) {
+    bytes[i] = (uint8_t)(carry->stack[i / 4] >> (i % 4 * 8));
+    if (bytes[i]) size = i + 1;
+  }
+  return size;
+}
+
+static void stack_unpack(ProtobufCBinaryData bytes, struct carry *carry) {
+  for (size_t i = 0; i < bytes.len; i++)
+    carry->stack[i / 4] |= (uint32_t)bytes.data[i] << (i % 4 * 8);
+}
+
 ProtobufCBinaryData carry_pack(const struct stored_carry *carry, struct stored_bytes *room) {
-  uint8_t separator = carry->separator;
+  uint8_t separator = carry->separator, stack[STACK_SIZE];
   Cleave__Wire__StoredCarry wire = CLEAVE__WIRE__STORED_CARRY__INIT;
   wire.has_version = wire.has_fingerprint = wire.has_position = true;
   wire.has_state = wire.has_counter = true;
@@ -43,6 +58,10 @@ ProtobufCBinaryData carry_pack(const struct stored_carry *carry, struct stored_b
   wire.separator = (ProtobufCBinaryData){1, &separator};
   wire.has_record_start = carry->record_start != NO_POSITION;
   wire.record_start = carry->record_start;
+  wire.has_nest_state = carry->carry.nest_state != 0;
+  wire.nest_state = carry->carry.nest_state;
+  wire.stack = (ProtobufCBinaryData){stack_pack(&carry->carry, stack), stack};
+  wire.has_stack = wire.stack.len > 0;
   return (ProtobufCBinaryData){cleave__wire__stored_carry__pack(&wire, room->bytes), room->bytes};
 }
 
@@ -54,16 +73,18 @@ bool carry_unpack(ProtobufCBinaryData bytes, struct stored_carry *carry, struct 
   if (wire && wire->has_version && wire->version != STORED_VERSION) {
     fail(failure, FAILURE_USAGE, "the carry has version %u, and this cleaved reads version %d",
          wire->version, STORED_VERSION);
-  } else if (!wire || !wire->has_version || !wire->has_fingerprint || wire->separator.len > 1) {
+  } else if (!wire || !wire->has_version || !wire->has_fingerprint || wire->separator.len > 1 ||
+             wire->stack.len > STACK_SIZE) {
     fail(failure, FAILURE_USAGE, "the carry is damaged");
   } else {
     *carry = (struct stored_carry){
         .given = true,
         .fingerprint = wire->fingerprint,
-        .carry = {wire->position, wire->counter, wire->state},
+        .carry = {wire->position, wire->counter, wire->state, wire->nest_state},
         .separator = wire->separator.len ? wire->separator.data[0] : NO_BYTE,
         .record_start = wire->has_record_start ? wire->record_start : NO_POSITION,
     };
+    stack_unpack(wire->stack, &carry->carry);
   }
   arena_destroy(&arena);
   return carry->given;

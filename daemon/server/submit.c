@@ -12,7 +12,9 @@
 
 // These enums pass from the wire as they are.
 _Static_assert((int)CLEAVE__WIRE__RESULT__RESULT_SUMMARY == RESULT_SUMMARY &&
-                   (int)CLEAVE__WIRE__RESULT__RESULT_OUTPUT_COUNT == RESULT_OUTPUT_COUNT &&
+                   (int)CLEAVE__WIRE__RESULT__RESULT_CHECK == RESULT_CHECK &&
+                   (int)CLEAVE__WIRE__INVALID__INVALID_SKIP == INVALID_SKIP &&
+                   (int)CLEAVE__WIRE__STREAM__STREAM_REJECTS == STREAM_REJECTS &&
                    (int)CLEAVE__WIRE__ENGINE__ENGINE_CUDA == ENGINE_CUDA &&
                    (int)CLEAVE__WIRE__EMPTY_RECORDS__EMPTY_SKIP == EMPTY_SKIP,
                "an enum differs from the protocol's");
@@ -44,6 +46,8 @@ bool options_from_wire(const Cleave__Wire__Options *wire, struct options *option
       .result = wire->result,
       .empty = wire->empty,
       .engine = wire->engine,
+      .invalid = wire->invalid,
+      .rejects = wire->rejects,
       .format = text_of_name(wire->format),
       .builtin = text_of_name(wire->machine),
       .encoding = text_of_name(wire->encoding),
