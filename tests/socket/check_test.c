@@ -241,12 +241,77 @@ START_TEST(only_a_held_record_has_a_size_limit) {
 }
 END_TEST
 
+// Each format's sample is all good records. That of JSON Lines is not, and is left out.
+START_TEST(good_records_pass_in_every_format_and_range) {
+  struct sample sample = sample_make(_i, 300);
+  struct cleave_options options = sample.options;
+  options.invalid = CLEAVE_INVALID_FAIL;
+  enum route last = test_engine == CLEAVE_ENGINE_CUDA ? FROM_GPU_BUFFER : FROM_MEMORY;
+  for (uint64_t cut = 0; cut <= sample.text.size; cut++) {
+    struct cleave_range range = {cut, cut % 7 ? 150 : CLEAVE_TO_END};
+    options.range = &range;
+    options.result = (enum cleave_result)(cut % (CLEAVE_PARTS + 1));
+    options.part_size = options.result == CLEAVE_PARTS ? 40 : 0;
+    options.strip = cut % 4 && (options.result == CLEAVE_SPANS || options.result == CLEAVE_RECORDS);
+    options.chunk_size = 64 + cut % 11;
+    sample_run(&sample, cut % 3 ? FROM_FILE : last, &options);
+  }
+}
+END_TEST
+
+// More records and faults than one round of a chunk can list.
+START_TEST(tiny_records_all_count) {
+  struct sample good = {.text = blob_repeat("\n\xff\n", 700000)};
+  for (int64_t start = 0; start < (int64_t)good.text.size; start += 3) {
+    blob_add_value(&good.starts, start);
+    blob_add_value(&good.ends, start + 1);
+  }
+  struct cleave_options options =
+      *CLEAVE_OPTIONS(.result = CLEAVE_SPANS + _i, .invalid = CLEAVE_INVALID_SKIP);
+  struct outcome outcome = job_run(good.text, FROM_FILE, &options);
+  sample_check(&good, &options, &outcome);
+  ck_assert_uint_eq(outcome.report.bad_count, 700000);
+}
+END_TEST
+
+START_TEST(a_record_larger_than_any_batch_is_held_whole) {
+  struct blob large = blob_of_text("\"");
+  blob_add_text(&large, blob_repeat("0123456789\xc3\xa9", 1000000).data);
+  struct blob good = blob_of_text(large.data);
+  blob_add_text(&good, "\"\n1\n");
+  struct blob input = blob_of_text(large.data);
+  blob_add_text(&input, "\n");
+  blob_add_text(&input, good.data);
+  struct outcome outcome = job_run(
+      input, _i ? FROM_PIPE : FROM_FILE,
+      CLEAVE_OPTIONS(.format = "jsonl", .result = CLEAVE_RECORDS, .invalid = CLEAVE_INVALID_SKIP));
+  blob_assert_equal(outcome.data, good, "records");
+  ck_assert_uint_eq(outcome.report.count, 2);
+  ck_assert_uint_eq(outcome.report.bad_count, 1);
+}
+END_TEST
+
+START_TEST(offsets_stop_with_the_bad_record_s_start) {
+  struct outcome outcome =
+      job_try(blob_of_text("1\n22\nx\n3\n"), FROM_MEMORY,
+              CLEAVE_OPTIONS(.format = "jsonl", .invalid = CLEAVE_INVALID_FAIL));
+  assert_error(&outcome.error, CLEAVE_ERROR_INPUT, "byte 5 is bad: syntax");
+  blob_assert_equal(outcome.values, blob_of((int64_t[]){0, 2, 5}, 24), "offsets");
+}
+END_TEST
+
 void check_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, check_gives_each_bad_record_and_its_reason, 0, FAMILY_COUNT);
   tcase_add_loop_test(tests, skip_gives_the_good_records, 0, FAMILY_COUNT);
   tcase_add_loop_test(tests, rejects_come_beside_the_good_records, 0, FAMILY_COUNT);
   tcase_add_loop_test(tests, fail_stops_at_the_first_bad_record, 0, FAMILY_COUNT);
   tcase_add_loop_test(tests, checks_of_ranges_add_up, 0, FAMILY_COUNT);
+  tcase_add_loop_test(tests, good_records_pass_in_every_format_and_range, 0, SAMPLE_JSONL);
+  tcase_add_loop_test(tests, good_records_pass_in_every_format_and_range, SAMPLE_JSONL + 1,
+                      SAMPLE_KINDS);
+  tcase_add_loop_test(tests, tiny_records_all_count, 0, 3);
+  tcase_add_loop_test(tests, a_record_larger_than_any_batch_is_held_whole, 0, 2);
+  tcase_add_test(tests, offsets_stop_with_the_bad_record_s_start);
   tcase_add_loop_test(tests, nesting_stops_at_1024, 0, 2);
   tcase_add_loop_test(tests, only_a_held_record_has_a_size_limit, 0, 2);
 }

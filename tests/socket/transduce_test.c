@@ -101,6 +101,28 @@ START_TEST(pieces_keep_the_json_stack) {
 }
 END_TEST
 
+START_TEST(tokens_of_lines_do_not_depend_on_chunks) {
+  struct blob input = {0}, tokens = {0};
+  for (size_t i = 0; i < 300; i++) {
+    size_t depth = 1 + (i % 50 == 7 ? 1000 : i % 5);
+    blob_add_text(&input, blob_repeat("[ \"a long enough string\",", depth).data);
+    blob_add_text(&tokens, blob_repeat("[Ss", depth).data);
+    blob_add_text(&input, i % 3 ? "1" : "}");
+    blob_add_text(&tokens, i % 3 ? "Vv" : "!");
+    blob_add_text(&input, blob_repeat("]", depth).data);
+    if (i % 3) blob_add_text(&tokens, blob_repeat("]", depth).data);
+    blob_add_text(&input, "\n");
+    blob_add_text(&tokens, "\n");
+  }
+  const uint64_t chunk_sizes[] = {64, 4099, 20011};
+  struct outcome outcome =
+      job_run(input, _i % 2 ? FROM_PIPE : FROM_FILE,
+              CLEAVE_OPTIONS(.machine = "jsonl-tokens", .result = CLEAVE_OUTPUT_BYTES,
+                             .chunk_size = chunk_sizes[_i]));
+  blob_assert_equal(outcome.data, tokens, "tokens");
+}
+END_TEST
+
 START_TEST(later_piece_names_the_open_record) {
   struct blob input = blob_repeat("a;b\n", 100);
   blob_add_text(&input, "c;\"");
@@ -161,6 +183,7 @@ void transduce_add_tests(TCase *tests) {
                       CLEAVE_OUTPUT_COUNT + 1);
   tcase_add_loop_test(tests, pieces_give_what_the_whole_does, 0, 4);
   tcase_add_test(tests, pieces_keep_the_json_stack);
+  tcase_add_loop_test(tests, tokens_of_lines_do_not_depend_on_chunks, 0, 3);
   tcase_add_test(tests, later_piece_names_the_open_record);
   tcase_add_loop_test(tests, failure_follows_the_output_before_it, 0, 2);
   tcase_add_loop_test(tests, no_output_at_all, 0, 2);
