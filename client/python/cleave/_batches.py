@@ -1,0 +1,149 @@
+"""From the library's batches to Python's, and from many of those to a whole result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import LimitError
+from ._library import Result
+from ._results import Bytes, Faults, Numbers, Output, Positions, Records, Tabular
+
+_NO_BYTES: Bytes = np.frombuffer(b"", np.uint8)
+_NO_NUMBERS: Numbers = np.frombuffer(b"", np.int64)
+_NO_RECORDS = Records(_NO_BYTES, np.frombuffer(bytes(8), np.int64))
+
+
+@dataclass(eq=False, kw_only=True)
+class Batch:
+    """A piece of a job's output. The members that it does not use are empty."""
+
+    position: int
+    """How far the input has been read."""
+    values: Numbers = field(default_factory=lambda: _NO_NUMBERS)
+    """Offsets, spans in two columns, or indexes."""
+    data: Bytes = field(default_factory=lambda: _NO_BYTES)
+    """A transducer's bytes."""
+    records: Records = field(default_factory=lambda: _NO_RECORDS)
+    rejects: Records = field(default_factory=lambda: _NO_RECORDS)
+    faults: Faults = field(default_factory=lambda: Faults(_NO_NUMBERS, []))
+
+
+class Joiner:
+    """Keeps the start of a record that a batch ends in, and gives out whole records."""
+
+    def __init__(self, max_record_size: int | None) -> None:
+        self._limit = max_record_size
+        self._held = bytearray()
+        self._held_start: int | None = None
+        self._count = 0
+
+    def join(self, data: Bytes, offsets: Numbers, unfinished: bool, start: int) -> Records:
+        """`start` is the position of the unfinished record, or -1."""
+        if len(offsets) < 2:
+            return _NO_RECORDS
+        edges = np.add(offsets, len(self._held), dtype=np.int64)
+        edges[0] = 0
+        starts = {0: self._held_start} if self._held else {}
+        if unfinished and start >= 0:
+            starts[len(edges) - 2] = start
+        self._measure(edges, starts)
+        self._held_start = starts.get(len(edges) - 2)
+
+        self._held += data.data
+        if unfinished:
+            edges = edges[:-1]
+        if len(edges) < 2:
+            return _NO_RECORDS
+        whole, self._held = self._held, self._held[edges[-1] :]
+        self._count += len(edges) - 1
+        return Records(np.frombuffer(whole, np.uint8)[: edges[-1]], edges)
+
+    def _measure(self, edges: Numbers, starts: dict[int, int | None]) -> None:
+        # Whole records are measured too, so that the outcome does not depend on the batches.
+        if self._limit is None or edges[-1] <= self._limit:
+            return
+        for index in np.flatnonzero(np.diff(edges) > self._limit)[:1].tolist():
+            error = LimitError(
+                f"record {self._count + index} (from 0) is longer than max_record_size, "
+                f"{self._limit} bytes"
+            )
+            error.position = starts.get(index)
+            raise error
+
+
+class _Pile:
+    """Arrays end to end. A bytearray grows in place, so the memory is needed only once."""
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self.bytes = bytearray()
+        self._dtype = dtype
+
+    def add(self, array: NDArray[Any]) -> None:
+        if array.size:
+            self.bytes += array.data
+
+    def array(self) -> NDArray[Any]:
+        return np.frombuffer(self.bytes, self._dtype)
+
+
+class _RecordPile:
+    def __init__(self) -> None:
+        self._data = _Pile(np.dtype(np.uint8))
+        self._offsets = _Pile(np.dtype(np.int64))
+        self._offsets.add(_NO_RECORDS.offsets)
+
+    def add(self, records: Records) -> None:
+        if records:
+            self._offsets.add(records.offsets[1:] + len(self._data.bytes))
+            self._data.add(records.data)
+
+    def records(self) -> Records:
+        return Records(self._data.array(), self._offsets.array())
+
+
+class Gatherer:
+    """Adds up a job's batches."""
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self._values, self._starts = _Pile(dtype), _Pile(dtype)
+        self._data = _Pile(np.dtype(np.uint8))
+        self._records, self._rejects = _RecordPile(), _RecordPile()
+        self._reasons: list[str] = []
+
+    def add(self, batch: Batch) -> None:
+        self._values.add(batch.values)
+        self._data.add(batch.data)
+        self._records.add(batch.records)
+        self._rejects.add(batch.rejects)
+        self._starts.add(batch.faults.starts)
+        self._reasons += batch.faults.reasons
+
+    def total(self) -> Batch:
+        return Batch(
+            position=0,
+            values=self._values.array(),
+            data=self._data.array(),
+            records=self._records.records(),
+            rejects=self._rejects.records(),
+            faults=Faults(self._starts.array(), self._reasons),
+        )
+
+
+def result_of(batch: Batch, result: Result) -> Tabular:
+    """The part of a batch that the job was run for."""
+    if result == Result.RECORDS:
+        return batch.records
+    if result == Result.CHECK:
+        return batch.faults
+    if result == Result.SPANS:
+        return batch.values.reshape(-1, 2).view(Positions)
+    if result in (Result.OUTPUT_BYTES, Result.OUTPUT_INDEXES, Result.OUTPUT_BYTES_AND_INDEXES):
+        return Output(
+            None if result == Result.OUTPUT_INDEXES else batch.data,
+            None if result == Result.OUTPUT_BYTES else batch.values,
+        )
+    return batch.values.view(Positions)

@@ -1,0 +1,188 @@
+"""The structs and functions of cleave.h and cleave_gpu.h. ctypes drops the GIL in each call."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from enum import IntEnum
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+TO_END = 2**64 - 1
+
+
+class InputKind(IntEnum):
+    FD = 1
+    MEMORY = 2
+    BUFFER = 3
+
+
+class Result(IntEnum):
+    OFFSETS = 0
+    SPANS = 1
+    COUNT = 2
+    RECORDS = 3
+    PARTS = 4
+    SUMMARY = 5
+    OUTPUT_BYTES = 6
+    OUTPUT_INDEXES = 7
+    OUTPUT_BYTES_AND_INDEXES = 8
+    OUTPUT_COUNT = 9
+    CHECK = 10
+
+
+class Stream(IntEnum):
+    RESULT = 0
+    FAULTS = 1
+    REJECTS = 2
+
+
+class Step(IntEnum):
+    FAILED = -1
+    DONE = 0
+    BATCH = 1
+    AGAIN = 2
+
+
+class CError(ctypes.Structure):
+    _fields_ = (
+        ("code", c_int),
+        ("reason", c_int),
+        ("position", c_int64),
+        ("message", ctypes.c_char * 496),
+    )
+
+
+class CBytes(ctypes.Structure):
+    _fields_ = (("data", POINTER(ctypes.c_char)), ("size", c_size_t))
+
+    @classmethod
+    def of(cls, data: bytes) -> CBytes:
+        return cls(ctypes.create_string_buffer(data), len(data))
+
+    def copy(self) -> bytes | None:
+        return ctypes.string_at(self.data, self.size) if self.data else None
+
+
+class CInput(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("kind", c_int),
+        ("fd", c_int),
+        ("data", c_void_p),
+        ("buffer", c_void_p),
+        ("size", c_uint64),
+    )
+
+
+class COutput(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("values", c_void_p))
+
+
+Pair = c_uint64 * 2  # both kinds of range
+Supply = ctypes.CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64, POINTER(COutput))
+
+
+class COptions(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        *((name, c_int) for name in ("result", "engine", "empty", "invalid", "compression")),
+        *((name, c_uint32) for name in ("lines_per_record", "fields", "offset_width")),
+        *((name, c_uint64) for name in ("skip_lines", "part_size", "parts", "max_record_size")),
+        *((name, c_uint64) for name in ("chunk_size", "deadline_ms")),
+        *((name, c_bool) for name in ("overlapping", "strip", "header", "rejects", "more")),
+        ("progress", c_bool),
+        *((name, c_char_p) for name in ("format", "encoding", "machine")),
+        *((name, CBytes) for name in ("machine_text", "delimiter", "starts_with", "ends_with")),
+        *((name, CBytes) for name in ("comment", "separator", "escape", "quote")),
+        ("range", POINTER(Pair)),
+        ("virtual_range", POINTER(Pair)),
+        ("carry", CBytes),
+        ("output", COutput),
+        ("supply", Supply),
+        ("context", c_void_p),
+    )
+
+
+class CBatch(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("data_size", c_size_t),
+        ("values", c_void_p),
+        ("value_count", c_size_t),
+        ("value_width", c_uint32),
+        ("stream", c_int),
+        ("position", c_uint64),
+        ("unfinished", c_bool),
+        ("unfinished_start", c_int64),
+    )
+
+
+class CReport(ctypes.Structure):
+    _fields_ = (
+        ("context", c_void_p),
+        ("engine", c_int),
+        ("file_positions", c_bool),
+        ("input_size", c_int64),
+        ("compression", c_char_p),
+        ("warning", c_char_p),
+        ("header", CBytes),
+        ("separator", c_int),
+        ("fields", c_uint32),
+        *((name, c_uint64) for name in ("input_bytes", "count", "bad_count", "data_size")),
+        *((name, c_uint64) for name in ("value_count", "nanoseconds")),
+        ("summary", CBytes),
+        ("carry", CBytes),
+    )
+
+
+class CGpuView(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("size", c_uint64), ("device", c_int))
+
+
+_ERROR = POINTER(CError)
+
+# Each function's result, and then its arguments.
+_FUNCTIONS: dict[str, tuple[type | None, list[type]]] = {
+    "version": (c_char_p, []),
+    "connect": (c_void_p, [c_char_p, _ERROR]),
+    "start": (c_void_p, [c_char_p, _ERROR]),
+    "disconnect": (None, [c_void_p]),
+    "submit": (c_void_p, [c_void_p, POINTER(CInput), POINTER(COptions), _ERROR]),
+    "next": (c_int, [c_void_p, c_int, POINTER(c_void_p), _ERROR]),
+    "wait": (c_bool, [c_void_p, c_int, POINTER(c_void_p), _ERROR]),
+    "release": (None, [c_void_p]),
+    "cancel": (None, [c_void_p]),
+    "job_close": (None, [c_void_p]),
+    "job_report": (POINTER(CReport), [c_void_p]),
+    "reason_name": (c_char_p, [c_void_p, c_int]),
+    "combine": (POINTER(CBytes), [POINTER(CBytes), c_size_t, _ERROR]),
+    "buffer_create": (c_void_p, [c_void_p, c_uint64, c_int, _ERROR]),
+    "buffer_data": (c_void_p, [c_void_p]),
+    "buffer_copy": (c_bool, [c_void_p, c_uint64, c_void_p, c_uint64, c_uint64, _ERROR]),
+    "buffer_close": (None, [c_void_p]),
+    "gpu_map": (c_void_p, [c_void_p, _ERROR]),
+    "gpu_unmap": (None, [c_void_p]),
+    "status": (c_void_p, [c_void_p, c_int, _ERROR]),
+    "machine": (c_void_p, [c_void_p, c_int, POINTER(COptions), _ERROR]),
+}
+
+
+def _load() -> ctypes.CDLL:
+    path = os.environ.get("CLEAVE_LIBRARY") or PACKAGE / "lib" / "libcleave.so.0"
+    try:
+        library = ctypes.CDLL(os.path.realpath(path))
+    except OSError as error:
+        message = f"cannot load libcleave: {error} (CLEAVE_LIBRARY names the file)"
+        raise ImportError(message) from None
+    for name, (result, arguments) in _FUNCTIONS.items():
+        function = getattr(library, "cleave_" + name)
+        function.restype, function.argtypes = result, arguments
+    return library
+
+
+lib = _load()
+
+free = ctypes.CDLL(None).free
+free.restype, free.argtypes = None, [c_void_p]

@@ -1,0 +1,53 @@
+"""What a job says of itself and of its input."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ._library import CReport
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The members from `input_bytes` on are set once the job has ended."""
+
+    engine: str
+    file_positions: bool
+    """False where positions count decompressed or decoded bytes."""
+    input_size: int | None
+    compression: str
+    header: bytes | None
+    separator: bytes | None
+    fields: int | None
+    input_bytes: int
+    count: int
+    """Of records, parts or a transducer's output bytes."""
+    bad_count: int
+    """Of records that a check found, or that were skipped."""
+    seconds: float
+    summary: bytes | None
+    carry: bytes | None
+
+
+def report_from_c(report: CReport) -> Report:
+    return Report(
+        engine={1: "cpu", 2: "cuda"}.get(report.engine, "auto"),
+        file_positions=report.file_positions,
+        input_size=report.input_size if report.input_size >= 0 else None,
+        compression=(report.compression or b"none").decode(),
+        header=report.header.copy(),
+        separator=bytes([report.separator]) if report.separator >= 0 else None,
+        fields=report.fields or None,
+        input_bytes=report.input_bytes,
+        count=report.count,
+        bad_count=report.bad_count,
+        seconds=report.nanoseconds / 1e9,
+        summary=report.summary.copy(),
+        carry=report.carry.copy(),
+    )
+
+
+class Reported:
+    """What a call returns for a whole job has that job's report. Its parts and batches do not."""
+
+    report: Report
