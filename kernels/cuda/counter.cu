@@ -34,8 +34,8 @@ __device__ void test_levels(const CounterPlanes &planes, int64_t level, const Sp
 __global__ __launch_bounds__(THREADS,
                              4) void count_levels(const __grid_constant__ Pass pass,
                                                   const __grid_constant__ CounterPlanes planes,
-                                                  int steps_size) {
-  SpanWalk span(pass, steps_size);
+                                                  int steps_at) {
+  SpanWalk span(pass, steps_at);
   for (;;) {
     int tile = take_tile(pass.piece, &pass.board->tickets[Board::COUNTER_CHAIN]);
     if (tile >= divide_up(pass.piece.size, TILE)) return;
@@ -55,9 +55,7 @@ __global__ __launch_bounds__(THREADS,
 }  // namespace
 
 void launch_counter(const Queue &queue, const Pass &pass, const CounterPlanes &planes) {
-  int size = steps_size(queue, pass.table);
-  launch_blocks(queue, count_levels, divide_up(pass.piece.size, TILE), STRIPES_SIZE + size, pass,
-                planes, size);
+  launch_walk(queue, count_levels, STRIPES_SIZE, pass, planes);
 }
 
 }  // namespace cleave

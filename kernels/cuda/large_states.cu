@@ -42,9 +42,9 @@ struct Job {
   Board *board;
 };
 
-__device__ const uint8_t *share_next(const Table &table) {
+__device__ const uint8_t *share_next(const Table &table, int rows) {
   copy_table(reinterpret_cast<uint2 *>(dynamic_shared()),
-             reinterpret_cast<const uint2 *>(table.next), table.symbol_count * table.row / 8);
+             reinterpret_cast<const uint2 *>(table.next), rows * table.row / 8);
   return dynamic_shared();
 }
 
@@ -60,20 +60,32 @@ __device__ uint32_t word_symbols(const Job &job, const uint8_t *class_of, int at
 
 // Takes each lane's states through `size` bytes, of which each lane holds a word of symbols.
 template <int STATES>
-__device__ void advance(const uint8_t *next, int row, uint32_t own_symbols, int size,
+__device__ void advance(const Table &table, const uint8_t *next, uint32_t own_symbols, int size,
                         uint32_t (&states)[STATES]) {
-  auto step = [&](uint32_t symbols, int i) {
-    const uint8_t *from = next + byte_of(symbols, i) * row;
+  auto step = [&](const uint8_t *rows, uint32_t symbols, int i) {
+    const uint8_t *from = rows + byte_of(symbols, i) * table.row;
 #pragma unroll
     for (uint32_t &state : states) state = from[state];
   };
+  if (table.pair_count > 0) {
+    const uint8_t *rows = next + table.symbol_count * table.row;
+    uint32_t own_pairs =
+        (own_symbols & 0xff00ff) + (own_symbols >> 8 & 0xff00ff) * table.symbol_count;
+#pragma unroll 4
+    for (int word = 0; word < size / 4; word++) {
+      uint32_t pairs = from_lane(own_pairs, word);
+      step(rows, pairs, 0);
+      step(rows, pairs, 2);
+    }
+  } else {
 #pragma unroll 2
-  for (int word = 0; word < size / 4; word++) {
-    uint32_t symbols = __shfl_sync(ALL_LANES, own_symbols, word);
+    for (int word = 0; word < size / 4; word++) {
+      uint32_t symbols = from_lane(own_symbols, word);
 #pragma unroll
-    for (int i = 0; i < 4; i++) step(symbols, i);
+      for (int i = 0; i < 4; i++) step(next, symbols, i);
+    }
   }
-  for (int i = 0; i < size % 4; i++) step(__shfl_sync(ALL_LANES, own_symbols, size / 4), i);
+  for (int i = 0; i < size % 4; i++) step(next, from_lane(own_symbols, size / 4), i);
 }
 
 template <int STATES>
@@ -88,9 +100,9 @@ __device__ void merge_segment(const Job &job, const uint8_t *class_of, const uin
   Link link = {};
   for (int span = 0; span * SPAN < size && link.merged_after == 0; span++) {
     uint32_t later = word_symbols(job, class_of, begin + (span + 1) * SPAN + lane_id() * 4);
-    advance(next, job.table.row, symbols, min(SPAN, size - span * SPAN), states);
+    advance(job.table, next, symbols, min(SPAN, size - span * SPAN), states);
     symbols = later;
-    uint32_t first = __shfl_sync(ALL_LANES, states[0], 0);
+    uint32_t first = from_lane(states[0], 0);
     bool same = true;
 #pragma unroll
     for (uint32_t state : states) same &= state == first;
@@ -112,7 +124,7 @@ __device__ void merge_segment(const Job &job, const uint8_t *class_of, const uin
 template <int STATES>
 __global__ __launch_bounds__(THREADS) void merge_states(const __grid_constant__ Job job) {
   const uint8_t *class_of = share_classes(job.table);
-  const uint8_t *next = share_next(job.table);
+  const uint8_t *next = share_next(job.table, job.table.symbol_count + job.table.pair_count);
   __syncthreads();
   int warps = static_cast<int>(gridDim.x) * WARPS;
   for (int segment = global_thread_id() / WARP; segment < job.segment_count; segment += warps) {
@@ -124,7 +136,7 @@ __global__ __launch_bounds__(THREADS) void merge_states(const __grid_constant__ 
 __global__ __launch_bounds__(THREADS) void walk_segments(const __grid_constant__ Job job,
                                                          bool heads) {
   const uint8_t *class_of = share_classes(job.table);
-  const uint8_t *next = share_next(job.table);
+  const uint8_t *next = share_next(job.table, job.table.symbol_count);
   __syncthreads();
   int threads = static_cast<int>(gridDim.x) * THREADS;
   for (int segment = global_thread_id(); segment < job.segment_count; segment += threads) {
@@ -138,7 +150,7 @@ __global__ __launch_bounds__(THREADS) void walk_segments(const __grid_constant__
       state = job.segments.follow(segment / FAN * FAN, segment, state);
     }
     walk(job.piece, job.table, class_of, reinterpret_cast<const uint4 *>(job.piece.data + begin),
-         begin, end - begin, [&](uint32_t symbol, uint32_t, int index) {
+         begin, end - begin, [&](uint32_t symbol, int index) {
            if (index % SPAN == 0 && job.starts) {
              job.starts[(begin + index) / SPAN] = static_cast<uint8_t>(state);
            }
@@ -198,7 +210,8 @@ void launch_large_states(const Queue &queue, const Pass &pass, uint8_t *scratch)
                 : table.state_count <= 2 * WARP ? merge_states<2>
                 : table.state_count <= 4 * WARP ? merge_states<4>
                                                 : merge_states<8>;
-  launch_blocks(queue, merge, divide_up(segments, WARPS), shared, job);
+  launch_blocks(queue, merge, divide_up(segments, WARPS), shared + table.pair_count * table.row,
+                job);
   launch_blocks(queue, walk_segments, blocks, shared, job, false);
   chain_segments<<<blocks, FAN, 0, queue.stream>>>(job);
   if (starts) {

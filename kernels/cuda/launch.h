@@ -134,6 +134,7 @@ struct Table {
   const uint32_t *steps;  // the rules, packed: see step.h
   const uint8_t *next;    // by symbol, then state, in rows of `row` bytes
   int row;
+  int pair_count;  // rows that follow in `next`, for two symbols at a step, the first one lowest
   bool marks_in_output;
 };
 

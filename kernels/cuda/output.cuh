@@ -81,6 +81,19 @@ struct Mask {
     for (int i = 0; i < WORDS; i++) words[i] &= low_bits(count - 32 * i);
   }
 
+  // Writes each set bit's position among the warp's.
+  __device__ void list(uint16_t *to) const {
+#pragma unroll
+    for (int i = 0; i < WORDS; i++) {
+      // Reversed, the lowest bit is the leading one, which a single instruction finds.
+      for (uint32_t bits = __brev(words[i]); bits != 0;) {
+        int bit = __clz(static_cast<int>(bits));
+        bits ^= 0x80000000U >> bit;
+        *to++ = static_cast<uint16_t>((lane_id() * WORDS + i) * 32 + bit);
+      }
+    }
+  }
+
   // One more than the index of the last set bit, or 0.
   __device__ int extent() const {
     int extent = 0;
@@ -104,16 +117,7 @@ struct BitList {
   __device__ void for_each(const Mask<WORDS> &mask, uint32_t rank, uint32_t total, Put put) {
     if (total > ROOM) return for_each_dense(mask, put);
     __syncwarp();
-    uint16_t *to = positions + rank;
-#pragma unroll
-    for (int i = 0; i < WORDS; i++) {
-      // Reversed, the lowest bit is the leading one, which a single instruction finds.
-      for (uint32_t bits = __brev(mask.words[i]); bits != 0;) {
-        int bit = __clz(static_cast<int>(bits));
-        bits ^= 0x80000000U >> bit;
-        *to++ = static_cast<uint16_t>((lane_id() * WORDS + i) * 32 + bit);
-      }
-    }
+    mask.list(positions + rank);
     __syncwarp();
     for (uint32_t i = lane_id(); i < total; i += WARP) put(i, positions[i]);
   }
@@ -135,10 +139,6 @@ struct BitList {
     }
   }
 };
-
-__device__ inline uint32_t from_lane(uint32_t value, int lane) {
-  return __shfl_sync(ALL_LANES, value, lane);
-}
 
 // Packs one thread's output bytes into words, in a stripe whose input is no longer needed.
 class BytePacker {

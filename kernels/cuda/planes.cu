@@ -42,10 +42,15 @@ __device__ bool run_matches(const Piece &piece, const Matcher &matcher, pattern_
   const uint8_t *bytes = piece.data + at;
   if (run.begins_line && at > -piece.before && bytes[-1] != '\n' && bytes[-1] != '\r') return false;
   const byte_set *sets = matcher.sets + run.first;
-  for (int i = 0; i < run.length; i++) {
-    if (!byte_set_has(sets + i, bytes[i])) return false;
+  bool matches = true;
+  // Several bytes at a time, so that their loads overlap.
+  for (int first = 0; matches && first < run.length; first += FILTER_SIZE) {
+#pragma unroll
+    for (int i = first; i < first + FILTER_SIZE; i++) {
+      if (i < run.length) matches &= byte_set_has(sets + i, bytes[i]);
+    }
   }
-  return true;
+  return matches;
 }
 
 __device__ bool pattern_matches(const Piece &piece, const Matcher &matcher, int at) {

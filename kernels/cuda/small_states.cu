@@ -18,7 +18,7 @@ __global__ __launch_bounds__(THREADS, 4) void find_small_states(const __grid_con
     int begin = span_begin(tile);
     Word own = JoinVectors::IDENTITY;
     walk(piece, table, class_of, own_stripe().own_span(), begin, min(SPAN, piece.size - begin),
-         [&](uint32_t symbol, uint32_t, int) { own = JoinVectors{}(own, vectors[symbol]); });
+         [&](uint32_t symbol, int) { own = JoinVectors{}(own, vectors[symbol]); });
     enter_span(pass, tile, own);
   }
 }

@@ -94,8 +94,8 @@ __device__ void report_reach(Report &report, int2 reach) {
 __global__ __launch_bounds__(THREADS,
                              4) void follow_stack(const __grid_constant__ Pass pass,
                                                   const __grid_constant__ StackWindow window,
-                                                  int steps_size) {
-  SpanWalk span(pass, steps_size);
+                                                  int steps_at) {
+  SpanWalk span(pass, steps_at);
   Board *board = pass.board;
   int2 reach = {INT32_MAX, 0};
   for (;;) {
@@ -123,9 +123,7 @@ __global__ __launch_bounds__(THREADS,
 }  // namespace
 
 void launch_stack(const Queue &queue, const Pass &pass, const StackWindow &window) {
-  int size = steps_size(queue, pass.table);
-  launch_blocks(queue, follow_stack, divide_up(pass.piece.size, TILE), STRIPES_SIZE + size, pass,
-                window, size);
+  launch_walk(queue, follow_stack, STRIPES_SIZE, pass, window);
 }
 
 }  // namespace cleave

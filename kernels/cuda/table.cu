@@ -36,6 +36,13 @@ Automaton Prepared::upload_automaton(const struct program &program, bool with_ou
       next.push_back(program_rule(&program, state < states ? state : 0, symbol)->next);
     }
   }
+  uint32_t pairs = states > SMALL_STATES && symbols * symbols <= 256 ? symbols * symbols : 0;
+  for (uint32_t pair = 0; pair < pairs; pair++) {
+    for (uint32_t state = 0; state < row; state++) {
+      uint8_t last = next[pair / symbols * row + next[pair % symbols * row + state]];
+      next.push_back(last);
+    }
+  }
   Table table = {static_cast<int>(states),
                  static_cast<int>(program.class_count),
                  static_cast<int>(symbols),
@@ -44,6 +51,7 @@ Automaton Prepared::upload_automaton(const struct program &program, bool with_ou
                  upload(steps),
                  upload(next),
                  static_cast<int>(row),
+                 static_cast<int>(pairs),
                  program.mark_space == MARKS_IN_OUTPUT};
   GramTable built = build_grams(program, with_output);
   built.grams.entries = upload(built.entries);

@@ -27,6 +27,10 @@ __device__ inline int global_thread_id() {
   return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
 }
 
+__device__ inline uint32_t from_lane(uint32_t value, int lane) {
+  return __shfl_sync(ALL_LANES, value, lane);
+}
+
 // A word with its low `count` bits set, where `count` may be below 0 or above 32.
 __device__ inline uint32_t low_bits(int count) {
   return __funnelshift_lc(ALL_LANES, 0, max(count, 0));

@@ -31,12 +31,19 @@ __device__ inline uint32_t word_contexts(const Table &table, uint32_t contexts, 
   return (spread(contexts) + 2 * spread(contexts >> 16)) * table.class_count;
 }
 
+// The symbol of one byte, which stands at `at`.
+__device__ inline uint32_t symbol_at(const Piece &piece, const Table &table,
+                                     const uint8_t *class_of, uint32_t byte, int at) {
+  uint32_t contexts = group_contexts(piece, at) >> (at % GROUP);
+  return class_of[byte] + ((contexts & 1) + (contexts >> 15 & 2)) * table.class_count;
+}
+
 struct Ignore {
-  __device__ void operator()(int, int) const {}
+  template <class... Arguments>
+  __device__ void operator()(Arguments...) const {}
 };
 
-// Calls visit(symbol, byte, index) for `size` bytes of `groups`, which stand at `begin` in the
-// piece.
+// Calls visit(symbol, index) for `size` bytes of `groups`, which stand at `begin` in the piece.
 // After each group it calls end_group(its number, its size).
 template <class Visit, class EndGroup = Ignore>
 __device__ void walk(const Piece &piece, const Table &table, const uint8_t *class_of,
@@ -58,15 +65,14 @@ __device__ void walk(const Piece &piece, const Table &table, const uint8_t *clas
 #pragma unroll
     for (int i = 0; i < GROUP; i++) {
       uint32_t byte = byte_of(words[i / 4], i % 4);
-      visit(class_of[byte] + byte_of(added[i / 4], i % 4), byte, group * GROUP + i);
+      visit(__dp4a(added[i / 4], 1U << (i % 4 * 8), uint32_t{class_of[byte]}), group * GROUP + i);
     }
     end_group(group, GROUP);
   }
 #pragma unroll 1
   for (int i = group * GROUP; i < size; i++) {
     uint32_t byte = reinterpret_cast<const uint8_t *>(groups)[i];
-    uint32_t added = word_contexts(table, group_contexts(piece, begin + i), i % GROUP / 4);
-    visit(class_of[byte] + byte_of(added, i % 4), byte, i);
+    visit(symbol_at(piece, table, class_of, byte, begin + i), i);
   }
   if (size % GROUP) end_group(group, size % GROUP);
 }
@@ -85,51 +91,78 @@ struct SpanCodes {
 struct SpanWalk {
   const Pass &pass;
   const uint8_t *class_of;
-  const uint32_t *steps;
+  int steps_at;  // where the rules are in dynamic shared memory, or 0 if they are not
 
-  // The rules go to shared memory if steps_size gave them room there. The caller synchronizes.
-  __device__ SpanWalk(const Pass &pass, int steps_size)
-      : pass(pass), class_of(share_classes(pass.table)), steps(pass.table.steps) {
-    if (steps_size == 0) return;
-    auto *shared = reinterpret_cast<uint32_t *>(dynamic_shared() + STRIPES_SIZE);
-    copy_table(shared, steps, pass.table.state_count * pass.table.symbol_count);
-    steps = shared;
+  // The caller synchronizes.
+  __device__ SpanWalk(const Pass &pass, int steps_at)
+      : pass(pass), class_of(share_classes(pass.table)), steps_at(steps_at) {
+    if (steps_at == 0) return;
+    copy_table(shared_steps(), pass.table.steps, pass.table.state_count * pass.table.symbol_count);
   }
 
-  // Calls visit(step, rule index, byte, index in the span), and reports the piece's last state.
+  __device__ uint32_t *shared_steps() const {
+    return reinterpret_cast<uint32_t *>(dynamic_shared() + steps_at);
+  }
+
+  __device__ uint32_t step_of(uint32_t rule) const {
+    return steps_at ? shared_steps()[rule] : pass.table.steps[rule];
+  }
+
+  // Calls visit(step, state, symbol, index in the span), and reports the piece's last state.
   template <class Visit, class EndGroup = Ignore>
   __device__ void run(int tile, Visit visit, EndGroup end_group = {}) const {
+    // Two copies of the loop, since a load that may be from either memory is slower.
+    if (steps_at) return run_on(shared_steps(), tile, visit, end_group);
+    run_on(pass.table.steps, tile, visit, end_group);
+  }
+
+  template <class Visit, class EndGroup>
+  __device__ void run_on(const uint32_t *steps, int tile, Visit visit, EndGroup end_group) const {
     const Piece &piece = pass.piece;
     int begin = span_begin(tile);
     if (begin >= piece.size) return;
-    uint32_t state = piece.starts[begin / SPAN];
-    auto take = [&](uint32_t symbol, uint32_t byte, int index) {
-      uint32_t rule = state * pass.table.symbol_count + symbol;
-      uint32_t step = steps[rule];
-      state = step & 0xff;
-      visit(step, rule, byte, index);
+    uint32_t step = piece.starts[begin / SPAN];
+    uint32_t row_size = pass.table.symbol_count * sizeof step;
+    auto take = [&](uint32_t symbol, int index) {
+      uint32_t state = step & 0xff;
+      // The dot product takes the state from the step's low byte and finds its row, both at once.
+      uint32_t offset = __dp2a_lo(row_size, step, symbol * uint32_t{sizeof step});
+      step = *reinterpret_cast<const uint32_t *>(reinterpret_cast<const uint8_t *>(steps) + offset);
+      visit(step, state, symbol, index);
     };
     walk(piece, pass.table, class_of, own_stripe().own_span(), begin, min(SPAN, piece.size - begin),
          take, end_group);
-    if (is_last_span(piece, tile)) pass.board->report.state = state;
+    if (is_last_span(piece, tile)) pass.board->report.state = step & 0xff;
   }
 
-  __device__ void collect(int tile, const SpanCodes &codes) const {
+  // Notes each step's code, and calls visit as `run` does.
+  template <class Visit = Ignore, class EndGroup = Ignore>
+  __device__ void collect(int tile, const SpanCodes &codes, Visit visit = {},
+                          EndGroup end_group = {}) const {
     if (span_begin(tile) + SPAN > pass.piece.size) {
       for (int group = 0; group < SPAN_GROUPS; group++) codes[group] = 0;
     }
     uint32_t word = 0;
-    run(
-        tile,
-        [&](uint32_t step, uint32_t, uint32_t, int) { word = __funnelshift_l(step, word, 2); },
-        [&](int group, int size) { codes[group] = word << (2 * (GROUP - size)); });
+    auto take = [&](uint32_t step, uint32_t state, uint32_t symbol, int index) {
+      word = __funnelshift_l(step, word, 2);
+      visit(step, state, symbol, index);
+    };
+    run(tile, take, [&](int group, int size) {
+      codes[group] = word << (2 * (GROUP - size));
+      end_group(group, size);
+    });
   }
 };
 
-// How much shared memory the packed rules take, or 0 if they must stay in global memory.
-inline int steps_size(const Queue &queue, const Table &table) {
-  int size = table.state_count * table.symbol_count * static_cast<int>(sizeof(uint32_t));
-  return STRIPES_SIZE + size <= queue.shared_limit ? size : 0;
+// Launches a kernel that walks spans. Its last argument is `steps_at`, just past `own_size` bytes
+// of dynamic shared memory if the packed rules fit there.
+template <class Kernel, class... Arguments>
+void launch_walk(const Queue &queue, Kernel kernel, int own_size, const Pass &pass,
+                 const Arguments &...arguments) {
+  int size = pass.table.state_count * pass.table.symbol_count * static_cast<int>(sizeof(uint32_t));
+  bool fits = own_size + size <= queue.shared_limit;
+  launch_blocks(queue, kernel, divide_up(pass.piece.size, TILE), own_size + (fits ? size : 0), pass,
+                arguments..., fits ? own_size : 0);
 }
 
 }  // namespace cleave
