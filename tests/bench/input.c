@@ -13,13 +13,22 @@ void input_open_memory(struct input *input, size_t size) {
   *input = (struct input){.data = pages_allocate(size), .size = size, .fd = -1};
 }
 
+// Real writes, so that the file is cached as any other is, and a full disk is no SIGBUS later.
+static int file_write_zeros(int fd, size_t size) {
+  static uint8_t zeros[BLOCK_SIZE];
+  for (ssize_t written; size > 0; size -= written) {
+    written = write(fd, zeros, size_min(size, sizeof zeros));
+    if (written < 0) return -1;
+  }
+  return lseek(fd, 0, SEEK_SET) < 0 ? -1 : 0;
+}
+
 bool input_open_file(struct input *input, size_t size, const char *directory,
                      struct failure *failure) {
   int fd = directory ? open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)
                      : memfd_create("cleave-bench", MFD_CLOEXEC);
   if (fd < 0) return fail(failure, FAILURE_IO, "cannot make a file: %s", strerror(errno));
-  // A full disk should be an error here, not a SIGBUS later.
-  int status = directory ? fallocate(fd, 0, 0, (off_t)size) : ftruncate(fd, (off_t)size);
+  int status = directory ? file_write_zeros(fd, size) : ftruncate(fd, (off_t)size);
   void *data = status ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   if (data == MAP_FAILED) {
     fail(failure, FAILURE_IO, "cannot make a file of %zu bytes: %s", size, strerror(errno));
