@@ -7,7 +7,8 @@
 #include "daemon/sources/head.h"
 #include "daemon/sources/stream.h"
 
-enum { DATA_ALIGNMENT = 64 };
+// A read is fastest when its bytes have the same place in a page here as in the page cache.
+enum { DATA_ALIGNMENT = 4096 };
 
 struct source {
   const struct source_options *options;
@@ -95,7 +96,8 @@ size_t source_piece_size(size_t most) {
 }
 
 static uint8_t *piece_data(const struct piece *piece) {
-  return piece->memory + (-(uintptr_t)piece->memory % DATA_ALIGNMENT) + MARGIN;
+  uint8_t *earliest = piece->memory + MARGIN;
+  return earliest + -(uintptr_t)earliest % DATA_ALIGNMENT;
 }
 
 enum progress source_claim(struct source *source, size_t most, uint32_t lookahead,
