@@ -54,7 +54,17 @@ static bool cpu_emit(struct lane *lane, const struct prepared *prepared, struct 
                      struct tally *tally, struct failure *failure) {
   (void)plan;
   (void)failure;
-  *tally = span_run((struct cpu_lane *)lane, (const struct table *)prepared, carry, end, output);
+  struct output room = output ? *output : (struct output){0};
+  struct run run = {.lane = (struct cpu_lane *)lane,
+                    .table = (const struct table *)prepared,
+                    .output = output ? &room : NULL,
+                    .total = {.carry = carry, .last_start = NO_POSITION}};
+  if (run.table->flat.nexts) {
+    run_screened(&run, end);
+  } else {
+    run_tiles(&run, end);
+  }
+  *tally = run.total;
   return true;
 }
 

@@ -105,49 +105,44 @@ static void output_advance(struct output *output, const struct tally *tally) {
   output->byte_base += tally->bytes;
 }
 
-static void tally_append(struct tally *total, struct tally next) {
-  next.bytes += total->bytes;
-  next.marks += total->marks;
-  if (next.last_start == NO_POSITION) next.last_start = total->last_start;
-  *total = next;
+static void tally_append(struct tally *total, const struct tally *next) {
+  total->carry = next->carry;
+  total->bytes += next->bytes;
+  total->marks += next->marks;
+  if (next->last_start != NO_POSITION) total->last_start = next->last_start;
+  total->failed = next->failed;
+  total->reason = next->reason;
 }
 
-static uint32_t tile_size_at(const struct tally *total, uint64_t end, uint32_t largest) {
-  uint64_t left = end - total->carry.position;
-  return left < largest ? (uint32_t)left : largest;
+// The largest tile whose output the lane can hold.
+static uint32_t largest_tile(const struct program *program) {
+  uint32_t size = TILE_SIZE;
+  while (size * program->most_bytes > SPILL_SIZE || size * program->most_marks > SPILL_SIZE) {
+    size /= 2;
+  }
+  return size;
 }
 
 // Halves the tile each time that its output does not fit, and fills the last of the room by bytes.
-static void emit_span(struct cpu_lane *lane, const struct table *table, uint64_t end,
-                      struct output output, struct tally *total) {
-  const struct program *program = table->program;
-  uint32_t largest = TILE_SIZE;
-  while (largest * program->most_bytes > SPILL_SIZE || largest * program->most_marks > SPILL_SIZE) {
-    largest /= 2;
-  }
-  while (total->carry.position < end && !total->failed) {
-    uint32_t size = tile_size_at(total, end, largest);
-    uint64_t stop = total->carry.position + size;
+bool run_tiles(struct run *run, uint64_t end) {
+  const struct program *program = run->table->program;
+  const struct carry *carry = &run->total.carry;
+  uint32_t largest = run->output ? largest_tile(program) : TILE_SIZE;
+  while (carry->position < end) {
+    uint32_t size = end - carry->position < largest ? (uint32_t)(end - carry->position) : largest;
+    uint64_t stop = carry->position + size;
     struct tally tally;
     if (size < SMALLEST_TILE) {
-      tally = scalar_run(program, &lane->lane.chunk, total->carry, stop, &output);
-    } else if (!emit_tile(lane, table, total->carry, size, &output, &tally)) {
+      tally = scalar_run(program, &run->lane->lane.chunk, *carry, stop, run->output);
+    } else if (!run->output) {
+      tally = run_tile(run->lane, run->table, *carry, size, NULL);
+    } else if (!emit_tile(run->lane, run->table, *carry, size, run->output, &tally)) {
       largest = size / 2;
       continue;
     }
-    output_advance(&output, &tally);
-    tally_append(total, tally);
-    if (tally.carry.position < stop) return;
+    if (run->output) output_advance(run->output, &tally);
+    tally_append(&run->total, &tally);
+    if (carry->position < stop) return false;
   }
-}
-
-struct tally span_run(struct cpu_lane *lane, const struct table *table, struct carry carry,
-                      uint64_t end, const struct output *output) {
-  struct tally total = {.carry = carry, .last_start = NO_POSITION};
-  if (output) emit_span(lane, table, end, *output, &total);
-  while (!output && total.carry.position < end && !total.failed) {
-    uint32_t size = tile_size_at(&total, end, TILE_SIZE);
-    tally_append(&total, run_tile(lane, table, total.carry, size, NULL));
-  }
-  return total;
+  return true;
 }

@@ -70,7 +70,8 @@ struct table *table_build(const struct program *program, const struct vector *ve
   table->vector = vector;
   table->is_literal =
       program->literal.shape != LITERAL_NONE && !(program->flags & (RULE_STARTS | RULE_FAILS));
-  if ((program->nest || prepare_walks(table)) && sweep_prepare(table)) return table;
+  bool built = program->nest ? flat_build(&table->flat, program) : prepare_walks(table);
+  if (built && sweep_prepare(table)) return table;
   table_free(table);
   return NULL;
 }
@@ -79,6 +80,7 @@ void table_free(struct table *table) {
   free(table->actions);
   free(table->nexts);
   free(table->filters);
+  free(table->flat.nexts);
   tracer_free(&table->guide.tracer);
   tracer_free(&table->tracer);
   free(table);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/backend.h"
+#include "kernels/cpu/flat.h"
 #include "kernels/cpu/guide.h"
 #include "kernels/cpu/quiet.h"
 
@@ -66,6 +67,8 @@ struct table {
   struct tracer tracer;  // not for a program with a counter of its own
   struct id_sets ids;
   struct lookup keeps, texts;  // by id, as in an action
+
+  struct flat flat;  // for screens
 
   // For the pattern.
   struct sieve run_starts;     // where the pattern could match
