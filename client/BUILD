@@ -86,8 +86,8 @@ genrule(
     toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
 )
 
-cc_binary(
-    name = "cleave",
+cc_library(
+    name = "command",
     srcs = glob([
         "cli/*.c",
         "cli/*.h",
@@ -96,6 +96,12 @@ cc_binary(
         ":error",
         ":libcleave",
     ],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "cleave",
+    deps = [":command"],
 )
 
 # Linked as a user's program is, so that the tests also cover the static library.

@@ -220,6 +220,23 @@ static inline struct carry summary_apply(const struct summary *summary, struct c
   return carry;
 }
 
+// Makes `first` the summary of its own span and then of `second`'s.
+static inline void summary_extend(struct summary *first, const struct summary *second, uint32_t state_count) {
+  for (uint32_t state = 0; state < state_count; state++) {
+    struct effect effect = first->from[state];
+    first->from[state] = effect_then(effect, second->from[effect.next]);
+  }
+  first->end = second->end;
+}
+
+// Whether the span ends in one state, whatever it began in.
+static inline bool summary_converges(const struct summary *summary, uint32_t state_count) {
+  for (uint32_t state = 1; state < state_count; state++) {
+    if (summary->from[state].next != summary->from[0].next) return false;
+  }
+  return true;
+}
+
 #ifdef __cplusplus
 }
 #endif

@@ -21,11 +21,27 @@ static uint64_t buffer_footprint(const struct buffer *buffer) {
   return round_up(larger(buffer->size, 1), (uint64_t)sysconf(_SC_PAGESIZE));
 }
 
-static bool buffer_charge(struct buffer *buffer, struct failure *failure) {
+static uint64_t user_limit(const struct buffer *buffer) {
   const struct settings *settings = buffer->scheduler->settings;
-  uint64_t limit = buffer->on_gpu ? settings->user_gpu_buffers : settings->user_host_buffers;
+  if (!buffer->on_gpu) return settings->user_host_buffers;
+  if (settings->user_gpu_buffers) return settings->user_gpu_buffers;
+  return engine_memory(gpu_engine(buffer->gpu)) / 2;
+}
+
+static bool buffer_find_gpu(struct buffer *buffer, struct tenant *tenant, struct failure *failure) {
+  if (!tenant->gpu) {
+    struct gpu *none = NULL, *picked = gpus_pick(tenant->scheduler->gpus, failure);
+    if (!picked) return false;
+    atomic_compare_exchange_strong(&tenant->gpu, &none, picked);
+  }
+  buffer->gpu = tenant->gpu;
+  return true;
+}
+
+static bool buffer_charge(struct buffer *buffer, struct failure *failure) {
+  uint64_t limit = user_limit(buffer);
   scheduler_lock(buffer->scheduler);
-  bool fits = buffer->size <= limit && buffer_footprint(buffer) <= limit - *user_share(buffer);
+  bool fits = buffer->size <= limit && buffer_footprint(buffer) + *user_share(buffer) <= limit;
   if (fits) {
     *user_share(buffer) += buffer_footprint(buffer);
     *daemon_share(buffer) += buffer_footprint(buffer);
@@ -47,8 +63,7 @@ static void buffer_refund(struct buffer *buffer) {
 static bool buffer_allocate(struct buffer *buffer, struct failure *failure) {
   size_t size = buffer_footprint(buffer);
   if (buffer->on_gpu) {
-    buffer->engine = gpu_open(buffer->scheduler->gpu, failure);
-    if (buffer->engine) buffer->memory = engine_allocate(buffer->engine, size, failure);
+    buffer->memory = engine_allocate(gpu_engine(buffer->gpu), size, failure);
   } else if (shared_create(&buffer->shared, "cleave-buffer", size, CLIENT_WRITES, failure)) {
     buffer->memory = buffer->shared.memory;
   }
@@ -71,7 +86,10 @@ struct buffer *buffer_create(struct tenant *tenant, uint64_t size, bool on_gpu,
       .holders = 1,
       .pin_lock = PTHREAD_MUTEX_INITIALIZER,
   };
-  if (buffer_charge(buffer, failure) && buffer_allocate(buffer, failure)) return buffer;
+  if ((!on_gpu || buffer_find_gpu(buffer, tenant, failure)) && buffer_charge(buffer, failure) &&
+      buffer_allocate(buffer, failure)) {
+    return buffer;
+  }
   free(buffer);
   return NULL;
 }
@@ -86,19 +104,20 @@ bool buffer_copy(struct buffer *to, uint64_t to_offset, const struct buffer *fro
   }
   if (size == 0) return true;
   if (to->on_gpu || from->on_gpu) {
-    return gpu_copy(to->scheduler->gpu, to->memory + to_offset, from->memory + from_offset, size,
-                    failure);
+    return gpu_copy(to->on_gpu ? to->gpu : from->gpu, to->memory + to_offset,
+                    from->memory + from_offset, size, failure);
   }
   memcpy(to->memory + to_offset, from->memory + from_offset, size);
   return true;
 }
 
-void buffer_pin(struct buffer *buffer, struct engine *gpu) {
+void buffer_pin(struct buffer *buffer, struct gpu *gpu) {
   if (!buffer || buffer->on_gpu) return;
   struct failure ignored;  // an unpinned buffer is only slower
   pthread_mutex_lock(&buffer->pin_lock);
-  if (!buffer->pin_tried && engine_pin(gpu, buffer->memory, buffer->shared.size, &ignored)) {
-    buffer->engine = gpu;
+  if (!buffer->pin_tried &&
+      engine_pin(gpu_engine(gpu), buffer->memory, buffer->shared.size, &ignored)) {
+    buffer->gpu = gpu;
   }
   buffer->pin_tried = true;
   pthread_mutex_unlock(&buffer->pin_lock);
@@ -112,9 +131,9 @@ struct buffer *buffer_hold(struct buffer *buffer) {
 static void buffer_destroy(void *argument) {
   struct buffer *buffer = argument;
   if (buffer->on_gpu) {
-    engine_free(buffer->engine, buffer->memory);
-  } else if (buffer->engine) {
-    engine_unpin(buffer->engine, buffer->memory);
+    engine_free(gpu_engine(buffer->gpu), buffer->memory);
+  } else if (buffer->gpu) {
+    engine_unpin(gpu_engine(buffer->gpu), buffer->memory);
   }
   shared_destroy(&buffer->shared);
   pthread_mutex_destroy(&buffer->pin_lock);

@@ -16,7 +16,7 @@ struct buffer {
   atomic_uint holders;
   pthread_mutex_t pin_lock;
   bool pin_tried;
-  struct engine *engine;  // that has the memory, or has pinned it
+  struct gpu *gpu;  // that has the memory, or has pinned it
 };
 
 // For workers. Its bytes start as zeros.
@@ -26,7 +26,7 @@ bool buffer_copy(struct buffer *to, uint64_t to_offset, const struct buffer *fro
                  uint64_t from_offset, uint64_t size, struct failure *failure);
 
 // Page-locks a host buffer when the GPU first uses it.
-void buffer_pin(struct buffer *buffer, struct engine *gpu);
+void buffer_pin(struct buffer *buffer, struct gpu *gpu);
 
 // For any thread that does not hold the scheduler's lock. Both take NULL.
 struct buffer *buffer_hold(struct buffer *buffer);

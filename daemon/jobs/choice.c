@@ -14,7 +14,7 @@ static bool gpu_is_faster(const struct job *job) {
   if (!head->seekable || is_search) return false;
   uint64_t size = smaller(head->size, job->order.range_end - job->order.range_begin);
   if (size < GPU_MIN_SIZE) return false;
-  return gpu_state(job->scheduler->gpu, NULL) == GPU_READY ||
+  return gpus_survey(job->scheduler->gpus).ready > 0 ||
          size / job->scheduler->settings->workers >= COLD_GPU_MIN_SIZE_PER_WORKER;
 }
 
@@ -24,7 +24,8 @@ static bool job_uses_gpu_memory(const struct job *job) {
          buffer_is_on_gpu(submission->output.values);
 }
 
-static bool runnable_ready(struct runnable *runnable, struct engine *gpu, struct failure *failure) {
+static bool runnable_ready(struct runnable *runnable, const struct gpu *gpu,
+                           struct failure *failure) {
   runnable->prepared =
       gpu ? compiled_on_gpu(runnable->compiled, gpu, failure) : runnable->compiled->on_cpu;
   return runnable->prepared != NULL;
@@ -39,7 +40,8 @@ static bool job_ready_programs(struct job *job, struct failure *failure) {
 }
 
 static bool job_move_to_gpu(struct job *job, struct failure *failure) {
-  job->gpu = gpu_open(job->scheduler->gpu, failure);
+  if (job_uses_gpu_memory(job)) job->gpu = job->work.tenant->gpu;
+  if (!job->gpu) job->gpu = gpus_pick(job->scheduler->gpus, failure);
   if (!job->gpu || !job_ready_programs(job, failure)) return false;
   if (job->head->in_place) buffer_pin(job->submission.buffer, job->gpu);
   buffer_pin(job->submission.output.data, job->gpu);

@@ -12,6 +12,8 @@
 
 struct gpu {
   const struct settings *settings;
+  size_t index;
+  int device;
   pthread_mutex_t lock;  // never held across a call to the engine
   pthread_cond_t changed;
   enum gpu_state state;
@@ -40,10 +42,12 @@ void sized_lane_close(struct sized_lane *sized) {
   sized->lane = NULL;
 }
 
-struct gpu *gpu_create(const struct settings *settings) {
+struct gpu *gpu_create(const struct settings *settings, size_t index, int device) {
   struct gpu *gpu = calloc(1, sizeof *gpu + settings->gpu_lanes * sizeof gpu->idle[0]);
   if (!gpu) return NULL;
   gpu->settings = settings;
+  gpu->index = index;
+  gpu->device = device;
   pthread_mutex_init(&gpu->lock, NULL);
   pthread_cond_init(&gpu->changed, NULL);
   return gpu;
@@ -58,13 +62,14 @@ void gpu_destroy(struct gpu *gpu) {
   free(gpu);
 }
 
-static struct engine *open_with_lane(const struct settings *settings, struct sized_lane *lane,
+static struct engine *open_with_lane(const struct gpu *gpu, struct sized_lane *lane,
                                      struct failure *failure) {
+  const struct settings *settings = gpu->settings;
   if (settings->no_gpu) {
     fail(failure, FAILURE_UNAVAILABLE, "cleaved runs with --no-gpu");
     return NULL;
   }
-  struct engine *engine = engine_open_cuda((int)settings->gpu_device, failure);
+  struct engine *engine = engine_open_cuda(gpu->device, failure);
   if (!engine || sized_lane_fit(lane, engine, settings->gpu_chunk_size, failure)) return engine;
   engine_close(engine);
   return NULL;
@@ -78,13 +83,10 @@ static void gpu_try(struct gpu *gpu) {
 
   struct failure failure = {0};
   struct sized_lane lane = {0};
-  struct engine *engine = open_with_lane(gpu->settings, &lane, &failure);
+  struct engine *engine = open_with_lane(gpu, &lane, &failure);
   if (!settings_are_private(gpu->settings)) {
-    if (engine)
-      log_line("GPU %d is ready: %s", (int)gpu->settings->gpu_device, engine_hardware(engine));
-    if (!engine && is_first && !gpu->settings->require_gpu) {
-      log_line("serving on the CPU alone: %s", failure.message);
-    }
+    if (engine) log_line("GPU %d is ready: %s", gpu->device, engine_hardware(engine));
+    if (!engine && is_first) log_line("serving without GPU %d: %s", gpu->device, failure.message);
   }
 
   pthread_mutex_lock(&gpu->lock);
@@ -103,14 +105,29 @@ static bool gpu_is_worth_trying(const struct gpu *gpu) {
          (gpu->state == GPU_ABSENT && clock_now() - gpu->tried_at > RETRY_INTERVAL);
 }
 
-struct engine *gpu_open(struct gpu *gpu, struct failure *failure) {
+bool gpu_open(struct gpu *gpu, struct failure *failure) {
   pthread_mutex_lock(&gpu->lock);
   while (gpu->state == GPU_OPENING) pthread_cond_wait(&gpu->changed, &gpu->lock);
   if (gpu_is_worth_trying(gpu)) gpu_try(gpu);
-  struct engine *engine = gpu->engine;
-  if (!engine) *failure = gpu->why_absent;
+  bool is_open = gpu->engine != NULL;
+  if (!is_open) *failure = gpu->why_absent;
   pthread_mutex_unlock(&gpu->lock);
-  return engine;
+  return is_open;
+}
+
+struct engine *gpu_engine(const struct gpu *gpu) {
+  return gpu ? gpu->engine : NULL;
+}
+
+size_t gpu_index(const struct gpu *gpu) {
+  return gpu->index;
+}
+
+size_t gpu_load(struct gpu *gpu) {
+  pthread_mutex_lock(&gpu->lock);
+  size_t load = gpu->lane_count - gpu->idle_count + gpu->waiters;
+  pthread_mutex_unlock(&gpu->lock);
+  return load;
 }
 
 enum gpu_state gpu_state(struct gpu *gpu, struct failure *detail) {
@@ -172,7 +189,7 @@ void gpu_give_lane(struct gpu *gpu, struct sized_lane lane) {
 }
 
 bool gpu_is_contended(const struct gpu *gpu) {
-  return gpu->waiters > 0;
+  return gpu && gpu->waiters > 0;
 }
 
 bool gpu_copy(struct gpu *gpu, void *to, const void *from, size_t size, struct failure *failure) {

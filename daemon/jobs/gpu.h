@@ -1,4 +1,4 @@
-// The GPU: its engine, opened when it is first wanted, and the lanes that workers share.
+// One GPU: its engine, opened when it is first wanted, and the lanes that workers share.
 //
 // It has locks of its own. Only gpu_state and gpu_is_contended are fit for the loop thread.
 #pragma once
@@ -20,11 +20,19 @@ void sized_lane_close(struct sized_lane *sized);
 
 struct gpu;
 
-struct gpu *gpu_create(const struct settings *settings);
+// `index` is its place among the daemon's GPUs, and `device` its number in CUDA.
+struct gpu *gpu_create(const struct settings *settings, size_t index, int device);
 void gpu_destroy(struct gpu *gpu);
 
-// The engine, with a lane that works. A GPU that was absent is tried again now and then.
-struct engine *gpu_open(struct gpu *gpu, struct failure *failure);
+// Opens its engine, with a lane that works. A GPU that was absent is tried again now and then.
+bool gpu_open(struct gpu *gpu, struct failure *failure);
+
+// The engine of an open GPU, or NULL for NULL.
+struct engine *gpu_engine(const struct gpu *gpu);
+size_t gpu_index(const struct gpu *gpu);
+
+// How many workers have a lane, or wait for one.
+size_t gpu_load(struct gpu *gpu);
 
 // If `detail` is not NULL, its message receives the card's name or why there is none.
 enum gpu_state gpu_state(struct gpu *gpu, struct failure *detail);
@@ -34,7 +42,7 @@ bool gpu_take_lane(struct gpu *gpu, size_t chunk_size, struct sized_lane *lane,
                    struct failure *failure);
 void gpu_give_lane(struct gpu *gpu, struct sized_lane lane);
 
-// Whether a worker waits for a lane.
+// Whether a worker waits for a lane. Takes NULL.
 bool gpu_is_contended(const struct gpu *gpu);
 
 // Copies between any two of host and device memory, on a lane that it takes.

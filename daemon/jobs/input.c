@@ -83,7 +83,7 @@ static struct source *buffer_open(struct job *job, struct failure *failure) {
       .data = buffer->memory + submission->offset,
       .size = size,
       .copy = buffer->on_gpu ? copy_from_gpu : NULL,
-      .context = job->scheduler->gpu,
+      .context = buffer->gpu,
   };
   return source_open_memory(memory, &job->order.source, failure);
 }

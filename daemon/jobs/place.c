@@ -68,7 +68,7 @@ static bool copy_out(const struct job *job, struct lane *lane, bool on_device, v
   if (size == 0) return true;
   if (!on_device) return memcpy(to, from, size);
   return lane ? lane_copy(lane, to, from, size, failure)
-              : gpu_copy(job->scheduler->gpu, to, from, size, failure);
+              : gpu_copy(job->gpu, to, from, size, failure);
 }
 
 // Copies output that was made in host memory.

@@ -25,7 +25,7 @@ struct cached {
   atomic_uint users;  // rises only under the cache's lock
   struct program *program;
   struct prepared *on_cpu;
-  struct prepared *_Atomic on_gpu;
+  struct prepared *_Atomic on_gpu[MOST_GPUS];
   struct key key;
   uint8_t key_bytes[];
 };
@@ -64,7 +64,9 @@ static bool key_equals(const struct key *a, const struct key *b) {
 }
 
 static void cached_free(struct cached *cached) {
-  if (cached->on_gpu) prepared_free(cached->on_gpu);
+  for (size_t i = 0; i < MOST_GPUS; i++) {
+    if (cached->on_gpu[i]) prepared_free(cached->on_gpu[i]);
+  }
   if (cached->on_cpu) prepared_free(cached->on_cpu);
   if (cached->program) program_free(cached->program);
   free(cached);
@@ -171,13 +173,14 @@ struct compiled *programs_get(struct programs *programs, const struct blueprint 
   return &cached->compiled;
 }
 
-const struct prepared *compiled_on_gpu(struct compiled *compiled, struct engine *gpu,
+const struct prepared *compiled_on_gpu(struct compiled *compiled, const struct gpu *gpu,
                                        struct failure *failure) {
   struct cached *cached = CONTAINER_OF(compiled, struct cached, compiled);
-  struct prepared *earlier = cached->on_gpu;
+  struct prepared *_Atomic *kept = &cached->on_gpu[gpu_index(gpu)];
+  struct prepared *earlier = *kept;
   if (earlier) return earlier;
-  struct prepared *prepared = engine_prepare(gpu, cached->program, failure);
-  if (!prepared || atomic_compare_exchange_strong(&cached->on_gpu, &earlier, prepared)) {
+  struct prepared *prepared = engine_prepare(gpu_engine(gpu), cached->program, failure);
+  if (!prepared || atomic_compare_exchange_strong(kept, &earlier, prepared)) {
     return prepared;
   }
   prepared_free(prepared);

@@ -1,7 +1,7 @@
 // The cache of compiled programs, by recipe. It has a lock of its own.
 #pragma once
 
-#include "kernels/engine.h"
+#include "daemon/jobs/gpu.h"
 #include "kernels/machine/compile.h"
 
 struct programs;
@@ -38,6 +38,6 @@ struct compiled *programs_find(struct programs *programs, const struct blueprint
 struct compiled *programs_get(struct programs *programs, const struct blueprint *blueprint,
                               struct failure *failure);
 
-const struct prepared *compiled_on_gpu(struct compiled *compiled, struct engine *gpu,
+const struct prepared *compiled_on_gpu(struct compiled *compiled, const struct gpu *gpu,
                                        struct failure *failure);
 void compiled_release(struct compiled *compiled);

@@ -134,10 +134,10 @@ static bool scheduler_start(struct scheduler *scheduler, struct failure *failure
   size_t count = scheduler->settings->workers + 1;
   scheduler->cpu = engine_open_cpu(CPU_BEST, failure);
   if (!scheduler->cpu) return false;
-  scheduler->gpu = gpu_create(scheduler->settings);
+  scheduler->gpus = gpus_create(scheduler->settings);
   scheduler->programs = programs_create(scheduler->cpu);
   scheduler->workers = calloc(count + 1, sizeof *scheduler->workers);
-  if (!scheduler->gpu || !scheduler->programs || !scheduler->workers) return fail_memory(failure);
+  if (!scheduler->gpus || !scheduler->programs || !scheduler->workers) return fail_memory(failure);
   scheduler->house = tenant_open(scheduler, NO_USER, failure);
   if (!scheduler->house) return false;
   scheduler->loop_worker = &scheduler->workers[count];
@@ -190,7 +190,7 @@ void scheduler_destroy(struct scheduler *scheduler) {
   free(scheduler->house);
   users_destroy(scheduler->users);
   programs_destroy(scheduler->programs);
-  gpu_destroy(scheduler->gpu);
+  gpus_destroy(scheduler->gpus);
   if (scheduler->cpu) engine_close(scheduler->cpu);
   pthread_cond_destroy(&scheduler->wake);
   pthread_mutex_destroy(&scheduler->lock);

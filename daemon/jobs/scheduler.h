@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "daemon/jobs/gpu.h"
+#include "daemon/jobs/gpus.h"
 #include "daemon/jobs/pages.h"
 #include "daemon/jobs/programs.h"
 #include "daemon/jobs/tenant.h"
@@ -73,7 +73,7 @@ struct totals {
 struct scheduler {
   const struct settings *settings;
   struct engine *cpu;
-  struct gpu *gpu;
+  struct gpus *gpus;
   struct programs *programs;
   void (*notify)(void *context);  // tells the loop thread to call scheduler_read_letters
   void *context;

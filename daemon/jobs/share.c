@@ -38,7 +38,8 @@ static struct slot *share_grow(struct stint *stint, size_t size, size_t slot_siz
   struct ring *ring = &job->work.tenant->ring;
   job->scheduler->budget.used += size;
   scheduler_unlock(job->scheduler);
-  struct segment *segment = segment_create(size, slot_size, job->gpu, &stint->task->failure);
+  struct segment *segment =
+      segment_create(size, slot_size, gpu_engine(job->gpu), &stint->task->failure);
   scheduler_lock(job->scheduler);
   if (!segment) {
     job->scheduler->budget.used -= size;

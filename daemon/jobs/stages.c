@@ -125,7 +125,7 @@ enum step stage_reopen(struct job *job, struct worker *worker) {
 
 static enum step stage_resume(struct job *job, struct worker *worker) {
   (void)worker;
-  const struct engine *counted_on = job->gpu;
+  const struct gpu *counted_on = job->gpu;
   if (!engine_choose(job, &job->outcome.failure)) return stage_fail(job);
   if (job->gpu != counted_on) memos_destroy(job);
   job->outcome.on_gpu = job->gpu;
@@ -286,13 +286,6 @@ static enum step stage_start(struct job *job, struct worker *worker) {
     return job_look_further_back(job, offset, FIRST_LOOK_BACK);
   }
   return stage_go(job, stage_sweep);
-}
-
-static bool summary_converges(const struct summary *summary, uint32_t state_count) {
-  for (uint32_t state = 1; state < state_count; state++) {
-    if (summary->from[state].next != summary->from[0].next) return false;
-  }
-  return true;
 }
 
 // The state is known once every state leads to it, or the summary reaches the input's beginning.

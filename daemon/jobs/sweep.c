@@ -1,5 +1,6 @@
 #include "daemon/jobs/sweep.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,14 +88,6 @@ void sweep_begin(struct job *job, enum sweep_mode mode, struct cursor cursor, ui
   }
 }
 
-void summary_extend(struct summary *first, const struct summary *second, uint32_t state_count) {
-  for (uint32_t state = 0; state < state_count; state++) {
-    struct effect effect = first->from[state];
-    first->from[state] = effect_then(effect, second->from[effect.next]);
-  }
-  first->end = second->end;
-}
-
 static bool sweep_has_claimed_all(const struct sweep *sweep) {
   if (sweep->exhausted || sweep->halted) return true;
   if (sweep->mode != SWEEP_SUMMARY) return range_is_over(&sweep->cursor);
@@ -149,12 +142,18 @@ static void task_open_gate(struct sweep *sweep, struct task *task, atomic_bool *
   if (task->state == TASK_WAITING && task->awaited == gate) task_set_state(sweep, task, TASK_READY);
 }
 
-static bool cursor_step_over(struct job *job, struct task *task) {
+static void task_give_window(struct sweep *sweep, struct task *task, struct window window) {
+  task->window = window;
+  task->has_window = true;
+  task_open_gate(sweep, task, &task->cursor_gate);
+}
+
+static bool cursor_step_over(struct job *job, const struct task *task, struct window *window) {
   struct cursor *cursor = &job->sweep.cursor;
-  if (task->summarized) return range_step_over(job, cursor, &task->summary, &task->window);
+  if (task->summarized) return range_step_over(job, cursor, &task->summary, window);
   if (!task->has_exit) return false;
   cursor->carry.position = task->begin;
-  task->window = (struct window){.from = cursor->carry, .end = task->end};
+  *window = (struct window){.from = cursor->carry, .end = task->end};
   cursor->carry = task->exit;
   return true;
 }
@@ -163,11 +162,44 @@ static bool cursor_step_over(struct job *job, struct task *task) {
 void sweep_pass_cursor(struct job *job) {
   struct sweep *sweep = &job->sweep;
   for (struct task *task; (task = sweep->cursor_at); sweep->cursor_at = TAILQ_NEXT(task, link)) {
-    bool passes = cursor_step_over(job, task);
-    if (passes) task->has_window = true;
-    task_open_gate(sweep, task, &task->cursor_gate);
-    if (!passes) return;
+    struct window window;
+    if (!cursor_step_over(job, task, &window)) {
+      task_open_gate(sweep, task, &task->cursor_gate);
+      return;
+    }
+    if (!task->is_early) task_give_window(sweep, task, window);
   }
+}
+
+// Whether the task's chunk ends in one carry, whatever it began in. If so, that goes into `carry`.
+static bool task_settles(const struct job *job, const struct task *task, struct carry *carry) {
+  const struct program *program = job->wanted.program;
+  if (task->has_exit) {
+    *carry = task->exit;
+    return true;
+  }
+  if (!task->summarized || program->counts) return false;
+  *carry = summary_apply(&task->summary, job->sweep.cursor.carry);
+  return summary_converges(&task->summary, program->state_count);
+}
+
+// A task need not wait for the cursor if the chunk in front settles its carry. So a slow read holds
+// up one task, and not all those behind it.
+static void task_start_early(struct job *job, struct task *task) {
+  if (!task || task->cursor_gate || !(task->summarized || task->has_exit)) return;
+  if (job->sweep.cursor.phase != RANGE_INSIDE || task->end > job->order.range_end) return;
+  struct window window = {.end = task->end};
+  const struct task *previous = TAILQ_PREV(task, task_list, link);
+  if (!task_settles(job, previous, &window.from) || window.from.position != task->begin) return;
+  task->is_early = true;
+  task_give_window(&job->sweep, task, window);
+}
+
+void sweep_note_summary(struct job *job, struct task *task) {
+  if (job->sweep.mode == SWEEP_SUMMARY) return;
+  if (job->sweep.cursor_at == task) sweep_pass_cursor(job);
+  task_start_early(job, task);
+  task_start_early(job, TAILQ_NEXT(task, link));
 }
 
 static bool sweep_has_places(const struct sweep *sweep) {
@@ -344,6 +376,8 @@ void sweep_take_turn(struct job *job, struct worker *worker) {
 
   struct stint stint = {.job = job, .task = task, .worker = worker};
   enum task_state state = task_advance(&stint);
+  // With every core at work, the loop thread and the clients would wait out a whole time slice.
+  if (sweep->chunk_size >= 64 * KIB) sched_yield();
 
   scheduler_lock(job->scheduler);
   share_keep_filled(&stint);

@@ -74,11 +74,11 @@ bool sweep_end_if_over(struct job *job);
 void sweep_pass_cursor(struct job *job);
 void sweep_pass_place(struct sweep *sweep);
 
+// The task has its summary or its exit, which may be all that it or the next one waits for.
+void sweep_note_summary(struct job *job, struct task *task);
+
 // Delivers what is next in order, and retires the tasks that are done.
 void sweep_retire(struct job *job);
 
 // Lets the first task that is parked for a slot try again.
 void sweep_note_opening(struct job *job);
-
-// Makes `first` the summary of its own span and then of `second`'s.
-void summary_extend(struct summary *first, const struct summary *second, uint32_t state_count);

@@ -34,7 +34,7 @@ enum progress task_claim(struct job *job, struct task *task, struct pages *pages
   memset(task, 0, offsetof(struct task, summary));
   yield_init(&task->yield);
   if (!pages && job->sweep.page_size > 0) {
-    pages = pages_create(job->sweep.page_size, job->gpu, &task->failure);
+    pages = pages_create(job->sweep.page_size, gpu_engine(job->gpu), &task->failure);
     if (!pages) return PROGRESS_FAILED;
   }
   task->pages = pages;
@@ -61,7 +61,7 @@ bool stint_load(struct stint *stint) {
   struct failure *failure = &stint->task->failure;
   struct sized_lane *sized = job->gpu ? &stint->gpu_lane : &stint->worker->cpu_lane;
   size_t size = job->sweep.on_device ? 0 : job->sweep.chunk_size;
-  bool has_lane = job->gpu ? gpu_take_lane(scheduler->gpu, size, sized, failure)
+  bool has_lane = job->gpu ? gpu_take_lane(job->gpu, size, sized, failure)
                            : sized_lane_fit(sized, scheduler->cpu, size, failure);
   if (!has_lane || !lane_load(sized->lane, &stint->task->chunk, failure)) return false;
   stint->lane = sized->lane;
@@ -70,7 +70,7 @@ bool stint_load(struct stint *stint) {
 
 void stint_unload(struct stint *stint) {
   if (stint->lane) lane_unload(stint->lane);
-  if (stint->gpu_lane.lane) gpu_give_lane(stint->job->scheduler->gpu, stint->gpu_lane);
+  if (stint->gpu_lane.lane) gpu_give_lane(stint->job->gpu, stint->gpu_lane);
   stint->lane = stint->gpu_lane.lane = NULL;
 }
 
@@ -100,7 +100,7 @@ bool stint_await(struct stint *stint, atomic_bool *gate) {
   if (atomic_load_explicit(gate, memory_order_acquire)) return true;
   uint64_t patience = smaller(stint->task->chunk.size / KIB * PATIENCE_PER_KIB, MOST_PATIENCE);
   uint64_t until = clock_now() + patience;
-  while (clock_now() < until && !gpu_is_contended(stint->job->scheduler->gpu)) {
+  while (clock_now() < until && !gpu_is_contended(stint->job->gpu)) {
     if (atomic_load_explicit(gate, memory_order_acquire)) return true;
     sched_yield();
   }
@@ -116,7 +116,7 @@ bool task_has_sole_use(const struct task *task, const atomic_bool *gate) {
 static void task_let_cursor_pass(struct job *job, struct task *task, bool *flag) {
   scheduler_lock(job->scheduler);
   *flag = true;
-  if (job->sweep.cursor_at == task) sweep_pass_cursor(job);
+  sweep_note_summary(job, task);
   job_review(job);
   scheduler_unlock(job->scheduler);
 }

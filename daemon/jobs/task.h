@@ -33,6 +33,7 @@ struct task {
   struct carry exit;
   atomic_bool cursor_gate;
   bool has_window;
+  bool is_early;         // it got its window before the cursor came
   struct window window;  // what is still to run
   bool has_lead;
   bool ends_range;

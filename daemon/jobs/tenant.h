@@ -8,6 +8,7 @@
 
 #define NO_USER ((uid_t) - 1)
 
+struct gpu;
 struct scheduler;
 
 struct user {
@@ -25,6 +26,7 @@ struct tenant {
   struct user *user;
   struct turn turn;
   struct ring ring;
+  struct gpu *_Atomic gpu;  // holds all of its GPU buffers, so that one job can use any of them
 };
 
 struct tenant *tenant_open(struct scheduler *scheduler, uid_t uid, struct failure *failure);

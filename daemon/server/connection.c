@@ -16,7 +16,13 @@
 // A client that has left this much unread is not heard until it reads.
 #define MOST_UNSENT (8 * MIB)
 
+enum { HANDLES = 2 };
+
 static void on_ready(uv_poll_t *poll, int status, int events);
+
+bool connection_is_idle(const struct connection *connection) {
+  return connection->holders == HANDLES && frame_writer_buffered(&connection->writer) == 0;
+}
 
 void connection_hold(struct connection *connection) {
   connection->holders++;
@@ -179,7 +185,7 @@ bool connection_open(struct server *server, int fd) {
   }
   connection->server = server;
   connection->fd = fd;
-  connection->holders = 2;
+  connection->holders = HANDLES;
   connection->reader.max_size = server->settings->max_frame;
   uv_timer_init(&server->loop, &connection->timer);
   connection->poll.data = connection->timer.data = connection;

@@ -41,6 +41,9 @@ void connection_flush(struct connection *connection);
 void connection_refuse(struct connection *connection, Cleave__Wire__Code code, const char *format,
                        ...) __attribute__((format(printf, 3, 4)));
 
+// Whether it has no job or errand, and all its replies have been sent.
+bool connection_is_idle(const struct connection *connection);
+
 void connection_hold(struct connection *connection);
 void connection_release(struct connection *connection);
 

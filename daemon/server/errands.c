@@ -135,7 +135,7 @@ void errand_copy_buffer(struct connection *connection, uint64_t id,
 static void export_perform(struct chore *chore) {
   struct errand *errand = errand_of(chore);
   const struct buffer *buffer = errand->buffer;
-  engine_export(buffer->engine, buffer->memory, &errand->exported, &errand->failure);
+  engine_export(gpu_engine(buffer->gpu), buffer->memory, &errand->exported, &errand->failure);
 }
 
 static void export_finish(struct chore *chore) {

@@ -15,7 +15,7 @@
 // More than this many readers gain nothing from the page cache, and each costs memory.
 enum { MOST_DEFAULT_WORKERS = 32 };
 
-enum flag_kind { FLAG_SWITCH, FLAG_PATH, FLAG_NUMBER, FLAG_SIZE, FLAG_MILLISECONDS };
+enum flag_kind { FLAG_SWITCH, FLAG_PATH, FLAG_GPUS, FLAG_NUMBER, FLAG_SIZE, FLAG_MILLISECONDS };
 
 struct flag {
   const char *name;
@@ -32,7 +32,7 @@ static const struct flag flags[] = {
      0, 3, INT32_MAX},
     {"require-gpu", FLAG_SWITCH, AT(require_gpu), "refuse to start without a GPU", 0, 0, 0},
     {"no-gpu", FLAG_SWITCH, AT(no_gpu), "never touch a GPU", 0, 0, 0},
-    {"gpu", FLAG_NUMBER, AT(gpu_device), "which visible GPU to use", 0, 0, 1023},
+    {"gpu", FLAG_GPUS, AT(gpus), "which visible GPUs to use, such as 0,2 (all)", 0, 0, 0},
     {"workers", FLAG_NUMBER, AT(workers), "chunks that one user runs at once", 0, 1, 1024},
     {"gpu-lanes", FLAG_NUMBER, AT(gpu_lanes), "chunks on the GPU at once", 16, 1, 1024},
     {"cpu-chunk-size", FLAG_SIZE, AT(cpu_chunk_size), "the CPU's chunk; should fit a core's cache",
@@ -52,12 +52,14 @@ static const struct flag flags[] = {
     {"user-running", FLAG_NUMBER, AT(user_running), "running jobs of one user", 256, 1, ANY},
     {"user-queued", FLAG_NUMBER, AT(user_queued), "queued jobs of one user", 8192, 1, ANY},
     {"user-host-buffers", FLAG_SIZE, AT(user_host_buffers), "host buffers of one user", 0, 1, ANY},
-    {"user-gpu-buffers", FLAG_SIZE, AT(user_gpu_buffers), "GPU buffers of one user", 40 * GIB, 1,
-     ANY},
+    {"user-gpu-buffers", FLAG_SIZE, AT(user_gpu_buffers), "GPU buffers of one user (half a card)",
+     0, 1, ANY},
     {"hello-timeout", FLAG_MILLISECONDS, AT(hello_timeout), "time for a client's hello", 30000, 1,
      ANY},
     {"frame-timeout", FLAG_MILLISECONDS, AT(frame_timeout), "time for the rest of a message", 60000,
      1, ANY},
+    {"drain-timeout", FLAG_MILLISECONDS, AT(drain_timeout), "time for running jobs after SIGTERM",
+     60000, 0, ANY},
 };
 
 enum { FLAG_COUNT = sizeof flags / sizeof flags[0] };
@@ -105,11 +107,25 @@ static bool number_parse(const char *text, bool takes_unit, uint64_t *value) {
   return end[1] == '\0';
 }
 
+static bool gpu_list_parse(const char *text, struct gpu_list *list, struct failure *failure) {
+  list->count = 0;
+  for (const char *at = text; isdigit((unsigned char)*at) && list->count < MOST_GPUS;) {
+    char *end;
+    list->devices[list->count++] = (int)smaller(strtoull(at, &end, 10), INT32_MAX);
+    if (*end == '\0') return true;
+    if (*end != ',') break;
+    at = end + 1;
+  }
+  return fail(failure, FAILURE_USAGE, "--gpu takes up to %d numbers such as 0,2, not '%.64s'",
+              MOST_GPUS, text);
+}
+
 static bool flag_set(const struct flag *flag, const char *text, struct settings *settings,
                      struct failure *failure) {
   void *setting = setting_of(settings, flag);
   if (flag->kind == FLAG_SWITCH) *(bool *)setting = true;
   if (flag->kind == FLAG_PATH) *(const char **)setting = text;
+  if (flag->kind == FLAG_GPUS) return gpu_list_parse(text, setting, failure);
   if (flag->kind < FLAG_NUMBER) return true;
 
   uint64_t value;
@@ -158,7 +174,7 @@ enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
 }
 
 void flags_print_help(FILE *out) {
-  static const char *const arguments[] = {"", " PATH", " N", " SIZE", " MS"};
+  static const char *const arguments[] = {"", " PATH", " LIST", " N", " SIZE", " MS"};
   struct settings settings = settings_default();
   fputs(
       "Usage: cleaved [FLAGS]\n"

@@ -11,6 +11,7 @@
 #include "daemon/jobs/reclaim.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
+#include "daemon/server/manager.h"
 
 enum {
   TICK_MS = 1000,
@@ -19,9 +20,18 @@ enum {
   ACCEPTS_AT_ONCE = 16,
 };
 
+static void server_dismiss_idle(struct server *server) {
+  struct connection *connection;
+  LIST_FOREACH(connection, &server->connections, link) {
+    if (!connection_is_idle(connection)) continue;
+    connection_refuse(connection, CLEAVE__WIRE__CODE__CODE_UNAVAILABLE, SHUTTING_DOWN);
+  }
+}
+
 void server_settle(struct server *server) {
   scheduler_read_letters(server->scheduler);
   while (!LIST_EMPTY(&server->unflushed)) connection_flush(LIST_FIRST(&server->unflushed));
+  if (server->draining) server_dismiss_idle(server);
 }
 
 static void on_letters(uv_async_t *async) {
@@ -49,9 +59,8 @@ static void on_acceptable(uv_poll_t *listener, int status, int events) {
   }
 }
 
-static void try_gpu(void *gpu) {
-  struct failure ignored;  // it shows in the log and the status
-  gpu_open(gpu, &ignored);
+static void try_gpus(void *gpus) {
+  gpus_open_all(gpus);
 }
 
 static void on_tick(uv_timer_t *timer) {
@@ -62,11 +71,11 @@ static void on_tick(uv_timer_t *timer) {
   LIST_FOREACH(connection, &server->connections, link) connection_trim_ring(connection);
   jobs_admit(scheduler);
   server_settle(server);
-  if (server->listener_fd < 0 || server->stopping) return;
+  if (server->listener_fd < 0 || server->draining) return;
 
   uv_poll_start(&server->listener, UV_READABLE, on_acceptable);
-  if (scheduler->tick % GPU_RETRY_TICKS == 0 && gpu_state(scheduler->gpu, NULL) == GPU_ABSENT) {
-    chore_call(scheduler, try_gpu, scheduler->gpu);
+  if (scheduler->tick % GPU_RETRY_TICKS == 0 && gpus_survey(scheduler->gpus).absent > 0) {
+    chore_call(scheduler, try_gpus, scheduler->gpus);
   }
 }
 
@@ -74,9 +83,35 @@ static void on_last_call(uv_timer_t *timer) {
   _exit(((struct server *)timer->data)->status);
 }
 
+static void on_drain_over(uv_timer_t *timer) {
+  server_stop(timer->data, EXIT_DONE, SHUTTING_DOWN);
+}
+
+// A socket of the manager's stays, and holds new clients for the next daemon.
+static void server_stop_accepting(struct server *server) {
+  if (server->draining) return;
+  server->draining = true;
+  if (server->listener_fd < 0) return;
+  manager_notify("STOPPING=1");
+  uv_close((uv_handle_t *)&server->listener, NULL);
+  if (server->owns_socket) unlink(server->settings->socket);
+  close(server->listener_fd);
+  server->listener_fd = -1;
+}
+
+// The first signal lets running jobs finish, and a second does not wait for them.
 static void on_signal(uv_signal_t *signal, int number) {
   (void)number;
-  server_stop(signal->data, EXIT_DONE, "the daemon is shutting down");
+  struct server *server = signal->data;
+  if (server->draining || settings_are_private(server->settings)) {
+    server_stop(server, EXIT_DONE, SHUTTING_DOWN);
+    return;
+  }
+  log_line("stopping once the running jobs are done");
+  server_stop_accepting(server);
+  uv_timer_start(&server->last_call, on_drain_over, server->settings->drain_timeout, 0);
+  server_settle(server);
+  server_note_closing(server);
 }
 
 void server_stop(struct server *server, enum exit_status status, const char *why) {
@@ -84,10 +119,7 @@ void server_stop(struct server *server, enum exit_status status, const char *why
   server->stopping = true;
   server->status = status;
   uv_timer_start(&server->last_call, on_last_call, LAST_CALL_MS, 0);
-  if (server->listener_fd >= 0) {
-    uv_poll_stop(&server->listener);
-    unlink(server->settings->socket);
-  }
+  server_stop_accepting(server);
   struct connection *connection;
   LIST_FOREACH(connection, &server->connections, link) {
     connection_refuse(connection, CLEAVE__WIRE__CODE__CODE_UNAVAILABLE, "%s", why);
@@ -104,28 +136,43 @@ void server_note_failure(struct server *server, const struct failure *failure) {
 void server_note_closing(struct server *server) {
   if (settings_are_private(server->settings)) {
     // Its client waits for it to end, and the driver takes long to start or to stop in good order.
-    enum gpu_state state = gpu_state(server->scheduler->gpu, NULL);
+    enum gpu_state state = gpus_survey(server->scheduler->gpus).state;
     if (state == GPU_OPENING || state == GPU_READY) _exit(server->status);
-    server->stopping = true;
+    server->draining = server->stopping = true;
     uv_timer_start(&server->last_call, on_last_call, LAST_CALL_MS, 0);
   }
-  if (server->stopping && LIST_EMPTY(&server->connections)) uv_stop(&server->loop);
+  if (server->draining && LIST_EMPTY(&server->connections)) uv_stop(&server->loop);
 }
 
 static bool fail_loop(struct failure *failure, int error) {
   return fail(failure, FAILURE_UNAVAILABLE, "cannot start the event loop: %s", uv_strerror(error));
 }
 
+static void on_watchdog(uv_timer_t *timer) {
+  (void)timer;
+  manager_notify("WATCHDOG=1");
+}
+
+static void server_report_ready(struct server *server) {
+  uint64_t interval = manager_watchdog_interval();
+  if (interval) uv_timer_start(&server->watchdog, on_watchdog, interval, interval);
+  manager_notify("READY=1");
+}
+
 static bool server_listen(struct server *server, struct failure *failure) {
-  server->listener_fd = listener_open(server->settings->socket, failure);
+  server->listener_fd = manager_socket();
+  server->owns_socket = server->listener_fd < 0;
+  if (server->owns_socket) server->listener_fd = listener_open(server->settings->socket, failure);
   if (server->listener_fd < 0) return false;
   int error = uv_poll_init(&server->loop, &server->listener, server->listener_fd);
   if (error) return fail_loop(failure, error);
   server->listener.data = server;
   uv_poll_start(&server->listener, UV_READABLE, on_acceptable);
-  log_line("%s listens on %s, with %d workers (%s)", VERSION, server->settings->socket,
+  log_line("%s listens on %s, with %d workers (%s)", VERSION,
+           server->owns_socket ? server->settings->socket : "systemd's socket",
            (int)server->settings->workers, engine_hardware(server->scheduler->cpu));
-  chore_call(server->scheduler, try_gpu, server->scheduler->gpu);
+  chore_call(server->scheduler, try_gpus, server->scheduler->gpus);
+  server_report_ready(server);
   return true;
 }
 
@@ -143,6 +190,7 @@ static bool server_start(struct server *server, struct failure *failure) {
   int error = uv_async_init(&server->loop, &server->letters, on_letters);
   if (error) return fail_loop(failure, error);
   uv_timer_init(&server->loop, &server->tick);
+  uv_timer_init(&server->loop, &server->watchdog);
   uv_timer_init(&server->loop, &server->last_call);
   server->letters.data = server->tick.data = server->last_call.data = server;
   uv_timer_start(&server->tick, on_tick, TICK_MS, TICK_MS);
@@ -155,7 +203,7 @@ static bool server_start(struct server *server, struct failure *failure) {
   server->scheduler = scheduler_create(server->settings, server_notify, server, failure);
   if (!server->scheduler) return false;
   struct failure why;
-  if (server->settings->require_gpu && !gpu_open(server->scheduler->gpu, &why)) {
+  if (server->settings->require_gpu && !gpus_pick(server->scheduler->gpus, &why)) {
     return fail(failure, FAILURE_UNAVAILABLE, "--require-gpu: %s", why.message);
   }
   return settings_are_private(server->settings) ? server_adopt(server, failure)

@@ -10,6 +10,7 @@
 
 #define VERSION "0.1.0"
 #define SOFTWARE "cleaved " VERSION
+#define SHUTTING_DOWN "the daemon is shutting down"
 
 enum exit_status { EXIT_DONE, EXIT_DEVICE_LOST, EXIT_USAGE, EXIT_UNAVAILABLE };
 
@@ -20,14 +21,16 @@ struct server {
 
   uv_loop_t loop;
   uv_async_t letters;
-  uv_timer_t tick, last_call;
+  uv_timer_t tick, watchdog, last_call;
   uv_signal_t signals[2];
-  int listener_fd;  // -1 in a private daemon
+  int listener_fd;   // -1 in a private daemon
+  bool owns_socket;  // else the service manager does
   uv_poll_t listener;
 
   LIST_HEAD(, connection) connections;
   LIST_HEAD(, connection) unflushed;
   struct arena arena;  // of the request in hand
+  bool draining;       // running jobs go on, and no more are taken
   bool stopping;
   enum exit_status status;
 };

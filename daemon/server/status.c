@@ -10,8 +10,7 @@ struct status {
   struct totals totals;
   struct budget budget;
   const char *cpu;
-  enum gpu_state gpu_state;
-  struct failure gpu;  // its message is the card's name, or why there is none
+  struct gpu_survey gpus;
 };
 
 // One number. JSON has it under `key`, and Prometheus under `family` with `label`.
@@ -34,7 +33,7 @@ static struct status status_take(struct server *server) {
       .workers = server->settings->workers,
       .cpu = engine_hardware(scheduler->cpu),
   };
-  status.gpu_state = gpu_state(scheduler->gpu, &status.gpu);
+  status.gpus = gpus_survey(scheduler->gpus);
   scheduler_lock(scheduler);
   status.totals = scheduler->totals;
   status.budget = scheduler->budget;
@@ -52,8 +51,10 @@ static void print_plain(FILE *out, const struct status *status) {
   fprintf(out, "%s, up %" PRIu64 " s\n", SOFTWARE, status->uptime);
   fprintf(out, "cpu          %s, %" PRIu64 " workers\n", status->cpu, status->workers);
   print_engine_totals(out, &totals->cpu);
-  fprintf(out, "cuda         %s%s%s\n", gpu_state_names[status->gpu_state],
-          status->gpu.message[0] ? ": " : "", status->gpu.message);
+  fprintf(out, "cuda         %s", gpu_state_names[status->gpus.state]);
+  if (status->gpus.ready > 1) fprintf(out, " on %zu GPUs", status->gpus.ready);
+  const char *detail = status->gpus.detail.message;
+  fprintf(out, "%s%s\n", detail[0] ? ": " : "", detail);
   print_engine_totals(out, &totals->gpu);
   fprintf(out, "connections  %" PRIu64 "\n", totals->connections);
   fprintf(out, "jobs         %" PRIu64 " running, %" PRIu64 " queued\n", totals->running,
@@ -96,8 +97,8 @@ static void print_json(FILE *out, const struct status *status, const struct metr
   fputs("{\n", out);
   print_json_text(out, "version", VERSION);
   print_json_text(out, "cpu", status->cpu);
-  print_json_text(out, "gpu_state", gpu_state_names[status->gpu_state]);
-  print_json_text(out, "gpu", status->gpu.message);
+  print_json_text(out, "gpu_state", gpu_state_names[status->gpus.state]);
+  print_json_text(out, "gpu", status->gpus.detail.message);
   for (const struct metric *metric = metrics; metric->key; metric++) {
     fprintf(out, "  \"%s\": ", metric->key);
     print_value(out, metric);
@@ -123,7 +124,7 @@ static void print_metrics(FILE *out, const struct status *status, enum status_st
   const char *cpu = "{engine=\"cpu\"}", *cuda = "{engine=\"cuda\"}";
   const struct metric metrics[] = {
       {"uptime_seconds", "uptime_seconds", "", "Time since the start.", status->uptime},
-      {"gpu_ready", "gpu_ready", "", "Whether the GPU serves.", status->gpu_state == GPU_READY},
+      {"gpus_ready", "gpus_ready", "", "GPUs that serve.", status->gpus.ready},
       {"workers", "workers", "", "Chunks that one user runs at once.", status->workers},
       {"connections", "connections", "", "Open connections.", totals->connections},
       {"jobs_running", "jobs", "{state=\"running\"}", "Jobs under way.", totals->running},

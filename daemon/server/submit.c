@@ -142,8 +142,10 @@ static bool submit_start(struct connection *connection, const Cleave__Wire__Requ
   if (!item) return false;
   struct submission submission = {.kind = INPUT_FILE, .fd = fd};
   struct failure failure;
-  if (has_known_fields(&request->base, &failure) &&
-      submission_from_wire(connection, request->submit, &submission, &failure)) {
+  if (connection->server->draining) {
+    fail(&failure, FAILURE_UNAVAILABLE, SHUTTING_DOWN);
+  } else if (has_known_fields(&request->base, &failure) &&
+             submission_from_wire(connection, request->submit, &submission, &failure)) {
     if (item_set_deadline(item, request->submit->options)) {
       item->job = job_submit(connection->tenant, &submission, on_news, item);
     }

@@ -109,6 +109,17 @@ int server_stop(const struct server *server, int signal) {
   return process_wait(server->pid);
 }
 
+// Any other failure on the GPU is for the tests to show.
+bool server_has_cuda(const struct server *server, struct cleave_error *why_not) {
+  struct cleave_client *client = server_connect(server);
+  struct cleave_job *job =
+      cleave_submit(client, CLEAVE_MEMORY("a\n", 2),
+                    CLEAVE_OPTIONS(.result = CLEAVE_COUNT, .engine = CLEAVE_ENGINE_CUDA), NULL);
+  bool has_cuda = cleave_finish(job, why_not) || why_not->code != CLEAVE_ERROR_UNAVAILABLE;
+  cleave_disconnect(client);
+  return has_cuda;
+}
+
 uint64_t server_figure(const struct server *server, const char *key) {
   struct cleave_client *client = server_connect(server);
   char *status = cleave_status(client, CLEAVE_STATUS_JSON, NULL), quoted[64];

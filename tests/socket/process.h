@@ -25,6 +25,8 @@ struct server server_start(const char *const *flags);
 struct server server_start_program(const char *program, const char *const *flags);
 struct cleave_client *server_connect(const struct server *server);
 
+bool server_has_cuda(const struct server *server, struct cleave_error *why_not);
+
 // A number from its status in JSON.
 uint64_t server_figure(const struct server *server, const char *key);
 

@@ -218,8 +218,7 @@ static void expect_record(struct outcome *expected, const struct sample *sample,
   }
 }
 
-static struct outcome sample_expect(const struct sample *sample,
-                                    const struct cleave_options *options) {
+struct outcome sample_expect(const struct sample *sample, const struct cleave_options *options) {
   struct cleave_range range = {0, CLEAVE_TO_END};
   if (options->range) range = *options->range;
   size_t first = sample_find(sample, range.offset);

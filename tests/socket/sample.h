@@ -28,7 +28,10 @@ struct sample {
 // Of at least `size` bytes.
 struct sample sample_make(enum sample_kind kind, size_t size);
 
-// Holds an outcome against what the result, range and `strip` of `options` should give.
+// What the result, range and `strip` of `options` should give.
+struct outcome sample_expect(const struct sample *sample, const struct cleave_options *options);
+
+// Holds an outcome against that.
 void sample_check(const struct sample *sample, const struct cleave_options *options,
                   const struct outcome *outcome);
 

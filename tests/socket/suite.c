@@ -27,17 +27,6 @@ static void test_end(void) {
   cleave_disconnect(test_client);
 }
 
-// Any other failure on the GPU is for the tests to show.
-static bool shared_server_has_cuda(void) {
-  struct cleave_client *client = server_connect(&shared_server);
-  struct cleave_job *job =
-      cleave_submit(client, CLEAVE_MEMORY("a\n", 2),
-                    CLEAVE_OPTIONS(.result = CLEAVE_COUNT, .engine = CLEAVE_ENGINE_CUDA), NULL);
-  cleave_finish(job, &cuda_absence);
-  cleave_disconnect(client);
-  return cuda_absence.code != CLEAVE_ERROR_UNAVAILABLE;
-}
-
 START_TEST(on_cuda) {
   SKIP(cuda_absence.message);
 }
@@ -65,7 +54,7 @@ static TCase *suite_add_case(Suite *suite, const char *name, const char *tag, SF
 Suite *suite_of_topics(const char *name, const struct topic *topics, size_t count) {
   shared_server = server_start(ARGUMENTS("--workers", "4"));
   setenv("CLEAVE_SOCKET", shared_server.socket.text, 1);
-  bool has_cuda = shared_server_has_cuda();
+  bool has_cuda = server_has_cuda(&shared_server, &cuda_absence);
 
   Suite *suite = suite_create(name);
   for (const struct topic *topic = topics; topic < topics + count; topic++) {
