@@ -1,0 +1,98 @@
+# The daemon as a service that many share: when calls fail, clients misbehave and inputs never end.
+
+load("//deploy/bazel:check.bzl", "check_test")
+load("//deploy/bazel:cuda.bzl", "if_cuda")
+
+# The functions that inject/libc.c and inject/cuda.c wrap.
+LIBC_CALLS = """
+    accept4 aligned_alloc bind calloc connect fcntl fstat fsync ftruncate getsockopt iconv_open listen
+    madvise malloc memfd_create mkostemp mmap munmap open_memstream poll pread pthread_create read
+    realloc reallocarray recvmsg rename sendmsg socket write
+"""
+
+CUDA_CALLS = """
+    cudaFreeAsync cudaFreeHost cudaFuncSetAttribute cudaGetDriverEntryPointByVersion cudaGetLastError
+    cudaHostAlloc cudaHostRegister cudaHostUnregister cudaMallocAsync cudaMemcpyAsync cudaMemsetAsync
+    cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cudaSetDevice cudaStreamCreateWithFlags
+    cudaStreamDestroy cudaStreamSynchronize
+"""
+
+cc_library(
+    name = "plan",
+    testonly = True,
+    hdrs = ["inject/plan.h"],
+)
+
+cc_library(
+    name = "inject",
+    testonly = True,
+    srcs = [
+        "inject/libc.c",
+        "inject/plan.c",
+    ],
+    linkopts = ["-Wl,--wrap=" + name for name in LIBC_CALLS.replace("\n", " ").split(" ") if name],
+    deps = [
+        ":plan",
+        "//proto",
+    ],
+    alwayslink = True,
+)
+
+# The two programs again, linked so that a test can fail their calls.
+cc_binary(
+    name = "faulty_cleaved",
+    testonly = True,
+    srcs = [
+        "inject/libuv.c",
+        "//daemon:main.c",
+    ] + if_cuda(["inject/cuda.c"]),
+    linkopts = if_cuda(["-Wl,--wrap=" + name for name in CUDA_CALLS.replace("\n", " ").split(" ") if name]),
+    deps = [
+        ":inject",
+        ":plan",
+        "//daemon/server",
+        "//deploy/bazel:libuv",
+    ],
+)
+
+cc_binary(
+    name = "faulty_cleave",
+    testonly = True,
+    deps = [
+        ":inject",
+        "//client:command",
+    ],
+)
+
+cc_library(
+    name = "rig",
+    testonly = True,
+    srcs = [
+        "trial.c",
+        "watch.c",
+        "workload.c",
+        "workload_make.c",
+    ],
+    hdrs = glob(["*.h"]),
+    deps = [
+        ":plan",
+        "//tests/socket:rig",
+    ],
+)
+
+check_test(
+    name = "service_test",
+    size = "large",
+    srcs = ["topics.c"] + glob(["*_test.c"]),
+    data = [
+        ":faulty_cleave",
+        ":faulty_cleaved",
+    ],
+    deps = [":rig"],
+)
+
+check_test(
+    name = "soak_test",
+    srcs = ["soak.c"],
+    deps = [":rig"],
+)

@@ -1,0 +1,92 @@
+#include "tests/service/watch.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_FLAGS = 24 };
+
+// The CUDA driver opens devices and events of its own as it goes, so those do not count.
+static int server_client_fds(const struct server *server) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/fd", server->pid);
+  DIR *folder = opendir(path);
+  if (!folder) ck_abort_msg("cannot list %s", path);
+  int count = 0;
+  for (const struct dirent *entry; (entry = readdir(folder));) {
+    char target[64] = "";
+    if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) < 0) continue;
+    count += strstr(target, "socket:") || strstr(target, "memfd:") || strstr(target, "cleave-test");
+  }
+  closedir(folder);
+  return count;
+}
+
+bool server_status_has(const struct server *server, const char *text) {
+  struct cleave_client *client = server_connect(server);
+  char *status = cleave_status(client, CLEAVE_STATUS_JSON, NULL);
+  bool has = status && strstr(status, text);
+  free(status);
+  cleave_disconnect(client);
+  return has;
+}
+
+void assert_serves(const struct server *server) {
+  struct cleave_client *client = server_connect(server);
+  struct cleave_job *job =
+      job_start(client, CLEAVE_MEMORY("a|bc|", 5), CLEAVE_OPTIONS(.delimiter = {"|", 1}));
+  struct outcome outcome = outcome_of(job, CLEAVE_OFFSETS);
+  assert_done(&outcome.error);
+  blob_assert_equal(outcome.values, blob_of((int64_t[]){0, 2, 5}, 3 * sizeof(int64_t)), "offsets");
+  cleave_disconnect(client);
+}
+
+// Connections close in the background, so this takes the fewest descriptors of a few looks.
+static int server_idle_fds(const struct server *server) {
+  AWAIT(server_figure(server, "connections") == 1);
+  int fewest = server_client_fds(server);
+  for (int look = 0; look < 5; look++) {
+    usleep(2000);
+    int count = server_client_fds(server);
+    if (count < fewest) fewest = count;
+  }
+  return fewest;
+}
+
+struct watch watch_start(const char *program, const char *const *flags) {
+  const char *all[MAX_FLAGS] = {test_engine == CLEAVE_ENGINE_CUDA ? "--require-gpu" : "--no-gpu"};
+  for (size_t i = 0; flags[i]; i++) all[i + 1] = flags[i];
+  struct watch watch = {.server = server_start_program(program, all)};
+  assert_serves(&watch.server);
+  watch.idle_fds = server_idle_fds(&watch.server);
+  watch.idle_size = watch.peak_size = process_resident_size(watch.server.pid);
+  return watch;
+}
+
+void watch_await_idle(const struct watch *watch) {
+  static const char *const HELD[] = {"jobs_running", "jobs_queued", "host_buffer_bytes",
+                                     "gpu_buffer_bytes"};
+  const struct server *server = &watch->server;
+  AWAIT(server_client_fds(server) <= watch->idle_fds);
+  for (size_t i = 0; i < sizeof HELD / sizeof *HELD; i++) AWAIT(!server_figure(server, HELD[i]));
+}
+
+void watch_sample(struct watch *watch) {
+  uint64_t size = process_resident_size(watch->server.pid);
+  if (size > watch->peak_size) watch->peak_size = size;
+}
+
+void watch_assert_growth(const struct watch *watch, uint64_t most) {
+  uint64_t growth = watch->peak_size - watch->idle_size;
+  ck_assert_msg(IS_SANITIZED || growth <= most, "it grew by %d MiB, and may by %d",
+                (int)(growth / MIB), (int)(most / MIB));
+}
+
+void watch_stop(const struct watch *watch) {
+  watch_await_idle(watch);
+  AWAIT(server_figure(&watch->server, "connections") == 1);
+  ck_assert_int_eq(server_stop(&watch->server, SIGTERM), 0);
+}
