@@ -53,7 +53,8 @@ static struct source *file_open(struct job *job, struct failure *failure) {
 static struct source *feed_open(struct job *job, struct failure *failure) {
   struct number stated = job->submission.size;
   uint64_t input_size = stated.given ? stated.value : SIZE_UNKNOWN;
-  size_t size = clamp(input_size, FEED_MIN_SIZE, job->scheduler->settings->feed_size);
+  size_t most = smaller(job->scheduler->settings->feed_size, job->allowance);
+  size_t size = clamp(input_size, FEED_MIN_SIZE, most);
   if (!shared_create(&job->feed_memory, "cleave-feed", size, CLIENT_WRITES, failure)) return NULL;
 
   scheduler_lock(job->scheduler);

@@ -64,6 +64,7 @@ static void user_admit(struct scheduler *scheduler, struct user *user) {
     job->admitted = true;
     user->running++;
     scheduler->totals.running++;
+    job->allowance = budget_allowance(&scheduler->budget, scheduler->totals.running);
     job_review(job);
   }
 }

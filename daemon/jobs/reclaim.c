@@ -7,8 +7,8 @@ enum { IDLE_TICKS = 10 };
 
 // Memory that was last used before this tick is given back.
 static uint64_t oldest_tick_kept(const struct scheduler *scheduler) {
-  bool is_tight = budget_free(&scheduler->budget) < scheduler->budget.limit / 4;
-  return scheduler->tick - smaller(scheduler->tick, is_tight ? 1 : IDLE_TICKS);
+  uint64_t ticks = budget_is_tight(&scheduler->budget) ? 1 : IDLE_TICKS;
+  return scheduler->tick - smaller(scheduler->tick, ticks);
 }
 
 static void destroy_pages(void *list) {

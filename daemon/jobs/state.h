@@ -50,8 +50,9 @@ struct job {
   const struct head *head;
   struct feed feed;
   struct shared feed_memory;
-  uint64_t shift;   // added to the source's positions, in a later piece of a stream
-  struct gpu *gpu;  // NULL on the CPU
+  uint64_t shift;    // added to the source's positions, in a later piece of a stream
+  size_t allowance;  // from budget_allowance
+  struct gpu *gpu;   // NULL on the CPU
   struct runnable wanted;
   struct runnable starts;    // finds a range's edges, and where checks can start
   struct runnable contents;  // of a checked job that strips; `wanted` then gives whole spans

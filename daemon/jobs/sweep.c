@@ -36,10 +36,19 @@ void sweep_destroy(struct job *job) {
   TAILQ_INIT(&sweep->spare_tasks);
 }
 
+// Halving keeps the sizes few, so that pooled pages fit.
+static size_t usual_chunk_size(const struct job *job) {
+  const struct scheduler *scheduler = job->scheduler;
+  size_t size =
+      job->gpu ? scheduler->settings->gpu_chunk_size : scheduler->settings->cpu_chunk_size;
+  while (size > job->allowance) size /= 2;
+  return size;
+}
+
 static void sweep_choose_sizes(struct job *job) {
   const struct settings *settings = job->scheduler->settings;
   struct sweep *sweep = &job->sweep;
-  size_t usual = job->gpu ? settings->gpu_chunk_size : settings->cpu_chunk_size;
+  size_t usual = usual_chunk_size(job);
   sweep->on_device = job->head->in_place && buffer_is_on_gpu(job->submission.buffer);
   sweep->chunk_size = larger(usual, job->head->least_chunk);
   // Checked records are sifted on the host, wherever the input is.

@@ -3,10 +3,10 @@
 load("//deploy/bazel:check.bzl", "check_test")
 load("//deploy/bazel:cuda.bzl", "if_cuda")
 
-# The functions that inject/libc.c and inject/cuda.c wrap.
+# The functions that the files in inject/ wrap.
 LIBC_CALLS = """
     accept4 aligned_alloc bind calloc connect fcntl fstat fsync ftruncate getsockopt iconv_open listen
-    madvise malloc memfd_create mkostemp mmap munmap open_memstream poll pread pthread_create read
+    madvise main malloc memfd_create mkostemp mmap munmap open_memstream poll pread pthread_create read
     realloc reallocarray recvmsg rename sendmsg socket write
 """
 

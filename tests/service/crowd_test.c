@@ -19,7 +19,7 @@ enum habit {
   HABITS,
 };
 
-enum { CLIENTS_PER_HABIT = 84, BUDGET_MIB = 256 };
+enum { CLIENTS_PER_HABIT = 84, BUDGET_MIB = 512 };
 
 static int socket_open(const struct server *server) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -81,7 +81,7 @@ static void assert_small_jobs_go_on(struct watch *watch) {
 
 START_TEST(five_hundred_clients_stall_crash_or_fork) {
   struct watch watch =
-      watch_start(daemon_path(), ARGUMENTS("--workers", "4", "--memory", "256M", "--hello-timeout",
+      watch_start(daemon_path(), ARGUMENTS("--workers", "4", "--memory", "512M", "--hello-timeout",
                                            "600000", "--frame-timeout", "600000"));
   int leash[2];
   ck_assert_int_eq(pipe(leash), 0);

@@ -11,18 +11,21 @@
 enum { SITE_DEPTH = 5 };  // two of these frames are this folder's own
 
 extern const char __executable_start[], etext[];
+int __real_main(int argc, char **argv);
 void *__real_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
 
 static struct fault_plan no_plan;
 struct fault_plan *fault_plan = &no_plan;
 
-__attribute__((constructor)) static void plan_map(void) {
+// Not before main, since the CUDA runtime's constructors do not survive a failed allocation.
+int __wrap_main(int argc, char **argv) {
   const char *path = getenv("CLEAVE_FAULT_PLAN");
   int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
   if (fd < 0) abort();
   fault_plan = __real_mmap(NULL, sizeof *fault_plan, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   if (fault_plan == MAP_FAILED) abort();
   close(fd);
+  return __real_main(argc, argv);
 }
 
 struct walk {
