@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
@@ -66,8 +66,11 @@ def _positions_with(array: Numbers, attributes: dict[str, object]) -> Positions:
     return positions
 
 
-class Records(Sequence[bytes], Sifted, Tabular):
-    """A sequence of records in Arrow's layout: record i is `data[offsets[i]:offsets[i + 1]]`."""
+class Records(Sifted, Tabular):
+    """Records in Arrow's layout: record i is `data[offsets[i]:offsets[i + 1]]`.
+
+    It acts as a sequence but is no `Sequence`, since Polars would read one as rows of numbers.
+    """
 
     def __init__(self, data: Bytes, offsets: NDArray[np.int64]) -> None:
         self.data = data

@@ -1,0 +1,136 @@
+"""CSV as a Dask dataframe. Cleave finds each block's rows, and pandas parses their fields."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import dask.dataframe
+import numpy as np
+import pandas as pd
+
+from .._errors import InputError, UsageError
+from .._options import Options, Size
+from .._results import Records
+from ._blocks import DEFAULT_BLOCKSIZE, Block, Paths, Plan, plan, probe
+from ._frames import assemble
+from ._types import Types
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+# The rest say where rows or fields are, which Cleave has settled, or differ from block to block.
+_PANDAS_OPTIONS = frozenset(
+    """converters date_format dayfirst decimal dtype encoding_errors false_values float_precision
+    keep_default_na na_filter na_values names parse_dates thousands true_values usecols""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class _Head:
+    """What pandas needs to read any rows of one file."""
+
+    first_row: bytes
+    width: int
+    dialect: Mapping[str, Any]
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class _Parser:
+    heads: Mapping[str, _Head]
+
+    def __call__(self, block: Block, records: Records, types: Types | None) -> pd.DataFrame:
+        head = self.heads[block.path]
+        options, read_as = {**head.dialect, **head.options}, _types_to_read(types or {})
+        if isinstance(given := options.get("dtype", {}), Mapping):
+            options["dtype"] = {**read_as, **given}
+        try:
+            rows = records.data.tobytes()
+            # pandas objects to any other long row, but takes a long first one for an index.
+            if _width_of(rows, head.dialect) > head.width:
+                raise InputError(f"{_place(block)}: a row has more than {head.width} fields")
+            text = io.BytesIO(head.first_row + rows)
+            frame: pd.DataFrame = pd.read_csv(text, low_memory=False, **options)
+        except (pd.errors.ParserError, UnicodeDecodeError) as error:
+            raise InputError(f"{_place(block)}: {error}".strip()) from None
+        if types is None:
+            return frame
+        return frame.astype({name: t for name, t in types.items() if name not in read_as})
+
+
+def _width_of(rows: bytes, dialect: Mapping[str, Any]) -> int:
+    """How many fields the first row has."""
+    try:
+        first = pd.read_csv(io.BytesIO(rows), header=None, nrows=1, encoding="latin-1", **dialect)
+    except pd.errors.EmptyDataError:
+        return 0
+    return len(first.columns)
+
+
+def _place(block: Block) -> str:
+    return f"{block.path}, in the block from byte {block.range[0]}"
+
+
+def _types_to_read(types: Types) -> Types:
+    """Those for which a conversion afterwards would differ: 007 as text is not 7."""
+    return {
+        name: dtype
+        for name, dtype in types.items()
+        if dtype is str or (isinstance(dtype, np.dtype) and dtype.kind in "fu")
+    }
+
+
+def _text(byte: str | bytes | None) -> str | None:
+    return byte.decode("latin-1") if isinstance(byte, bytes) else byte
+
+
+def _head_of(block: Block, pandas: Mapping[str, Any]) -> _Head:
+    report = probe(replace(block, options={**block.options, "header": True}))
+    if not report.header:
+        raise InputError(f"{block.path}: the file has no rows, and so no columns")
+    quote, escape = _text(block.options.get("quote")) or '"', _text(block.options.get("escape"))
+    dialect: dict[str, Any] = {"sep": _text(report.separator), "engine": "c"}
+    dialect |= {"quoting": csv.QUOTE_NONE} if quote == "none" else {"quotechar": quote}
+    dialect["escapechar"] = None if escape == quote else escape
+    first_row = report.header.rstrip(b"\r\n") + b"\n"
+    width = _width_of(first_row, dialect)
+    names = {} if block.options["header"] else {"names": list(range(width))}
+    return _Head(first_row, width, dialect, {**names, **pandas, "header": 0})
+
+
+def _heads_of(blocks: Plan, pandas: Mapping[str, Any]) -> dict[str, _Head]:
+    first_blocks = {block.path: block for block in reversed(blocks.blocks)}
+    heads = {path: _head_of(block, pandas) for path, block in reversed(first_blocks.items())}
+    columns = {
+        path: list(pd.read_csv(io.BytesIO(head.first_row), **head.dialect, **head.options))
+        for path, head in heads.items()
+    }
+    first = blocks.blocks[0].path
+    for path, names in columns.items():
+        if names != columns[first]:
+            raise InputError(f"{path} has the columns {names}, but {first} has {columns[first]}")
+    return heads
+
+
+def read_csv(
+    paths: Paths,
+    *,
+    blocksize: Size = DEFAULT_BLOCKSIZE,
+    pandas: Mapping[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> dask.dataframe.DataFrame:
+    """The frame that `pandas.read_csv` would give for all of the files' rows.
+
+    The keywords are those of `cleave.records`, with `header=True` as the default. `pandas` holds
+    keywords for `pandas.read_csv` on what fields mean, such as `dtype` or `parse_dates`.
+    """
+    for name in set(pandas or {}) - _PANDAS_OPTIONS:
+        raise UsageError(f"pandas takes {', '.join(sorted(_PANDAS_OPTIONS))}; not {name}")
+    if options.get("format", "csv") != "csv" or options.get("strip"):
+        raise UsageError("read_csv takes neither strip nor another format")
+    blocks = plan(paths, blocksize, {"header": True, **options, "format": "csv"})
+    return assemble(blocks, _Parser(_heads_of(blocks, pandas or {})), mixed=str)
