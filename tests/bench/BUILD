@@ -22,6 +22,7 @@ cc_binary(
         exclude = ["gpu*"],
     ),
     data = [
+        "python_rows.py",
         "//client:cleave",
         "//daemon:cleaved",
     ],

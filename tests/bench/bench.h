@@ -15,7 +15,7 @@ struct settings {
   bool on_gpu;               // where the resident rows run
   enum cpu_variant variant;  // and otherwise, how
   const char *directory, *tsv;
-  const char *daemon, *command;
+  const char *daemon, *command, *python;
   char **daemon_flags;  // ends with NULL
 };
 
@@ -51,7 +51,7 @@ struct row;
 typedef bool row_fn(struct bench *bench, const struct row *row, struct result *result,
                     struct failure *failure);
 
-enum group { GROUP_RESIDENT, GROUP_SOCKET };
+enum group { GROUP_RESIDENT, GROUP_SOCKET, GROUP_CLIFFS, GROUP_PEERS };
 enum unit { UNIT_RATE, UNIT_MICROSECONDS };
 
 struct row {
@@ -80,10 +80,16 @@ void resident_close(struct resident *resident);
 
 // limits.c
 row_fn limit_memory_read, limit_memory_copy, limit_pcie, baseline_select;
-row_fn limit_pread, limit_inflate, baseline_wc;
+row_fn limit_pread, limit_upload, limit_inflate, baseline_wc;
 
 // file_rows.c
 row_fn file_plain, file_bgzf;
+
+// crowd_row.c
+row_fn crowd_of_ranges;
+
+// python_rows.c
+row_fn python_reader;
 
 // latency_rows.c
 row_fn latency_idle, latency_loaded, latency_cold;

@@ -60,6 +60,24 @@ const struct content LINES_100 = {delimited_write, 200, "\n", 100, NULL};
 const struct content LINES_16 = {delimited_write, 32, "\n", 16, NULL};
 const struct content CRLF_100 = {delimited_write, 200, "\r\n", 100, NULL};
 const struct content WORD_100 = {delimited_write, 200, "1234567", 100, NULL};
+const struct content ONLY_LINE_ENDS = {delimited_write, 2, "\n", 1, NULL};
+
+static void unbroken_write(const struct content *content, struct pen *pen) {
+  put_text(pen, 1, content->longest);
+  put_padding(pen);
+}
+
+const struct content NO_LINE_ENDS = {unbroken_write, 200, "\n", 0, NULL};
+
+// A row of one quoted field that holds nothing but doubled quotes.
+static void quotes_write(const struct content *content, struct pen *pen) {
+  size_t count = 2 * random_between(&pen->random, 1, content->longest / 2 - 1);
+  pen->at = (uint8_t *)memset(pen->at, '"', count) + count;
+  put_padding(pen);
+  put(pen, "\n");
+}
+
+const struct content ONLY_QUOTES = {.write_record = quotes_write, .longest = 180};
 
 // About 90 bytes. 40% of rows have a quoted field, and 10% a line end inside it.
 static void csv_write(const struct content *content, struct pen *pen) {
@@ -163,12 +181,18 @@ static void flawed_event_write(const struct content *content, struct pen *pen) {
   put_event(pen, '"', random_below(&pen->random, 10000) ? "true" : "True");
 }
 
+static void bad_event_write(const struct content *content, struct pen *pen) {
+  (void)content;
+  put_event(pen, '"', "True");
+}
+
 static void element_write(const struct content *content, struct pen *pen) {
   put(pen, ",");
   event_write(content, pen);
 }
 
 const struct content FLAWED_EVENTS = {.write_record = flawed_event_write, .longest = 560};
+const struct content BAD_EVENTS = {.write_record = bad_event_write, .longest = 560};
 const struct content EVENT_ARRAY = {.write_record = element_write, .longest = 560, .ends = "[]"};
 const struct content EVENTS = {.write_record = event_write, .longest = 560};
 const struct content MIXED_QUOTE_EVENTS = {.write_record = mixed_quote_event_write, .longest = 560};

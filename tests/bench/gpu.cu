@@ -1,7 +1,12 @@
 // The GPU's limits, and CUB's own way to find line starts as a baseline.
 #include <thrust/iterator/counting_iterator.h>
+#include <unistd.h>
 
+#include <atomic>
+#include <chrono>
 #include <cub/device/device_select.cuh>
+#include <thread>
+#include <vector>
 
 #include "tests/bench/gpu.h"
 
@@ -83,6 +88,35 @@ bool time_upload(const gpu_trial &trial, void *target, struct failure *failure) 
   return ok;
 }
 
+// One thread's means to read a piece of a file while the last one travels.
+struct uploader {
+  static constexpr size_t PIECE = 1 << 20;  // the fastest of the sizes from 128K to 4M
+  scoped_memory target{PIECE};
+  void *pinned[2] = {};
+  cudaStream_t streams[2] = {};
+
+  uploader() {
+    for (void *&memory : pinned) cudaMallocHost(&memory, PIECE);
+    for (cudaStream_t &stream : streams) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  }
+  ~uploader() {
+    for (void *memory : pinned) cudaFreeHost(memory);
+    for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
+  }
+
+  void run(int fd, std::atomic<size_t> &next, std::atomic<size_t> &sent) {
+    for (int turn = 0;; turn ^= 1) {
+      cudaStreamSynchronize(streams[turn]);
+      ssize_t size = pread(fd, pinned[turn], PIECE, static_cast<off_t>(next.fetch_add(PIECE)));
+      if (size <= 0) break;
+      cudaError_t error =
+          cudaMemcpyAsync(target.pointer, pinned[turn], size, cudaMemcpyDefault, streams[turn]);
+      if (error == cudaSuccess) sent += size;
+    }
+    for (cudaStream_t stream : streams) cudaStreamSynchronize(stream);
+  }
+};
+
 }  // namespace
 
 const char *gpu_name(void) {
@@ -113,6 +147,23 @@ bool gpu_time_limit(enum gpu_limit limit, struct gpu_trial trial, struct failure
   return time_runs(trial, failure, [&] {
     read_all<<<blocks, THREADS>>>(input.as<uint4>(), count, output.as<unsigned>());
   });
+}
+
+bool gpu_time_file(int fd, struct gpu_trial trial, struct failure *failure) {
+  std::vector<uploader> uploaders(std::thread::hardware_concurrency());
+  if (!no_error(failure)) return false;
+  for (int i = 0; i <= trial.repeats; i++) {
+    std::atomic<size_t> next = 0, sent = 0;
+    std::vector<std::thread> threads;
+    threads.reserve(uploaders.size());
+    auto start = std::chrono::steady_clock::now();
+    for (uploader &one : uploaders) threads.emplace_back([&] { one.run(fd, next, sent); });
+    for (std::thread &thread : threads) thread.join();
+    std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    trial.seconds[i] = taken.count();
+    if (sent != trial.size) return fail(failure, FAILURE_IO, "the file did not reach the GPU");
+  }
+  return true;
 }
 
 bool gpu_time_select(struct gpu_trial trial, uint64_t *starts, size_t count,

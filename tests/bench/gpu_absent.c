@@ -14,6 +14,11 @@ bool gpu_time_limit(enum gpu_limit limit, struct gpu_trial trial, struct failure
   return fail(failure, FAILURE_UNAVAILABLE, "this build has no CUDA");
 }
 
+bool gpu_time_file(int fd, struct gpu_trial trial, struct failure *failure) {
+  (void)fd, (void)trial;
+  return fail(failure, FAILURE_UNAVAILABLE, "this build has no CUDA");
+}
+
 bool gpu_time_select(struct gpu_trial trial, uint64_t *starts, size_t count,
                      struct failure *failure) {
   (void)trial, (void)starts, (void)count;

@@ -26,6 +26,7 @@ struct content {
 
 extern const struct content LINES_100, LINES_16, CRLF_100, WORD_100;
 extern const struct content CSV, LOGS, NOISE;
+extern const struct content ONLY_LINE_ENDS, NO_LINE_ENDS, ONLY_QUOTES, BAD_EVENTS;
 extern const struct content EVENTS, MIXED_QUOTE_EVENTS, FLAWED_EVENTS, EVENT_ARRAY;
 
 struct input {

@@ -143,6 +143,18 @@ bool limit_pread(struct bench *bench, const struct row *row, struct result *resu
   return true;
 }
 
+bool limit_upload(struct bench *bench, const struct row *row, struct result *result,
+                  struct failure *failure) {
+  if (!gpu_name()) return result_skip(result, "no GPU");
+  const struct input *file = bench_file(bench, row->job->content, failure);
+  if (!file) return false;
+  double seconds[MAX_REPEATS + 1];
+  struct gpu_trial trial = {NULL, file->size, bench->settings.repeats, seconds};
+  if (!gpu_time_file(file->fd, trial, failure)) return false;
+  result->value = median_rate(file->size, seconds, trial.repeats);
+  return true;
+}
+
 // Two runs are enough: each takes about a second.
 bool limit_inflate(struct bench *bench, const struct row *row, struct result *result,
                    struct failure *failure) {

@@ -8,6 +8,11 @@
 #include "tests/bench/report.h"
 #include "tests/bench/settings.h"
 
+static const char *const GROUPS[] = {[GROUP_RESIDENT] = "resident",
+                                     [GROUP_SOCKET] = "socket",
+                                     [GROUP_CLIFFS] = "cliffs",
+                                     [GROUP_PEERS] = "peers"};
+
 struct row_state {
   bool chosen;
   double value;  // 0 unless the row ran and was right
@@ -30,8 +35,7 @@ static double state_value(struct row_state *states, const char *name) {
 static void pattern_choose(struct row_state *states, const char *pattern) {
   bool found = false;
   for (size_t i = 0; i < ROW_COUNT; i++) {
-    const char *group = ROWS[i].group == GROUP_RESIDENT ? "resident" : "socket";
-    if (strcmp(pattern, group) != 0 && fnmatch(pattern, ROWS[i].name, 0) != 0) continue;
+    if (fnmatch(pattern, GROUPS[ROWS[i].group], 0) && fnmatch(pattern, ROWS[i].name, 0)) continue;
     found = states[i].chosen = true;
     struct row_state *limit = state_find(states, ROWS[i].limit);
     struct row_state *other = state_find(states, ROWS[i].relative_to);
@@ -45,7 +49,7 @@ static bool row_run(struct bench *bench, struct row_state *states, size_t i, FIL
   const struct row *row = &ROWS[i];
   struct line line = {.row = row, .result.traffic = 1, .limit = state_value(states, row->limit)};
   // The resident rows' targets are for the GPU.
-  if (row->group == GROUP_SOCKET || bench->settings.on_gpu) {
+  if (row->group != GROUP_RESIDENT || bench->settings.on_gpu) {
     double scale = row->relative_to ? state_value(states, row->relative_to) : 1;
     line.must = row->must * scale;
     line.goal = row->goal * scale;

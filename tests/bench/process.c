@@ -50,6 +50,10 @@ bool fail_as_client(struct failure *failure, const struct cleave_error *error) {
   return fail(failure, FAILURE_IO, "%s", error->message);
 }
 
+const char *daemon_socket(const struct daemon *daemon) {
+  return daemon->socket;
+}
+
 struct cleave_client *daemon_connect(const struct daemon *daemon, struct failure *failure) {
   struct cleave_error error;
   struct cleave_client *client = cleave_connect(daemon->socket, &error);

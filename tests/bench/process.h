@@ -11,6 +11,7 @@ bool process_run(char *const *arguments, int input, char *printed, size_t room,
 bool daemon_prepare(struct bench *bench, struct failure *failure);
 void daemon_stop(struct daemon *daemon);
 
+const char *daemon_socket(const struct daemon *daemon);
 struct cleave_client *daemon_connect(const struct daemon *daemon, struct failure *failure);
 
 // Its peak on the host, and what it now holds on the GPU. Both include its CUDA context.

@@ -25,6 +25,12 @@ static void delimited_starts(struct pass *pass) {
 
 const struct reference DELIMITED_STARTS = {.run = delimited_starts};
 
+static void one_start(struct pass *pass) {
+  if (pass->block.position == 0) *pass->marks++ = 0;
+}
+
+const struct reference ONE_START = {.run = one_start};
+
 static void stripped_records(struct pass *pass) {
   const char *delimiter = pass->content->delimiter;
   for (size_t at = 0; at < pass->block.size;) {

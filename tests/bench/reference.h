@@ -23,7 +23,7 @@ struct reference {
 
 extern const struct reference DELIMITED_STARTS, STRIPPED_RECORDS, CSV_STARTS, LOG_STARTS;
 extern const struct reference JSON_BRACKETS, JSONL_QUOTES, JSONL_MINIFY, JSONL_TOKENS;
-extern const struct reference ELEMENT_STARTS, FLAWED_LINES;
+extern const struct reference ELEMENT_STARTS, FLAWED_LINES, ONE_START;
 
 struct answer reference_answer(const struct reference *reference, const struct input *input);
 

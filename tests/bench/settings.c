@@ -13,7 +13,8 @@ static const char HELP[] =
     "Usage: bench [FLAGS] [-- DAEMON FLAGS]\n"
     "Measures Cleave beside the machine's limits, and checks every result.\n"
     "\n"
-    "  --rows LIST        names or patterns with commas between, or 'resident' or 'socket' (all)\n"
+    "  --rows LIST        names, patterns or groups, with commas between. The groups are resident,\n"
+    "                     socket, cliffs and peers (resident,socket)\n"
     "  --size SIZE        of the resident rows' input (1G)\n"
     "  --file-size SIZE   of the cached file (8G)\n"
     "  --repeats N        timed runs after the warm-up (5)\n"
@@ -24,6 +25,7 @@ static const char HELP[] =
     "  --tsv FILE         also write the rows there\n"
     "  --daemon PATH      (daemon/cleaved)\n"
     "  --command PATH     (client/cleave)\n"
+    "  --python PATH      for the peers and the Python client (python3)\n"
     "\n"
     "'percent' is the share of its limit that a row reaches; resident rows count their output "
     "too.\n"
@@ -41,6 +43,7 @@ static const struct option FLAGS[] = {
     {"tsv", required_argument, NULL, 't'},
     {"daemon", required_argument, NULL, 'D'},
     {"command", required_argument, NULL, 'C'},
+    {"python", required_argument, NULL, 'P'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -75,12 +78,13 @@ static void engine_parse(const char *name, struct settings *settings) {
 }
 
 struct settings settings_parse(int count, char **arguments) {
-  struct settings settings = {.rows = "*",
+  struct settings settings = {.rows = "resident,socket",
                               .size = (size_t)1 << 30,
                               .file_size = (size_t)8 << 30,
                               .repeats = 5,
                               .daemon = "daemon/cleaved",
-                              .command = "client/cleave"};
+                              .command = "client/cleave",
+                              .python = "python3"};
   const char *engine = NULL;
   for (int flag; (flag = getopt_long(count, arguments, "+h", FLAGS, NULL)) != -1;) {
     switch (flag) {
@@ -113,6 +117,9 @@ struct settings settings_parse(int count, char **arguments) {
         break;
       case 'C':
         settings.command = optarg;
+        break;
+      case 'P':
+        settings.python = optarg;
         break;
       case 'h':
         fputs(HELP, stdout);

@@ -4,9 +4,9 @@ import gc
 
 import numpy as np
 import pytest
-from samples import csv_rows, offsets_of
 
 import cleave
+from samples import csv_rows, offsets_of
 
 ROWS = csv_rows(200000)
 TEXT = b"".join(ROWS)

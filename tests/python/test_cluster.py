@@ -6,9 +6,9 @@ import signal
 
 import pandas as pd
 import pytest
-from samples import csv_rows
 
 import cleave
+from samples import csv_rows
 
 distributed = pytest.importorskip("distributed")
 

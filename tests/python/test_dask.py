@@ -5,9 +5,9 @@ import json
 
 import pandas as pd
 import pytest
-from samples import csv_rows
 
 import cleave
+from samples import csv_rows
 
 dask = pytest.importorskip("dask")
 

@@ -5,9 +5,9 @@ import pickle
 import numpy as np
 import pyarrow as pa
 import pytest
-from samples import csv_rows, offsets_of
 
 import cleave
+from samples import csv_rows, offsets_of
 
 ROWS = csv_rows(20000)
 TEXT = b"".join(ROWS)

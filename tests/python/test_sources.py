@@ -7,9 +7,9 @@ import subprocess
 
 import numpy as np
 import pytest
-from samples import csv_rows
 
 import cleave
+from samples import csv_rows
 
 ROWS = csv_rows(30000)
 TEXT = b"".join(ROWS)

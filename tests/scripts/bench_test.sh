@@ -3,5 +3,5 @@
 set -euo pipefail
 source tests/scripts/totals.sh
 
-check "the benchmark" tests/bench/bench --size 2M --file-size 2M --repeats 1
+check "the benchmark" tests/bench/bench --rows resident,socket,cliffs --size 2M --file-size 2M --repeats 1
 finish

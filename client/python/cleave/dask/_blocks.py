@@ -116,7 +116,8 @@ def _version_of(status: os.stat_result) -> tuple[int, int]:
 def _expand(paths: Paths) -> list[str]:
     """Absolute, since a worker has a working directory of its own."""
     found: list[str] = []
-    for path in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = os.fspath(given)
         if "://" in path:
             raise UsageError(f"{path}: cleave.dask reads mounted file systems, not URLs")
         matches = [] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))
