@@ -45,7 +45,7 @@ def duckdb_count(duckdb):
     dialect = "auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"'"
     duckdb.sql("set enable_progress_bar = false")
     query = f"select count(*) from read_csv('{PATH}', {dialect}, columns = {columns})"
-    return duckdb.sql(query).fetchone()[0]
+    return duckdb.sql(query).fetchall()[0][0]
 
 
 # A peer takes seconds on a warm file, so one run is enough.
