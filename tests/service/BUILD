@@ -10,6 +10,8 @@ LIBC_CALLS = """
     realloc reallocarray recvmsg rename sendmsg socket write
 """
 
+LANE_CALLS = "lane_count lane_emit lane_load lane_summarize"
+
 CUDA_CALLS = """
     cudaFreeAsync cudaFreeHost cudaFuncSetAttribute cudaGetDriverEntryPointByVersion cudaGetLastError
     cudaHostAlloc cudaHostRegister cudaHostUnregister cudaMallocAsync cudaMemcpyAsync cudaMemsetAsync
@@ -43,15 +45,17 @@ cc_binary(
     name = "faulty_cleaved",
     testonly = True,
     srcs = [
+        "inject/engine.c",
         "inject/libuv.c",
         "//daemon:main.c",
     ] + if_cuda(["inject/cuda.c"]),
-    linkopts = if_cuda(["-Wl,--wrap=" + name for name in CUDA_CALLS.replace("\n", " ").split(" ") if name]),
+    linkopts = ["-Wl,--wrap=" + name for name in LANE_CALLS.split(" ")] + if_cuda(["-Wl,--wrap=" + name for name in CUDA_CALLS.replace("\n", " ").split(" ") if name]),
     deps = [
         ":inject",
         ":plan",
         "//daemon/server",
         "//deploy/bazel:libuv",
+        "//kernels:engine",
     ],
 )
 
