@@ -205,7 +205,8 @@ static void task_start_early(struct job *job, struct task *task) {
 }
 
 void sweep_note_summary(struct job *job, struct task *task) {
-  if (job->sweep.mode == SWEEP_SUMMARY) return;
+  // A task that failed has left with the cursor, so the one behind it has none in front.
+  if (job->sweep.mode == SWEEP_SUMMARY || job->sweep.halted) return;
   if (job->sweep.cursor_at == task) sweep_pass_cursor(job);
   task_start_early(job, task);
   task_start_early(job, TAILQ_NEXT(task, link));
