@@ -1,0 +1,91 @@
+"""What programs and stored files of earlier releases rely on. Never edit a file in released/."""
+
+import json
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+import cleave
+import interfaces
+
+RELEASES = sorted(Path(__file__).with_name("released").glob("*.json"))
+
+# By the reply's kind, the fields that may differ: the software's name, the wording, the time.
+FREE_FIELDS = {2: {3}, 5: {2, 9}}
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
+def release(request):
+    return json.loads(request.param.read_text())
+
+
+def test_all_that_is_exported_now_is_recorded(prefix):
+    recorded = {name for path in RELEASES for name in json.loads(path.read_text())["symbols"]}
+    assert set(interfaces.symbols(prefix)) == recorded
+
+
+def test_structs_and_constants_keep_their_values(prefix, release):
+    assert interfaces.c_values(prefix, list(release["c"])) == release["c"]
+
+
+def test_flags_and_python_names_remain(prefix, release):
+    assert set(release["flags"]) <= set(interfaces.flags(prefix))
+    assert set(release["python"]) <= set(interfaces.python_names())
+
+
+def fields_of(message):
+    """A protobuf message's values by field number. These messages hold only varints and bytes."""
+    data, fields = iter(message), {}
+
+    def varint(byte):
+        return byte if byte < 128 else byte - 128 + (varint(next(data)) << 7)
+
+    for byte in data:
+        tag, value = varint(byte), varint(next(data))
+        if tag & 7 == 2:
+            value = bytes(next(data) for _ in range(value))
+        fields.setdefault(tag >> 3, []).append(value)
+    return fields
+
+
+def test_recorded_requests_get_the_recorded_replies(release):
+    for conversation in release["conversations"]:
+        with socket.socket(socket.AF_UNIX) as daemon:
+            daemon.connect(os.environ["CLEAVE_SOCKET"])
+            daemon.sendall(bytes.fromhex("".join(conversation["requests"])))
+            for recorded in conversation["replies"]:
+                old = fields_of(bytes.fromhex(recorded)[8:])
+                new = fields_of(interfaces.frame_from(daemon)[8:])
+                assert (new.keys(), new.get(1)) == (old.keys(), old.get(1))
+                kind = max(old)
+                given = fields_of(new[kind][0])
+                for field, values in fields_of(old[kind][0]).items():
+                    if field not in FREE_FIELDS.get(kind, ()):
+                        assert given[field][: len(values)] == values
+
+
+def test_stored_summaries_combine_with_new_ones(release):
+    for case in release["summaries"]:
+        text, options = case["text"], case["options"]
+        whole = list(cleave.records(text.encode(), **options))
+        for cut, stored in enumerate(case["cuts"], 1):
+            old = [bytes.fromhex(summary) for summary in stored.split()]
+            new = interfaces.summaries_at(text, options, cut)
+            for mix in ([old[0], new[1]], [new[0], old[1]]):
+                ranges = zip(interfaces.halves(text, cut), cleave.combine(mix), strict=False)
+                assert whole == [
+                    record
+                    for span, carry in ranges
+                    for record in cleave.records(text.encode(), range=span, carry=carry, **options)
+                ]
+
+
+def test_stored_carries_continue_their_streams(release):
+    for case in release["carries"]:
+        data, machine = case["text"].encode(), case["machine"]
+        for cut, carry in enumerate(case["cuts"], 1):
+            first = cleave.transduce(data[:cut], machine, more=True)
+            rest = cleave.transduce(data[cut:], machine, carry=bytes.fromhex(carry))
+            assert bytes(first) + bytes(rest) == bytes(cleave.transduce(data, machine))
