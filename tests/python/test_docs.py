@@ -1,0 +1,76 @@
+"""Runs the manual's examples, a page at a time in an empty folder.
+
+A block whose first line is a comment with a file's name is saved as that file. In a `console` block
+each command must print what follows it, and a `pycon` block is a doctest.
+"""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ON_GPU = "<!-- needs a GPU -->\n"
+BLOCK = re.compile(f"^({ON_GPU})?```(\\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def run_console(text):
+    for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
+        given = subprocess.run(
+            ["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        assert given.stdout.rstrip("\n") == expected.rstrip("\n"), command
+
+
+def run_page(page, with_gpu):
+    names = {}
+    for needs_gpu, language, text in BLOCK.findall(page.read_text()):
+        if needs_gpu and not with_gpu:
+            continue
+        if name := re.match(r"(?:#|//) (\w+\.\w+)\n", text):
+            Path(name[1]).write_text(text)
+        elif language == "console":
+            run_console(text)
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(text, names, page.name, None, 0)
+            assert doctest.DocTestRunner().run(example, clear_globs=False).failed == 0
+            names = example.globs
+        else:
+            assert language not in ("c", "python"), f"an example that nothing runs:\n{text}"
+
+
+@pytest.fixture(autouse=True)
+def installed(prefix, tmp_path, monkeypatch):
+    folders = [prefix / "bin", Path(sys.executable).parent, os.environ["PATH"]]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
+    monkeypatch.setenv("CPATH", str(prefix / "include"))
+    for variable in ("LIBRARY_PATH", "LD_LIBRARY_PATH"):
+        monkeypatch.setenv(variable, str(prefix / "lib"), prepend=os.pathsep)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_examples(page):
+    run_page(page, with_gpu=False)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if ON_GPU in page.read_text()], ids=lambda page: page.stem
+)
+def test_examples_on_gpu(page, gpu):
+    run_page(page, with_gpu=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", BLOCK.sub("", page.read_text())):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
