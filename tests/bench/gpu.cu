@@ -90,13 +90,13 @@ bool time_upload(const gpu_trial &trial, void *target, struct failure *failure) 
 
 // One thread's means to read a piece of a file while the last one travels.
 struct uploader {
-  static constexpr size_t PIECE = 1 << 20;  // the fastest of the sizes from 128K to 4M
-  scoped_memory target{PIECE};
+  static constexpr size_t ROOM = 4 << 20;
+  scoped_memory target{ROOM};
   void *pinned[2] = {};
   cudaStream_t streams[2] = {};
 
   uploader() {
-    for (void *&memory : pinned) cudaMallocHost(&memory, PIECE);
+    for (void *&memory : pinned) cudaMallocHost(&memory, ROOM);
     for (cudaStream_t &stream : streams) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
   }
   ~uploader() {
@@ -104,10 +104,10 @@ struct uploader {
     for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
   }
 
-  void run(int fd, std::atomic<size_t> &next, std::atomic<size_t> &sent) {
+  void run(int fd, size_t piece, std::atomic<size_t> &next, std::atomic<size_t> &sent) {
     for (int turn = 0;; turn ^= 1) {
       cudaStreamSynchronize(streams[turn]);
-      ssize_t size = pread(fd, pinned[turn], PIECE, static_cast<off_t>(next.fetch_add(PIECE)));
+      ssize_t size = pread(fd, pinned[turn], piece, static_cast<off_t>(next.fetch_add(piece)));
       if (size <= 0) break;
       cudaError_t error =
           cudaMemcpyAsync(target.pointer, pinned[turn], size, cudaMemcpyDefault, streams[turn]);
@@ -149,7 +149,7 @@ bool gpu_time_limit(enum gpu_limit limit, struct gpu_trial trial, struct failure
   });
 }
 
-bool gpu_time_file(int fd, struct gpu_trial trial, struct failure *failure) {
+bool gpu_time_file(int fd, size_t piece, struct gpu_trial trial, struct failure *failure) {
   std::vector<uploader> uploaders(std::thread::hardware_concurrency());
   if (!no_error(failure)) return false;
   for (int i = 0; i <= trial.repeats; i++) {
@@ -157,7 +157,7 @@ bool gpu_time_file(int fd, struct gpu_trial trial, struct failure *failure) {
     std::vector<std::thread> threads;
     threads.reserve(uploaders.size());
     auto start = std::chrono::steady_clock::now();
-    for (uploader &one : uploaders) threads.emplace_back([&] { one.run(fd, next, sent); });
+    for (uploader &one : uploaders) threads.emplace_back([&] { one.run(fd, piece, next, sent); });
     for (std::thread &thread : threads) thread.join();
     std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     trial.seconds[i] = taken.count();

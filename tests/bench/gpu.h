@@ -28,7 +28,8 @@ enum gpu_limit { GPU_READ, GPU_COPY, GPU_UPLOAD };
 bool gpu_time_limit(enum gpu_limit limit, struct gpu_trial trial, struct failure *failure);
 
 // Reads the file on all cores into pinned memory and uploads it, which any job on it must do.
-bool gpu_time_file(int fd, struct gpu_trial trial, struct failure *failure);
+// A piece is at most 4 MiB.
+bool gpu_time_file(int fd, size_t piece, struct gpu_trial trial, struct failure *failure);
 
 // Finds the `count` line starts with cub::DeviceSelect::If, and copies them to `starts`.
 bool gpu_time_select(struct gpu_trial trial, uint64_t *starts, size_t count,

@@ -14,8 +14,8 @@ bool gpu_time_limit(enum gpu_limit limit, struct gpu_trial trial, struct failure
   return fail(failure, FAILURE_UNAVAILABLE, "this build has no CUDA");
 }
 
-bool gpu_time_file(int fd, struct gpu_trial trial, struct failure *failure) {
-  (void)fd, (void)trial;
+bool gpu_time_file(int fd, size_t piece, struct gpu_trial trial, struct failure *failure) {
+  (void)fd, (void)piece, (void)trial;
   return fail(failure, FAILURE_UNAVAILABLE, "this build has no CUDA");
 }
 

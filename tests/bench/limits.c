@@ -150,8 +150,12 @@ bool limit_upload(struct bench *bench, const struct row *row, struct result *res
   if (!file) return false;
   double seconds[MAX_REPEATS + 1];
   struct gpu_trial trial = {NULL, file->size, bench->settings.repeats, seconds};
-  if (!gpu_time_file(file->fd, trial, failure)) return false;
-  result->value = median_rate(file->size, seconds, trial.repeats);
+  // The best size differs from host to host.
+  for (size_t piece = 1 << 20; piece <= 4 << 20; piece *= 2) {
+    if (!gpu_time_file(file->fd, piece, trial, failure)) return false;
+    double rate = median_rate(file->size, seconds, trial.repeats);
+    if (rate > result->value) result->value = rate;
+  }
   return true;
 }
 
