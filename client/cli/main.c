@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/cli/command.h"
@@ -96,10 +97,21 @@ static bool command_run(struct command *command, struct results *results,
   return done;
 }
 
+static bool command_rejects_into_input(const struct command *command) {
+  struct stat input, rejects;
+  bool is_stdin = command->operand_count == 0 || strcmp(command->operands[0], "-") == 0;
+  return (is_stdin ? fstat(STDIN_FILENO, &input) : stat(command->operands[0], &input)) == 0 &&
+         stat(command->rejects, &rejects) == 0 && S_ISREG(input.st_mode) &&
+         input.st_dev == rejects.st_dev && input.st_ino == rejects.st_ino;
+}
+
 // Neither file gets its name until both are safely written.
 static bool command_write_results(struct command *command, struct results *results,
                                   struct cleave_error *error) {
   struct sink *output = &results->output, *rejects = command->rejects ? &results->rejects : NULL;
+  if (rejects && command_rejects_into_input(command)) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "--rejects would replace the input");
+  }
   if (!sink_open(output, command->output, error)) return false;
   if (rejects && !sink_open(rejects, command->rejects, error)) return false;
   if (!command_run(command, results, error)) {

@@ -18,7 +18,8 @@ static uint64_t *daemon_share(const struct buffer *buffer) {
 
 // Whole pages, so that a great many tiny buffers count for what they cost.
 static uint64_t buffer_footprint(const struct buffer *buffer) {
-  return round_up(larger(buffer->size, 1), (uint64_t)sysconf(_SC_PAGESIZE));
+  uint64_t page = buffer->on_gpu ? 2 * MIB : (uint64_t)sysconf(_SC_PAGESIZE);
+  return round_up(larger(buffer->size, 1), page);
 }
 
 static uint64_t user_limit(const struct buffer *buffer) {
@@ -39,14 +40,21 @@ static bool buffer_find_gpu(struct buffer *buffer, struct tenant *tenant, struct
 }
 
 static bool buffer_charge(struct buffer *buffer, struct failure *failure) {
-  uint64_t limit = user_limit(buffer);
+  uint64_t limit = user_limit(buffer), most = buffer->scheduler->settings->user_buffers;
   scheduler_lock(buffer->scheduler);
   bool fits = buffer->size <= limit && buffer_footprint(buffer) + *user_share(buffer) <= limit;
-  if (fits) {
+  // Each buffer is a mapping, and the kernel allows a process only so many.
+  bool is_one_too_many = buffer->user->buffer_count >= most;
+  if (fits && !is_one_too_many) {
+    buffer->user->buffer_count++;
     *user_share(buffer) += buffer_footprint(buffer);
     *daemon_share(buffer) += buffer_footprint(buffer);
   }
   scheduler_unlock(buffer->scheduler);
+  if (is_one_too_many) {
+    return fail(failure, FAILURE_LIMIT,
+                "this user is at the limit of %" PRIu64 " buffers (cleaved --user-buffers)", most);
+  }
   return fits || fail(failure, FAILURE_LIMIT,
                       "a buffer of %zu bytes puts this user over the limit of %" PRIu64
                       " (cleaved --user-%s-buffers)",
@@ -55,6 +63,7 @@ static bool buffer_charge(struct buffer *buffer, struct failure *failure) {
 
 static void buffer_refund(struct buffer *buffer) {
   scheduler_lock(buffer->scheduler);
+  buffer->user->buffer_count--;
   *user_share(buffer) -= buffer_footprint(buffer);
   *daemon_share(buffer) -= buffer_footprint(buffer);
   scheduler_unlock(buffer->scheduler);

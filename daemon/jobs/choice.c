@@ -1,7 +1,9 @@
 #include "daemon/jobs/choice.h"
 
-// Below this the CPU is done before the GPU's pipeline is full.
-#define GPU_MIN_SIZE (64 * MIB)
+// Below these sizes the CPU is done sooner. On a plain split it is nearly as fast as the link, so the
+// GPU takes long to make up for filling its pipeline.
+#define GPU_MIN_SIZE (32 * MIB)
+#define GPU_MIN_SIZE_FOR_PLAIN_SPLIT (256 * MIB)
 
 // What one worker gets through while the CUDA driver starts.
 #define COLD_GPU_MIN_SIZE_PER_WORKER GIB
@@ -10,10 +12,13 @@
 // the link carries it, and they outrun any decompressor or pipe.
 static bool gpu_is_faster(const struct job *job) {
   const struct head *head = job->head;
-  bool is_search = job->wanted.program->literal.shape != LITERAL_NONE && job->check_count == 0;
+  const struct program *program = job->wanted.program;
+  bool only_splits = job->check_count == 0 && !result_is_transduced(job->order.result);
+  bool is_search = only_splits && program->literal.shape != LITERAL_NONE;
+  bool is_plain = only_splits && program->plane_count == 0 && !program->counts;
   if (!head->seekable || is_search) return false;
   uint64_t size = smaller(head->size, job->order.range_end - job->order.range_begin);
-  if (size < GPU_MIN_SIZE) return false;
+  if (size < (is_plain ? GPU_MIN_SIZE_FOR_PLAIN_SPLIT : GPU_MIN_SIZE)) return false;
   return gpus_survey(job->scheduler->gpus).ready > 0 ||
          size / job->scheduler->settings->workers >= COLD_GPU_MIN_SIZE_PER_WORKER;
 }

@@ -5,6 +5,7 @@
 
 #include "daemon/jobs/share.h"
 #include "daemon/jobs/stages.h"
+#include "daemon/jobs/window_share.h"
 
 // The loop thread runs a job this small in less time than it takes to wake a worker.
 #define LOOP_MAX_SIZE (8 * KIB)
@@ -25,6 +26,12 @@ static bool job_can_run(const struct job *job) {
 
 void job_review(struct job *job) {
   turn_want(&job->work.turn, !job->on_loop && job_can_run(job));
+}
+
+void job_end_starving(struct job *job) {
+  job->feedings++;
+  job->starved = false;
+  job_review(job);
 }
 
 void job_post(struct job *job, unsigned news, unsigned urgency) {
@@ -120,9 +127,11 @@ static void job_close(struct job *job) {
   scheduler_lock(job->scheduler);
 
   job->scheduler->budget.used -= job->charged;
+  struct user *user = job->work.tenant->user;
+  user->submitted -= job->submitted_size;
+  window_share_give_back(job);
   job_count_in_totals(job);
   if (job->admitted) {
-    struct user *user = job->work.tenant->user;
     user->running--;
     job->scheduler->totals.running--;
     user_admit(job->scheduler, user);
@@ -224,6 +233,7 @@ static struct job *job_create(struct tenant *tenant, const struct submission *su
   job->submitted_at = job->progress_at = clock_now();
   job->stage = stage_open;
   job->outcome.error_position = NO_POSITION;
+  job->checking.user_held = &tenant->user->records;
   job->letter.read = job_read_letter;
   STAILQ_INIT(&job->outbox);
   sweep_init(&job->sweep);
@@ -252,6 +262,12 @@ static bool job_enqueue(struct job *job, struct failure *failure) {
                 "this user is at the limit of %" PRIu64 " queued jobs (cleaved --user-queued)",
                 user->queued);
   }
+  uint64_t size = job->submission.data.size + job->submission.options.machine.size;
+  if (user->submitted > 0 && user->submitted + size > job->scheduler->budget.limit / 2) {
+    return fail(failure, FAILURE_LIMIT,
+                "this user's waiting jobs hold half of the daemon's memory (cleaved --memory)");
+  }
+  user->submitted += job->submitted_size = size;
   TAILQ_INSERT_TAIL(&user->queue, job, queue_link);
   user->queued++;
   job->scheduler->totals.queued++;
@@ -271,6 +287,8 @@ struct job *job_submit(struct tenant *tenant, const struct submission *submissio
   struct failure *failure = &job->outcome.failure;
   bool valid =
       options_check(&job->submission.options, job->scheduler->settings, &job->order, failure);
+  job->order.source.take_window = window_share_take;
+  job->order.source.context = job;
 
   scheduler_lock(job->scheduler);
   if (!valid || !job_enqueue(job, failure)) {
@@ -303,9 +321,7 @@ bool job_fed(struct job *job, uint64_t written, bool ended) {
   if (valid) {
     feed->written = written;
     feed->ended = ended;
-    job->feedings++;
-    job->starved = false;
-    job_review(job);
+    job_end_starving(job);
   }
   scheduler_unlock(job->scheduler);
   return valid;

@@ -1,6 +1,7 @@
 #include "daemon/jobs/options.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +56,22 @@ static bool refuse(struct failure *failure, const char *message) {
   return fail(failure, FAILURE_USAGE, "%s", message);
 }
 
+static void refuse_format(const char *name, struct failure *failure) {
+  char names[128] = "";
+  for (size_t i = 0, size = 0; format_at(i) && size < sizeof names; i++) {
+    size += snprintf(names + size, sizeof names - size, i ? ", %s" : "%s", format_at(i)->name);
+  }
+  fail(failure, FAILURE_USAGE, "--format: no format is named '%.64s'; there are %s", name, names);
+}
+
+// What a user who gave an option of that trait most likely meant.
+static const char *relevance_hint(uint32_t trait, const struct entry *entry) {
+  if (trait == TRAIT_DELIMITER && (entry->traits & TRAIT_CSV)) return ": fields end at --separator";
+  if (!(entry->traits & TRAIT_DELIMITER)) return "";
+  if (trait == TRAIT_CSV) return ": give --format csv";
+  return trait == TRAIT_LINE_GROUPS ? ": give --format lines" : "";
+}
+
 // Settles what runs, and gives its entry. A machine file takes none of the formats' options.
 static const struct entry *check_subject(const struct options *options,
                                          const struct settings *settings, struct recipe *recipe,
@@ -75,7 +92,7 @@ static const struct entry *check_subject(const struct options *options,
     recipe->builtin = as_name(options->builtin);
     entry = builtin_find(recipe->builtin);
     if (!entry) {
-      fail(failure, FAILURE_USAGE, "--machine: no built-in machine is named '%.64s'",
+      fail(failure, FAILURE_USAGE, "no built-in machine is named '%.64s': see cleave machine list",
            recipe->builtin);
     } else if (!transduces) {
       fail(failure, FAILURE_USAGE, "--machine %s makes no cuts: use it with transduce",
@@ -87,8 +104,7 @@ static const struct entry *check_subject(const struct options *options,
   } else {
     recipe->format = options->format.data ? as_name(options->format) : "delimited";
     entry = format_find(recipe->format);
-    if (!entry)
-      fail(failure, FAILURE_USAGE, "--format: no format is named '%.64s'", recipe->format);
+    if (!entry) refuse_format(recipe->format, failure);
   }
   return entry;
 }
@@ -118,8 +134,8 @@ static bool check_relevance(const struct options *options, const struct entry *e
   for (size_t i = 0; i < sizeof uses / sizeof uses[0]; i++) {
     if (!uses[i].given || (entry->traits & uses[i].trait)) continue;
     bool is_format = !options->builtin.data && !options->machine.data;
-    return fail(failure, FAILURE_USAGE, "%s does not go with %s%s", uses[i].flag,
-                is_format ? "--format " : "", entry->name);
+    return fail(failure, FAILURE_USAGE, "%s does not go with %s%s%s", uses[i].flag,
+                is_format ? "--format " : "", entry->name, relevance_hint(uses[i].trait, entry));
   }
   return true;
 }
@@ -255,6 +271,7 @@ static bool check_source(const struct options *options, const struct settings *s
       .virtual_begin = options->virtual_begin.value,
       .virtual_end = number_or(options->virtual_end, UINT64_MAX),
       .max_zstd_window = settings->max_zstd_window,
+      .is_piece = options->more,
       .traits = traits,
       .skip_lines = options->skip_lines.value,
       .header = options->header,

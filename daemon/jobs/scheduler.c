@@ -103,13 +103,28 @@ static void scheduler_await_work(struct scheduler *scheduler) {
   }
 }
 
-// There is one worker more than a user may occupy, so one user's stuck reads never stop another.
+// There are more workers than a user may occupy, so one user's stuck reads never stop another.
 static void worker_take_turn(struct worker *worker, struct work *work) {
   struct user *user = work->tenant->user;
-  if (++user->busy_workers == worker->scheduler->settings->workers) turn_hold(&user->turn, true);
+  uint64_t usual = worker->scheduler->settings->workers;
+  if (++user->busy_workers >= usual + user->is_stuck) turn_hold(&user->turn, true);
   work->run(work, worker);
-  user->busy_workers--;
+  user->has_moved = true;
+  if (--user->busy_workers < usual) user->is_stuck = false;
   turn_hold(&user->turn, false);
+}
+
+// One job whose file hangs can take all of its user's usual workers, but no more than those.
+void scheduler_help_stuck_users(struct scheduler *scheduler) {
+  scheduler_lock(scheduler);
+  for (struct user *user = scheduler->users; user; user = user->next) {
+    if (!user->has_moved && user->busy_workers == scheduler->settings->workers) {
+      user->is_stuck = true;
+      turn_hold(&user->turn, false);
+    }
+    user->has_moved = false;
+  }
+  scheduler_unlock(scheduler);
 }
 
 static void *worker_main(void *argument) {
@@ -131,7 +146,7 @@ static void *worker_main(void *argument) {
 }
 
 static bool scheduler_start(struct scheduler *scheduler, struct failure *failure) {
-  size_t count = scheduler->settings->workers + 1;
+  size_t count = scheduler->settings->workers + 2;
   scheduler->cpu = engine_open_cpu(CPU_BEST, failure);
   if (!scheduler->cpu) return false;
   scheduler->gpus = gpus_create(scheduler->settings);

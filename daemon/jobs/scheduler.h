@@ -111,6 +111,9 @@ void scheduler_lock(struct scheduler *scheduler);
 // Also wakes a worker, or the loop thread, if there is something for one.
 void scheduler_unlock(struct scheduler *scheduler);
 
+// For each tick.
+void scheduler_help_stuck_users(struct scheduler *scheduler);
+
 void work_init(struct work *work, struct tenant *tenant,
                void (*run)(struct work *work, struct worker *worker));
 

@@ -23,7 +23,7 @@ struct settings {
   uint64_t memory, ring_size, feed_size;
 
   uint64_t max_frame, max_machine, max_zstd_window;
-  uint64_t user_connections, user_running, user_queued;
+  uint64_t user_connections, user_running, user_queued, user_buffers;
   uint64_t user_host_buffers, user_gpu_buffers;          // the last is 0 for half of a card
   uint64_t hello_timeout, frame_timeout, drain_timeout;  // in milliseconds
 };

@@ -70,12 +70,13 @@ struct job {
 
   // Guarded by the scheduler's lock.
   enum job_phase phase;
-  TAILQ_ENTRY(job) queue_link;
-  bool admitted;
+  TAILQ_ENTRY(job) queue_link;  // for admission, and later for a window
+  bool admitted, awaits_window;
+  uint64_t window_size, submitted_size;  // what it has of its user's shares
   bool busy;     // in a stage or a claim: a call on the source, which must not overlap another
   bool on_loop;  // the loop thread is running it
   bool starved;
-  uint64_t feedings;  // how often the client has fed it
+  uint64_t feedings;  // how often something has come that it may starve for
   uint64_t credited;
   uint64_t charged;      // to the budget, for the source and the feed
   enum ending stopping;  // not ENDED_WELL once it has been told to stop
@@ -99,6 +100,9 @@ size_t job_list_runnables(struct job *job, struct runnable *list[JOB_MAX_RUNNABL
 
 // With the lock held, after any change that bears on whether the job can use a worker.
 void job_review(struct job *job);
+
+// With the lock held: the job's source may be able to go on.
+void job_end_starving(struct job *job);
 
 // With the lock held.
 void job_post(struct job *job, unsigned news, unsigned urgency);

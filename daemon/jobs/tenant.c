@@ -16,6 +16,7 @@ static struct user *user_find_or_add(struct scheduler *scheduler, uid_t uid) {
   user->uid = uid;
   turn_init(&user->turn, &scheduler->root);
   TAILQ_INIT(&user->queue);
+  TAILQ_INIT(&user->window_queue);
   user->next = scheduler->users;
   scheduler->users = user;
   return user;

@@ -16,9 +16,17 @@ struct user {
   uid_t uid;
   struct turn turn;
   uint64_t busy_workers, connections;
+  bool has_moved;  // a turn has ended since the last tick
+  bool is_stuck;   // all of its workers are in turns that do not end, so it may have one more
   uint64_t running, queued;  // jobs
-  TAILQ_HEAD(, job) queue;
-  uint64_t host_buffers, gpu_buffers;  // in bytes
+  TAILQ_HEAD(, job) queue, window_queue;
+  uint64_t buffer_count;
+
+  // In bytes.
+  uint64_t host_buffers, gpu_buffers;
+  uint64_t windows;          // see window_share.h
+  uint64_t submitted;        // the inline input and machine files of its jobs
+  _Atomic uint64_t records;  // that are held for their verdict
 };
 
 struct tenant {

@@ -51,6 +51,7 @@ static const struct flag flags[] = {
      ANY},
     {"user-running", FLAG_NUMBER, AT(user_running), "running jobs of one user", 256, 1, ANY},
     {"user-queued", FLAG_NUMBER, AT(user_queued), "queued jobs of one user", 8192, 1, ANY},
+    {"user-buffers", FLAG_NUMBER, AT(user_buffers), "buffers of one user", 4096, 1, ANY},
     {"user-host-buffers", FLAG_SIZE, AT(user_host_buffers), "host buffers of one user", 0, 1, ANY},
     {"user-gpu-buffers", FLAG_SIZE, AT(user_gpu_buffers), "GPU buffers of one user (half a card)",
      0, 1, ANY},

@@ -70,6 +70,7 @@ static void on_tick(uv_timer_t *timer) {
   struct connection *connection;
   LIST_FOREACH(connection, &server->connections, link) connection_trim_ring(connection);
   jobs_admit(scheduler);
+  scheduler_help_stuck_users(scheduler);
   server_settle(server);
   if (server->listener_fd < 0 || server->draining) return;
 

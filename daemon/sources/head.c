@@ -109,7 +109,7 @@ void probe_start(struct probe *probe, const struct source_options *options, stru
   probe->head.fields = options->fields;
 }
 
-enum progress probe_run(struct probe *probe, struct failure *failure) {
+static enum progress probe_run_stages(struct probe *probe, struct failure *failure) {
   int steps = 0;
   while (probe->stage < sizeof stages / sizeof *stages) {
     const struct stage *stage = &stages[probe->stage];
@@ -123,6 +123,18 @@ enum progress probe_run(struct probe *probe, struct failure *failure) {
     }
   }
   return PROGRESS_DONE;
+}
+
+// What the head says must not depend on where a stream is cut into pieces.
+enum progress probe_run(struct probe *probe, struct failure *failure) {
+  const struct window *window = probe->window;
+  enum progress progress = probe_run_stages(probe, failure);
+  bool is_empty = window->position + window->size == 0;
+  if (!probe->options->is_piece || !window->fell_short || is_empty) return progress;
+  return FAIL_STEP(failure, FAILURE_USAGE, "the first piece ends inside the stream's head: %s",
+                   probe->options->traits & TRAIT_CSV
+                       ? "make it over 64 KiB, or give --separator (and with --header, --fields)"
+                       : "make it longer");
 }
 
 void probe_free(struct probe *probe) {

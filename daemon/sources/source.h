@@ -15,7 +15,7 @@
 enum progress {
   PROGRESS_DONE,
   PROGRESS_AGAIN,    // call again, after others have had a turn
-  PROGRESS_STARVED,  // call again when the feed has more
+  PROGRESS_STARVED,  // call again when the feed has more, or there is room for a window
   PROGRESS_FAILED,
 };
 
@@ -25,6 +25,9 @@ struct source_options {
   bool has_virtual_range;
   uint64_t virtual_begin, virtual_end;  // the end is UINT64_MAX if not given
   uint64_t max_zstd_window;
+  // If set, it is asked before a decoder takes a window. While it says no, the source starves.
+  bool (*take_window)(void *context, uint64_t size);
+  void *context;
 
   uint32_t traits;  // of the format or machine: enum trait
   uint64_t skip_lines;
@@ -33,6 +36,7 @@ struct source_options {
   bool count_fields;       // the job needs head->fields, even if a pipe must wait for it
   struct dialect dialect;  // the head chooses the separator if it is NO_BYTE
   uint64_t max_record_size;
+  bool is_piece;  // more input follows in another job, so the head must lie within this
 };
 
 // What the start of the input says. It is the same for every range, and lives as long as its

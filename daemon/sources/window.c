@@ -32,6 +32,7 @@ enum progress window_read_past(struct window *window, uint8_t *to, size_t room, 
 }
 
 enum progress window_need(struct window *window, size_t wanted, struct failure *failure) {
+  window->fell_short |= window->ended && window->size < wanted;
   if (window->size >= wanted || window->ended) return PROGRESS_DONE;
   window->stride = larger(READER_LEAST_ROOM, smaller(2 * window->stride, READER_STEP));
   size_t room = larger(window->stride, wanted - window->size);
@@ -41,6 +42,7 @@ enum progress window_need(struct window *window, size_t wanted, struct failure *
   enum progress progress = window_read_past(window, window->data + window->size, room, &got);
   window->size += got;
   if (window->size >= wanted) return PROGRESS_DONE;
+  window->fell_short = window->ended;
   if (progress == PROGRESS_FAILED) *failure = window->failure;
   return progress;
 }

@@ -13,6 +13,7 @@ struct window {
   uint64_t position;  // of data[0]
 
   bool ended;              // the reader has no more
+  bool fell_short;         // more has been asked for than there is
   struct failure failure;  // what stopped the reader, if its kind is set
 
   uint8_t *memory;

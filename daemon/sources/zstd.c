@@ -3,6 +3,7 @@
 // A call of the library that fails does not say what it wrote. So each call here either takes
 // input or gives output, and the bytes in front of a fault are the same whatever the room.
 #include <inttypes.h>
+#define ZSTD_STATIC_LINKING_ONLY  // for ZSTD_getFrameHeader
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -16,12 +17,29 @@ struct zstd {
   struct reader reader;
   struct plain_reader plain;
   struct window input;
+  const struct source_options *options;
   ZSTD_DCtx *context;
   int window_log;
   bool in_frame;
   bool may_have_output;
   uint64_t frame_offset;
 };
+
+// A header that is cut off, damaged or over the limit is left for the decoder to report.
+static enum progress zstd_await_window(struct zstd *zstd, struct failure *failure) {
+  struct window *input = &zstd->input;
+  const struct source_options *options = zstd->options;
+  ZSTD_frameHeader header;
+  size_t wanted;
+  while ((wanted = ZSTD_getFrameHeader(&header, input->data, input->size)) != 0) {
+    if (ZSTD_isError(wanted)) return PROGRESS_DONE;
+    enum progress progress = window_need(input, wanted, failure);
+    if (progress != PROGRESS_DONE || input->size < wanted) return progress;
+  }
+  if (!options->take_window || header.windowSize > 1ULL << zstd->window_log) return PROGRESS_DONE;
+  uint64_t size = smaller(header.windowSize, header.frameContentSize);
+  return options->take_window(options->context, size) ? PROGRESS_DONE : PROGRESS_STARVED;
+}
 
 // Leaves `in_frame` unset at the end of the input.
 static enum progress zstd_begin_frame(struct zstd *zstd, struct failure *failure) {
@@ -34,6 +52,8 @@ static enum progress zstd_begin_frame(struct zstd *zstd, struct failure *failure
                      "trailing junk after the zstd stream, at compressed byte %" PRIu64,
                      input->position);
   }
+  progress = zstd_await_window(zstd, failure);
+  if (progress != PROGRESS_DONE) return progress;
   zstd->in_frame = true;
   zstd->frame_offset = input->position;
   return PROGRESS_DONE;
@@ -139,6 +159,7 @@ struct reader *zstd_open(struct origin *origin, const struct source_options *opt
   if (!zstd) return NULL;
   *zstd = (struct zstd){.reader = {&type},
                         .plain = plain_reader_of(origin),
+                        .options = options,
                         .context = ZSTD_createDCtx(),
                         .window_log = window_log_within(options->max_zstd_window)};
   zstd->input.reader = &zstd->plain.reader;

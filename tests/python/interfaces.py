@@ -29,9 +29,9 @@ SPLITS = [
     ('[{"a":[1]}, "],", 3]', {"format": "json-array"}),
 ]
 TRANSDUCTIONS = [
-    ('{"a": [1, "\\" "]}', "json-tokens"),
-    ('{"a": [1 2, " "]}\n[ ]', "jsonl-minify"),
-    ('a,"b\n"""\r\n,c\n', "csv-to-tsv"),
+    ('{"a": [1, "\\" "]}', {"machine": "json-tokens"}),
+    ('{"a": [1 2, " "]}\n[ ]', {"machine": "jsonl-minify"}),
+    ('a,"b\n"""\r\n,c\n', {"machine": "csv-to-tsv", "separator": ","}),
 ]
 
 
@@ -98,8 +98,8 @@ def halves(text, cut):
     return [(0, cut), (cut, len(text) - cut)]
 
 
-def carry_at(text, machine, cut):
-    return cleave.transduce(text[:cut].encode(), machine, more=True).report.carry
+def carry_at(text, options, cut):
+    return cleave.transduce(text[:cut].encode(), more=True, **options).report.carry
 
 
 def frame_from(connection):
@@ -169,10 +169,10 @@ def record(prefix):
         "carries": [
             {
                 "text": text,
-                "machine": machine,
-                "cuts": [carry_at(text, machine, cut).hex() for cut in range(1, len(text))],
+                "options": options,
+                "cuts": [carry_at(text, options, cut).hex() for cut in range(1, len(text))],
             }
-            for text, machine in TRANSDUCTIONS
+            for text, options in TRANSDUCTIONS
         ],
     }
 

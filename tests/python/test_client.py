@@ -1,6 +1,7 @@
 """Errors, threads, signals, forks and lost daemons."""
 
 import concurrent.futures
+import gc
 import multiprocessing
 import os
 import pickle
@@ -104,3 +105,12 @@ def test_private_daemon():
         assert "json-minify" in client.machines()
     with pytest.raises(cleave.UsageError, match="closed"):
         client.split(b"a")
+
+
+def test_half_read_job_in_a_cycle_of_garbage():
+    cycle = [iter(cleave.stream(b"a\n" * 3_000_000, "records"))]
+    cycle.append(cycle)
+    next(cycle[0])
+    del cycle
+    gc.collect()
+    assert cleave.split(b"a\n", count=True) == 1

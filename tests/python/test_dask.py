@@ -118,3 +118,24 @@ def test_bad_json_fails_or_is_skipped(save):
     assert caught.value.position == 9
     frame = cleave.dask.read_jsonl(path, blocksize=8, invalid="skip")
     assert_same(frame, pd.DataFrame({"n": [1, 4]}))
+
+
+def test_dates_have_one_format_in_all_blocks(save):
+    path = save(b"a,b\n13/02/2024,2\n01/02/2024,1\n03/02/2024,3\n")
+    with pytest.raises(cleave.InputError, match="date_format"):
+        cleave.dask.read_csv(path, blocksize=8, pandas={"parse_dates": ["a"]})
+    options = {"parse_dates": ["a"], "date_format": "%d/%m/%Y"}
+    frame = cleave.dask.read_csv(path, blocksize=8, pandas=options)
+    assert_same(frame, pd.read_csv(path, **options))
+
+
+def test_names_mean_that_there_is_no_header(save):
+    path = save(b"1,2\n3,4\n")
+    frame = cleave.dask.read_csv(path, blocksize=3, pandas={"names": ["x", "y"]})
+    assert_same(frame, pd.read_csv(path, names=["x", "y"]))
+
+
+@pytest.mark.parametrize("options", [{"header": 0}, {"empty": "keep"}, {"dtype": str}])
+def test_options_that_would_be_misread_are_refused(save, options):
+    with pytest.raises(cleave.UsageError, match=next(iter(options))):
+        cleave.dask.read_csv(save(b"a,b\n1,2\n"), **options)

@@ -84,8 +84,8 @@ def test_stored_summaries_combine_with_new_ones(release):
 
 def test_stored_carries_continue_their_streams(release):
     for case in release["carries"]:
-        data, machine = case["text"].encode(), case["machine"]
+        data, options = case["text"].encode(), case["options"]
         for cut, carry in enumerate(case["cuts"], 1):
-            first = cleave.transduce(data[:cut], machine, more=True)
-            rest = cleave.transduce(data[cut:], machine, carry=bytes.fromhex(carry))
-            assert bytes(first) + bytes(rest) == bytes(cleave.transduce(data, machine))
+            first = cleave.transduce(data[:cut], more=True, **options)
+            rest = cleave.transduce(data[cut:], carry=bytes.fromhex(carry), **options)
+            assert bytes(first) + bytes(rest) == bytes(cleave.transduce(data, **options))

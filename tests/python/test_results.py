@@ -121,3 +121,18 @@ def test_read_text_as_in_cudf():
     assert read(byte_range=[1, 3]) == ["b::"]
     with pytest.raises(cleave.InputError, match="row 1"):
         cleave.read_text(b"a\n\xff", delimiter="\n")
+
+
+@pytest.mark.parametrize(
+    ("piece", "options"),
+    [
+        (b"\xef\xbb", {"machine": "json-minify"}),
+        (b"nam", {"machine": "csv-to-tsv"}),
+        (b"se", {"machine": "csv-to-tsv", "separator": ","}),
+        (b"tit", {"machine": "csv-to-tsv", "separator": ",", "skip_lines": 1}),
+        (b"a,b", {"machine": "csv-to-tsv", "separator": ",", "header": True, "fields": 2}),
+    ],
+)
+def test_first_piece_must_hold_the_head(piece, options):
+    with pytest.raises(cleave.UsageError, match="first piece"):
+        cleave.transduce(piece, more=True, **options)

@@ -71,3 +71,11 @@ def test_what_is_no_source(path):
         rows_of(path.parent / "none")
     with pytest.raises(TypeError, match="not int"):
         rows_of(3)
+
+
+def test_rejects_never_replace_the_input(prefix, tmp_path):
+    path = tmp_path / "data"
+    path.write_bytes(b"1\n{\n")
+    command = [prefix / "bin/cleave", "check", "--format", "jsonl", "--rejects", path, path]
+    assert subprocess.run(command).returncode == 2
+    assert path.read_bytes() == b"1\n{\n"

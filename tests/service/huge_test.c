@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tests/service/watch.h"
+#include "tests/socket/pack.h"
 
 static const uint64_t HUGE_SIZE = IS_SANITIZED ? GIB / 4 : 50 * UINT64_C(1000000000);
 
@@ -34,18 +35,6 @@ static struct outcome job_watch(int fd, const struct cleave_options *options) {
   outcome.report = *cleave_job_report(job);
   cleave_disconnect(client);
   return outcome;
-}
-
-// One zstd frame of run-length blocks, each of which is four bytes for 128 KiB.
-static int file_of_packed_run(char byte, uint64_t size, int window_log) {
-  enum { BLOCK_SIZE = 128 << 10, RUN_BLOCK = 1 << 1 };
-  struct blob frame = blob_of((uint8_t[]){0x28, 0xb5, 0x2f, 0xfd, 0, (window_log - 10) << 3}, 6);
-  while (size > 0) {
-    uint32_t run = size < BLOCK_SIZE ? size : BLOCK_SIZE;
-    size -= run;
-    blob_add(&frame, &(uint32_t){(uint32_t)byte << 24 | run << 3 | RUN_BLOCK | (size == 0)}, 4);
-  }
-  return file_holding(frame);
 }
 
 static int pipe_of_endless(char byte) {

@@ -8,6 +8,7 @@ void output_add_tests(TCase *tests);
 void fault_add_tests(TCase *tests);
 void crowd_add_tests(TCase *tests);
 void isolation_add_tests(TCase *tests);
+void shares_add_tests(TCase *tests);
 void huge_add_tests(TCase *tests);
 void gpu_trouble_add_tests(TCase *tests);
 
@@ -16,6 +17,7 @@ static const struct topic TOPICS[] = {
     {"lifecycle", NULL, lifecycle_add_tests},
     {"start", NULL, start_add_tests},
     {"output", NULL, output_add_tests},
+    {"shares", NULL, shares_add_tests},
     {"fault-cpu", "fault-cuda", fault_add_tests},
     {"crowd-cpu", "crowd-cuda", crowd_add_tests},
     {"isolation-cpu", "isolation-cuda", isolation_add_tests},

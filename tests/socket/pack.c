@@ -5,7 +5,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "tests/support/test.h"
+#include "tests/socket/outcome.h"
 
 enum { MEMBER_ROOM = 1 << 16, GZIP_WINDOW = 16 + MAX_WBITS };
 
@@ -41,4 +41,15 @@ struct blob blob_pack(struct blob plain, enum packing packing, struct blob *memb
   }
   if (packing == BGZF) add_gzip_member(&packed, "", 0, true);
   return packed;
+}
+
+int file_of_packed_run(char byte, uint64_t size, int window_log) {
+  enum { BLOCK_SIZE = 128 << 10, RUN_BLOCK = 1 << 1 };
+  struct blob frame = blob_of((uint8_t[]){0x28, 0xb5, 0x2f, 0xfd, 0, (window_log - 10) << 3}, 6);
+  while (size > 0) {
+    uint32_t run = size < BLOCK_SIZE ? size : BLOCK_SIZE;
+    size -= run;
+    blob_add(&frame, &(uint32_t){(uint32_t)byte << 24 | run << 3 | RUN_BLOCK | (size == 0)}, 4);
+  }
+  return file_holding(frame);
 }

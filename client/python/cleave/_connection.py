@@ -21,21 +21,28 @@ from ._errors import UsageError, checked, exception_for
 from ._library import CError, lib
 
 
-def when_collected(owner: object, function: Callable[..., object], *arguments: object) -> None:
-    # The end of the process closes the connection, and the daemon then frees all.
-    weakref.finalize(owner, function, *arguments).atexit = False
+def when_collected(owner: object, function: Callable[..., object], *arguments: object) -> Any:
+    finalizer = weakref.finalize(owner, function, *arguments)
+    finalizer.atexit = False  # the process's end closes the connection, and the daemon frees all
+    return finalizer
 
 
 class Connection:
     """A C client. Every call on it or its handles is made inside `with connection.lock`."""
 
     def __init__(self, pointer: int) -> None:
-        self.pointer = pointer
+        self._pointer = pointer
         self.jobs: weakref.WeakSet[Any] = weakref.WeakSet()  # the open ones
         self._owner = os.getpid()
         self._lock = threading.RLock()
         self._unclosed: deque[tuple[Callable[[int], None], int, object]] = deque()
-        when_collected(self, lib.cleave_disconnect, pointer)
+        self._closer = when_collected(self, lib.cleave_disconnect, pointer)
+
+    @property
+    def pointer(self) -> int:
+        if not self._closer.alive:
+            raise UsageError("the garbage collector has closed this connection")
+        return self._pointer
 
     @property
     def is_inherited(self) -> bool:
@@ -86,8 +93,18 @@ class Handle:
         needs: object = None,
     ) -> None:
         self.connection = connection
-        self.pointer = pointer
-        when_collected(self, connection.close_soon, close, pointer, needs)
+        self._pointer = pointer
+        self._closer = when_collected(self, connection.close_soon, close, pointer, needs)
+
+    def __bool__(self) -> bool:
+        """In a cycle of garbage it is closed first, and then other finalizers can still reach it."""
+        return bool(self._closer.alive)
+
+    @property
+    def pointer(self) -> int:
+        if not self:
+            raise UsageError("the garbage collector has closed this job or buffer")
+        return self._pointer
 
 
 class _Memory:

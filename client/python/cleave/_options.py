@@ -138,7 +138,8 @@ def options_to_c(options: Mapping[str, object]) -> COptions:
     converted = COptions(struct_size=ctypes.sizeof(COptions))
     for name, value in options.items():
         if name not in _KINDS:
-            near = difflib.get_close_matches(name, _KINDS, n=1, cutoff=0.5)
+            near = [known for known in _KINDS if known.startswith(name)]
+            near += difflib.get_close_matches(name, _KINDS, n=1, cutoff=0.5)
             hint = f": did you mean {near[0]!r}?" if near else ""
             raise TypeError(f"unexpected keyword argument {name!r}{hint}")
         if value is not None:

@@ -91,6 +91,7 @@ static void joint_open(const struct job *job, struct joint *joint, const struct 
 void held_release(struct checking *checking, struct held *held) {
   if (!held->bytes) return;
   checking->held_size -= held->capacity;
+  *checking->user_held -= held->capacity;
   free(held->bytes);
   *held = (struct held){0};
 }
@@ -99,17 +100,19 @@ static bool held_append(struct job *job, struct held *held, const uint8_t *bytes
                         struct failure *failure) {
   if (size == 0) return true;
   uint64_t needed = held->size + size, most = job->scheduler->settings->memory / 2;
-  if (needed > most) {
-    return fail(failure, FAILURE_LIMIT,
-                "the record that starts at byte %" PRIu64
-                " needs over half of the daemon's memory (cleaved --memory)",
-                job->checking.joint.start);
-  }
   if (needed > held->capacity) {
+    if (*job->checking.user_held - held->capacity + needed > most) {
+      return fail(failure, FAILURE_LIMIT,
+                  "with the record that starts at byte %" PRIu64
+                  ", this user's held records need over half of the daemon's memory (cleaved "
+                  "--memory)",
+                  job->checking.joint.start);
+    }
     size_t capacity = clamp(held->capacity + held->capacity / 4, needed, most);
     uint8_t *grown = realloc(held->bytes, capacity);
     if (!grown) return fail_memory(failure);
     job->checking.held_size += capacity - held->capacity;
+    *job->checking.user_held += capacity - held->capacity;
     *held = (struct held){grown, held->size, capacity};
   }
   memcpy(held->bytes + held->size, bytes, size);

@@ -38,6 +38,7 @@ struct checking {
   struct joint joint;
   _Atomic uint64_t reach;      // how much input is likely to fit in one round's lists
   _Atomic uint64_t held_size;  // of all that is held, for the budget
+  _Atomic uint64_t *user_held;  // the same for all jobs of the user
 };
 
 // Marks, with room for a few more at each end. Those of a check have a fault code each.

@@ -38,7 +38,6 @@ SYSTEM(ENOSPC, int, ftruncate, (int fd, off_t size), (fd, size))
 SYSTEM(ENOMEM, int, fcntl, (int fd, int command, long argument), (fd, command, argument))
 SYSTEM(ENOMEM, int, madvise, (void *address, size_t size, int advice), (address, size, advice))
 SYSTEM(EIO, int, fstat, (int fd, struct stat *status), (fd, status))
-SYSTEM(EIO, ssize_t, pread, (int fd, void *to, size_t size, off_t offset), (fd, to, size, offset))
 WRAP(FAULT_SYSTEM, EAGAIN, EAGAIN, int, pthread_create, (pthread_t *thread, const void *options, void *(*run)(void *), void *argument), (thread, options, run, argument))
 
 #define FILES(cause, ...) WRAP(FAULT_FILES, cause, -1, __VA_ARGS__)
@@ -52,7 +51,18 @@ FILES(ENOSPC, int, rename, (const char *from, const char *to), (from, to))
 
 void *__real_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
 int __real_munmap(void *address, size_t size);
+ssize_t __real_pread(int fd, void *to, size_t size, off_t offset);
 ssize_t __real_sendmsg(int fd, const struct msghdr *message, int flags);
+
+ssize_t __wrap_pread(int fd, void *to, size_t size, off_t offset) {
+  if (fault_plan->reads_hang_from > 0 && offset >= fault_plan->reads_hang_from) {
+    fault_plan->hanging_reads++;
+    while (fault_plan->reads_hang_from > 0) usleep(1000);
+  }
+  if (!fault_strikes(FAULT_SYSTEM, "pread")) return __real_pread(fd, to, size, offset);
+  errno = EIO;
+  return -1;
+}
 
 void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset) {
   if (fault_strikes(FAULT_SYSTEM, "mmap")) {

@@ -37,6 +37,8 @@ struct fault_plan {
   int cuda_error;                // what a failed CUDA call returns
   atomic_int lasting_error;      // what every CUDA call returns, unless it is 0
   atomic_int steps_until_death;  // each frame sent is two steps; 0 for never
+  _Atomic int64_t reads_hang_from;  // a pread at or past this offset waits, until this is 0
+  atomic_int hanging_reads;
 
   _Atomic int64_t mapped_bytes, cuda_objects;  // made, less freed
 };

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # The rest say where rows or fields are, which Cleave has settled, or differ from block to block.
 _PANDAS_OPTIONS = frozenset(
-    """converters date_format dayfirst decimal dtype encoding_errors false_values float_precision
+    """date_format decimal dtype encoding_errors false_values float_precision
     keep_default_na na_filter na_values names parse_dates thousands true_values usecols""".split()  # noqa: SIM905
 )
 
@@ -57,9 +57,22 @@ class _Parser:
             frame: pd.DataFrame = pd.read_csv(text, low_memory=False, **options)
         except (pd.errors.ParserError, UnicodeDecodeError) as error:
             raise InputError(f"{_place(block)}: {error}".strip()) from None
+        _require_dates(block, frame, options)
         if types is None:
             return frame
         return frame.astype({name: t for name, t in types.items() if name not in read_as})
+
+
+def _require_dates(block: Block, frame: pd.DataFrame, options: Mapping[str, Any]) -> None:
+    """pandas leaves a column as text if it cannot read one date in it."""
+    for name in options.get("parse_dates") or []:
+        if name not in frame:
+            raise UsageError(f"parse_dates takes the names of columns, not {name!r}")
+        if frame[name].dtype.kind != "M" and frame[name].notna().any():
+            raise InputError(
+                f"{_place(block)}: column {name!r} has a value that does not fit the date_format "
+                f"{options['date_format']!r}"
+            )
 
 
 def _width_of(rows: bytes, dialect: Mapping[str, Any]) -> int:
@@ -125,12 +138,22 @@ def read_csv(
 ) -> dask.dataframe.DataFrame:
     """The frame that `pandas.read_csv` would give for all of the files' rows.
 
-    The keywords are those of `cleave.records`, with `header=True` as the default. `pandas` holds
+    The keywords are those of `cleave.records`, with a header unless `names` are given. `pandas` holds
     keywords for `pandas.read_csv` on what fields mean, such as `dtype` or `parse_dates`.
     """
-    for name in set(pandas or {}) - _PANDAS_OPTIONS:
+    pandas = dict(pandas or {})
+    for name in set(options) & _PANDAS_OPTIONS:
+        raise UsageError(f"give {name} as pandas={{{name!r}: ...}}")
+    for name in set(pandas) - _PANDAS_OPTIONS:
         raise UsageError(f"pandas takes {', '.join(sorted(_PANDAS_OPTIONS))}; not {name}")
-    if options.get("format", "csv") != "csv" or options.get("strip"):
-        raise UsageError("read_csv takes neither strip nor another format")
-    blocks = plan(paths, blocksize, {"header": True, **options, "format": "csv"})
-    return assemble(blocks, _Parser(_heads_of(blocks, pandas or {})), mixed=str)
+    if options.get("format", "csv") != "csv" or options.get("strip") or options.get("empty"):
+        raise UsageError("read_csv takes no strip, empty or other format")
+    header = options.get("header", "names" not in pandas)
+    if header is not None and not isinstance(header, bool):
+        raise UsageError("header takes True or False; skip_lines passes over rows in front of it")
+    if not isinstance(pandas.get("parse_dates", []), list):
+        raise UsageError("parse_dates takes a list of the names of columns")
+    # pandas would guess from each block's first date, and so read 01/02 in two ways.
+    pandas["date_format"] = pandas.get("date_format") or "ISO8601"
+    blocks = plan(paths, blocksize, {**options, "header": bool(header), "format": "csv"})
+    return assemble(blocks, _Parser(_heads_of(blocks, pandas)), mixed=str)
