@@ -221,7 +221,8 @@ static inline struct carry summary_apply(const struct summary *summary, struct c
 }
 
 // Makes `first` the summary of its own span and then of `second`'s.
-static inline void summary_extend(struct summary *first, const struct summary *second, uint32_t state_count) {
+static inline void summary_extend(struct summary *first, const struct summary *second,
+                                  uint32_t state_count) {
   for (uint32_t state = 0; state < state_count; state++) {
     struct effect effect = first->from[state];
     first->from[state] = effect_then(effect, second->from[effect.next]);

@@ -1,7 +1,7 @@
 #include "daemon/jobs/choice.h"
 
-// Below these sizes the CPU is done sooner. On a plain split it is nearly as fast as the link, so the
-// GPU takes long to make up for filling its pipeline.
+// Below these sizes the CPU is done sooner. On a plain split it is nearly as fast as the link, so
+// the GPU takes long to make up for filling its pipeline.
 #define GPU_MIN_SIZE (32 * MIB)
 #define GPU_MIN_SIZE_FOR_PLAIN_SPLIT (256 * MIB)
 

@@ -19,7 +19,8 @@ void window_share_give_back(struct job *job) {
   }
 }
 
-// A job that needs more gives up what it has first, so that two such jobs never wait for each other.
+// A job that needs more gives up what it has first, so that two such jobs never wait for each
+// other.
 bool window_share_take(void *context, uint64_t size) {
   struct job *job = context;
   if (size <= job->window_size) return true;

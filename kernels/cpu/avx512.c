@@ -68,7 +68,8 @@ TARGET_AVX512 static size_t avx512_list(const uint64_t *masks, size_t blocks, ui
     size_t found = _mm_popcnt_u64(masks[block]);
     // A whole register at an odd address always straddles two cache lines, and a quarter seldom.
     __m128i few = _mm_cvtepu8_epi16(_mm512_castsi512_si128(picked));
-    _mm_storeu_si128((__m128i *)(offsets + count), _mm_add_epi16(few, _mm512_castsi512_si128(base)));
+    _mm_storeu_si128((__m128i *)(offsets + count),
+                     _mm_add_epi16(few, _mm512_castsi512_si128(base)));
     if (found > 8) store_offsets(offsets + count, _mm512_castsi512_si256(picked), base);
     if (found > 32) store_offsets(offsets + count + 32, _mm512_extracti64x4_epi64(picked, 1), base);
     base = _mm512_add_epi16(base, _mm512_set1_epi16(BLOCK));

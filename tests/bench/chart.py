@@ -6,7 +6,17 @@ import sys
 import matplotlib.pyplot as plt
 
 # What is not Cleave is grey: the machine's limits, and other tools.
-OTHERS = {"memory-read", "cub-select", "pcie", "pread", "upload", "inflate", "wc", "pyarrow", "duckdb"}
+OTHERS = {
+    "memory-read",
+    "cub-select",
+    "pcie",
+    "pread",
+    "upload",
+    "inflate",
+    "wc",
+    "pyarrow",
+    "duckdb",
+}
 LEFT_OUT = ("memory-copy", "all-", "no-", "ranges-", "python-")
 
 

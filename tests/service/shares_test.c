@@ -19,7 +19,8 @@ START_TEST(jobs_with_large_zstd_windows_take_turns) {
   const struct cleave_batch *batch;
   for (size_t i = 0; i < 3; i++) {
     stalled[i] = job_start(client, CLEAVE_FD(file), CLEAVE_OPTIONS());
-    if (i < 2) ck_assert_int_eq(cleave_next(stalled[i], CLEAVE_FOREVER, &batch, NULL), CLEAVE_BATCH);
+    if (i < 2)
+      ck_assert_int_eq(cleave_next(stalled[i], CLEAVE_FOREVER, &batch, NULL), CLEAVE_BATCH);
   }
   for (size_t i = 0; i < JOBS; i++) {
     jobs[i] = job_start(client, CLEAVE_FD(file), CLEAVE_OPTIONS(.result = CLEAVE_COUNT));
@@ -71,7 +72,8 @@ START_TEST(queued_jobs_hold_half_of_the_memory_at_most) {
   const struct cleave_options *options =
       CLEAVE_OPTIONS(.machine_text = {machine.data, machine.size});
   for (int i = 0; i < 10; i++) job_start(client, CLEAVE_MEMORY("", 0), options);
-  struct outcome last = outcome_of(job_start(client, CLEAVE_MEMORY("", 0), options), CLEAVE_OFFSETS);
+  struct outcome last =
+      outcome_of(job_start(client, CLEAVE_MEMORY("", 0), options), CLEAVE_OFFSETS);
   assert_error(&last.error, CLEAVE_ERROR_LIMIT, "--memory");
   ck_assert_uint_eq(server_figure(&watch.server, "jobs_queued"), 10);
   cleave_disconnect(client);

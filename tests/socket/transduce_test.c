@@ -127,8 +127,9 @@ START_TEST(later_piece_names_the_open_record) {
   struct blob input = blob_repeat("a;b\n", 100);
   blob_add_text(&input, "c;\"");
   blob_add_text(&input, blob_repeat("d\n", 200).data);
-  struct outcome pieces = job_run_in_pieces(
-      input, *CLEAVE_OPTIONS(.machine = "csv-fields", .separator = {";", 1}, .result = CLEAVE_OUTPUT_BYTES));
+  struct outcome pieces =
+      job_run_in_pieces(input, *CLEAVE_OPTIONS(.machine = "csv-fields", .separator = {";", 1},
+                                               .result = CLEAVE_OUTPUT_BYTES));
   assert_error(&pieces.error, CLEAVE_ERROR_INPUT, "400");
   ck_assert_int_eq(pieces.error.position, 400);
 }

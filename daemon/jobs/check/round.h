@@ -36,8 +36,8 @@ struct joint {
 // What a job's rounds share.
 struct checking {
   struct joint joint;
-  _Atomic uint64_t reach;      // how much input is likely to fit in one round's lists
-  _Atomic uint64_t held_size;  // of all that is held, for the budget
+  _Atomic uint64_t reach;       // how much input is likely to fit in one round's lists
+  _Atomic uint64_t held_size;   // of all that is held, for the budget
   _Atomic uint64_t *user_held;  // the same for all jobs of the user
 };
 

@@ -4,11 +4,11 @@
 
 #include "tests/service/inject/plan.h"
 
-#define WRAP_LANE(name, parameters, arguments)                                  \
-  bool __real_##name parameters;                                                \
-  bool __wrap_##name parameters {                                               \
-    if (!fault_strikes(FAULT_SYSTEM, #name)) return __real_##name arguments;    \
-    return fail(failure, FAILURE_UNAVAILABLE, "the engine failed in " #name);   \
+#define WRAP_LANE(name, parameters, arguments)                                \
+  bool __real_##name parameters;                                              \
+  bool __wrap_##name parameters {                                             \
+    if (!fault_strikes(FAULT_SYSTEM, #name)) return __real_##name arguments;  \
+    return fail(failure, FAILURE_UNAVAILABLE, "the engine failed in " #name); \
   }
 
 // clang-format off

@@ -34,9 +34,9 @@ struct fault_plan {
   atomic_bool has_failed;
   struct fault_site sites[FAULT_SITES];
 
-  int cuda_error;                // what a failed CUDA call returns
-  atomic_int lasting_error;      // what every CUDA call returns, unless it is 0
-  atomic_int steps_until_death;  // each frame sent is two steps; 0 for never
+  int cuda_error;                   // what a failed CUDA call returns
+  atomic_int lasting_error;         // what every CUDA call returns, unless it is 0
+  atomic_int steps_until_death;     // each frame sent is two steps; 0 for never
   _Atomic int64_t reads_hang_from;  // a pread at or past this offset waits, until this is 0
   atomic_int hanging_reads;
 
