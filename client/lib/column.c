@@ -9,7 +9,7 @@
 // Returns NULL, and leaves the memory as it was, if there is no more.
 static void *grow(void *memory, size_t *room, size_t needed) {
   if (memory && needed <= *room) return memory;
-  size_t larger = MAX(needed + 1, 2 * *room);
+  size_t larger = MAX(MAX(needed, 1), 2 * *room);
   void *grown = realloc(memory, larger);
   if (grown) *room = larger;
   return grown;
@@ -57,7 +57,7 @@ bool column_move(struct column *column, struct column *whole, struct cleave_erro
   struct column rest = {.max_record_size = column->max_record_size,
                         .records_before = column->records_before + column->count};
   if (end < column->size) {
-    if (!column_reserve(&rest, 0, column->size - end, error)) {
+    if (!column_reserve(&rest, 0, column->size - end, error) || !rest.data) {
       column_destroy(&rest);
       return false;
     }

@@ -103,8 +103,8 @@ const struct cleave_gpu_view *gpu_view_open(const struct gpu_export *memory, uin
   return NULL;
 }
 
-void cleave_gpu_unmap(const struct cleave_gpu_view *shown) {
-  struct view *view = (struct view *)shown;
-  if (view && view->context && view->owner == getpid()) view_unmap(view);  // CUDA ends at a fork
-  free(view);
+void cleave_gpu_unmap(const struct cleave_gpu_view *view) {
+  struct view *whole = (struct view *)view;
+  if (whole && whole->context && whole->owner == getpid()) view_unmap(whole);  // not after a fork
+  free(whole);
 }

@@ -97,7 +97,7 @@ static void tops_store(const struct tops *tops, struct carry *carry, uint32_t cl
 
 INLINE void paint_stack(struct depths *depths, const struct table *table, const uint8_t *ids,
                         const uint8_t *bytes, struct carry *carry) {
-  struct tops tops;
+  struct tops tops = {0};
   tops_load(&tops, carry, table->program->class_count);
   int64_t depth = carry->counter;
   uint8_t top = tops.at[clamp(depth, STACK_DEPTH + 1)];

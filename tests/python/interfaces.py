@@ -1,5 +1,6 @@
 """Describes what a release promises. Run it to record one: interfaces.py > released/VERSION.json"""
 
+import contextlib
 import inspect
 import json
 import os
@@ -131,11 +132,8 @@ def conversation(call):
         listener.listen()
         proxy = threading.Thread(target=serve, args=(listener,))
         proxy.start()
-        with cleave.Client(f"{folder}/socket") as client:
-            try:
-                call(client)
-            except cleave.InputError:
-                pass
+        with cleave.Client(f"{folder}/socket") as client, contextlib.suppress(cleave.InputError):
+            call(client)
         proxy.join()
     return frames
 

@@ -74,7 +74,7 @@ START_TEST(the_first_client_starts_the_daemon_which_reports_to_its_manager) {
   int64_t *offsets = cleave_offsets(client, CLEAVE_MEMORY("a\nbc\n", 5), NULL, &count, NULL);
   ck_assert_ptr_nonnull(offsets);
   ck_assert_uint_eq(count, 3);
-  ck_assert_mem_eq(offsets, ((int64_t[]){0, 2, 5}), 3 * sizeof *offsets);
+  ck_assert(offsets[0] == 0 && offsets[1] == 2 && offsets[2] == 5);
   free(offsets);
   cleave_disconnect(client);
   ck_assert_msg(access(service.unused_socket.text, F_OK) != 0, "it made a socket of its own");

@@ -97,7 +97,7 @@ class Handle:
         self._closer = when_collected(self, connection.close_soon, close, pointer, needs)
 
     def __bool__(self) -> bool:
-        """In a cycle of garbage it is closed first, and then other finalizers can still reach it."""
+        """In a cycle of garbage it is closed first, and other finalizers can still reach it."""
         return bool(self._closer.alive)
 
     @property

@@ -70,8 +70,8 @@ static void round_end_last_record(const struct job *job, struct task *task) {
 
 static struct flaw first_flaw_from(const struct list *faults, uint64_t start) {
   struct flaw flaw = {0};
-  for (size_t i = faults->count; i-- > 0 && list_flaw(faults, i).position >= start;) {
-    flaw = list_flaw(faults, i);
+  for (size_t i = faults->count; i > 0 && list_flaw(faults, i - 1).position >= start; i--) {
+    flaw = list_flaw(faults, i - 1);
   }
   return flaw;
 }

@@ -138,8 +138,8 @@ def read_csv(
 ) -> dask.dataframe.DataFrame:
     """The frame that `pandas.read_csv` would give for all of the files' rows.
 
-    The keywords are those of `cleave.records`, with a header unless `names` are given. `pandas` holds
-    keywords for `pandas.read_csv` on what fields mean, such as `dtype` or `parse_dates`.
+    The keywords are those of `cleave.records`, with a header unless `names` are given. `pandas`
+    holds keywords for `pandas.read_csv` on what fields mean, such as `dtype` or `parse_dates`.
     """
     pandas = dict(pandas or {})
     for name in set(options) & _PANDAS_OPTIONS:
