@@ -33,8 +33,8 @@ __global__ __launch_bounds__(THREADS) void unpack_tiles(Kept kept, Target target
   constexpr int ITEMS = Kept::SLOT / THREADS;
   uint32_t count = kept.counts[blockIdx.x];
   uint32_t offset = kept.offsets[blockIdx.x];
-  uint16_t positions[ITEMS];
-  uint8_t bytes[ITEMS];
+  uint16_t positions[ITEMS] = {};
+  uint8_t bytes[ITEMS] = {};
 #pragma unroll
   for (int i = 0; i < ITEMS; i++) {
     uint32_t item = i * THREADS + threadIdx.x;

@@ -25,7 +25,7 @@ static int socket_open(const struct server *server) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   memcpy(address.sun_path, server->socket.text, sizeof server->socket.text);
   int fd = socket(AF_UNIX, SOCK_STREAM, 0);
-  ck_assert_int_eq(connect(fd, (struct sockaddr *)&address, sizeof address), 0);
+  ck_assert(fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0);
   return fd;
 }
 

@@ -18,7 +18,8 @@ static int server_client_fds(const struct server *server) {
   int count = 0;
   for (const struct dirent *entry; (entry = readdir(folder));) {
     char target[64] = "";
-    if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) < 0) continue;
+    int at = dirfd(folder);
+    if (at < 0 || readlinkat(at, entry->d_name, target, sizeof target - 1) < 0) continue;
     count += strstr(target, "socket:") || strstr(target, "memfd:") || strstr(target, "cleave-test");
   }
   closedir(folder);

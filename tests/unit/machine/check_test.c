@@ -133,18 +133,9 @@ START_TEST(lines_and_their_groups) {
 END_TEST
 
 // Some are characters, some are parts of one, and some can overlap themselves.
-static const char *const delimiters[] = {"\n",
-                                         "\r\n",
-                                         "aa",
-                                         "\xff",
-                                         "\xa9",
-                                         "\xc3",
-                                         "\xc3\xa9",
-                                         "\x82\xac",
-                                         "\xa9\xa9",
-                                         "a\xe2"
-                                         "a",
-                                         "\xff\n"};
+static const char *const delimiters[] = {"\n",       "\r\n",   "aa",       "\xff",
+                                         "\xa9",     "\xc3",   "\xc3\xa9", "\x82\xac",
+                                         "\xa9\xa9", "a\xe2z", "\xff\n"};
 
 START_TEST(delimiters_of_any_bytes) {
   struct recipe recipe = format_recipe("delimited");
