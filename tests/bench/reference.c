@@ -7,12 +7,15 @@
 
 #include "kernels/machine/compile.h"
 
-// The block's size if there is none.
+// The block's size if there is none. Not memmem, for which sanitizers check all the rest each time.
 static size_t delimiter_find(const struct pass *pass, size_t from, const char *delimiter) {
   const struct block *block = &pass->block;
-  const uint8_t *found =
-      memmem(block->data + from, block->size - from, delimiter, strlen(delimiter));
-  return found ? (size_t)(found - block->data) : block->size;
+  const uint8_t *end = block->data + block->size;
+  size_t size = strlen(delimiter);
+  for (const uint8_t *at = block->data + from; (at = memchr(at, delimiter[0], end - at)); at++) {
+    if ((size_t)(end - at) >= size && memcmp(at, delimiter, size) == 0) return at - block->data;
+  }
+  return block->size;
 }
 
 static void delimited_starts(struct pass *pass) {
