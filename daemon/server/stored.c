@@ -80,7 +80,7 @@ bool carry_unpack(ProtobufCBinaryData bytes, struct stored_carry *carry, struct 
     *carry = (struct stored_carry){
         .given = true,
         .fingerprint = wire->fingerprint,
-        .carry = {wire->position, wire->counter, wire->state, wire->nest_state},
+        .carry = {wire->position, wire->counter, wire->state, wire->nest_state, {0}},
         .separator = wire->separator.len ? wire->separator.data[0] : NO_BYTE,
         .record_start = wire->has_record_start ? wire->record_start : NO_POSITION,
     };

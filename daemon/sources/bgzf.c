@@ -14,6 +14,7 @@ enum {
   RUN_MOST_BLOCKS = 1024,
   RUN_LEAST_SIZE = 3 * BGZF_MOST / 2,  // a shorter run is not worth the repeated block
   LEAST_CHUNK = 32 * BGZF_MOST,        // keeps the repeated block to 3%
+  END_BLOCK_SIZE = 28,                 // another empty block does not end a file
   WITHIN_BITS = 16,                    // the low part of a virtual offset
 };
 
@@ -28,7 +29,7 @@ struct bgzf {
   uint64_t end_offset;  // the range ends `end_within` bytes into the content of this block
   size_t end_within;
   uint64_t walked_in_vain;  // no run worth deferring starts in front of this offset
-  bool started, after_empty_block, range_ended;
+  bool started, after_end_block, range_ended;
 
   size_t given, content_size;
   uint8_t block[BGZF_MOST];
@@ -37,14 +38,14 @@ struct bgzf {
 
 static enum progress fail_at_junk(const struct bgzf *bgzf, struct failure *failure) {
   const char *cause = "corrupt BGZF data: no block starts";
-  if (bgzf->after_empty_block) cause = "trailing junk after the BGZF end block,";
+  if (bgzf->after_end_block) cause = "trailing junk after the BGZF end block,";
   if (!bgzf->started && bgzf->offset > 0) cause = "--virtual-range: no BGZF block starts";
   return FAIL_STEP(failure, FAILURE_INPUT, "%s at compressed byte %" PRIu64, cause, bgzf->offset);
 }
 
 // The input has ended with less than a whole block held.
 static enum progress bgzf_finish(const struct bgzf *bgzf, struct failure *failure) {
-  if (bgzf->held == 0 && bgzf->after_empty_block) return PROGRESS_DONE;
+  if (bgzf->held == 0 && bgzf->after_end_block) return PROGRESS_DONE;
   if (bgzf->held == 0 && !bgzf->started) {
     return FAIL_STEP(failure, FAILURE_INPUT, "--virtual-range begins past the last BGZF block");
   }
@@ -80,10 +81,10 @@ static enum progress bgzf_accept(struct bgzf *bgzf, struct failure *failure) {
   }
   bgzf->given = bgzf->skip;
   bgzf->content_size = end;
+  bgzf->after_end_block = size == 0 && bgzf->held == END_BLOCK_SIZE;
   bgzf->offset += bgzf->held;
   bgzf->skip = bgzf->held = 0;
   bgzf->started = true;
-  bgzf->after_empty_block = size == 0;
   return PROGRESS_AGAIN;
 }
 
@@ -177,7 +178,7 @@ static bool bgzf_defer(struct reader *reader, uint8_t *to, size_t room, size_t o
   bgzf->offset += run.packed[block];
   bgzf->skip = resume - run.content[block];
   bgzf->started = true;
-  bgzf->after_empty_block = false;
+  bgzf->after_end_block = false;
   origin_release(bgzf->origin, bgzf->offset);
   *deferred = found;
   return true;

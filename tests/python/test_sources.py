@@ -79,3 +79,12 @@ def test_rejects_never_replace_the_input(prefix, tmp_path):
     command = [prefix / "bin/cleave", "check", "--format", "jsonl", "--rejects", path, path]
     assert subprocess.run(command).returncode == 2
     assert path.read_bytes() == b"1\n{\n"
+
+
+def test_only_the_end_block_ends_bgzf():
+    header = bytes.fromhex("1f8b08040000000000ff060042430200")
+    stored_and_empty = header + bytes.fromhex("1e00 010000ffff") + bytes(8)
+    end = header + bytes.fromhex("1b00 0300") + bytes(8)
+    assert cleave.split(stored_and_empty + end, count=True) == 0
+    with pytest.raises(cleave.InputError, match="end block is missing"):
+        cleave.split(stored_and_empty, count=True)
