@@ -1,10 +1,11 @@
-// The quick loop takes three loads a byte and looks at nothing. After each round, a stream that is
+// The quick loop takes two look-ups a byte and tests nothing. After each round, a stream that is
 // found in the trap takes that round again with care.
 #include "kernels/cpu/screen.h"
 
+#include <endian.h>
 #include <string.h>
 
-enum { ROUND = 16, BURST = 4 };  // in bytes of each stream
+enum { ROUND = 32, BURST = sizeof(uint32_t) };  // in bytes of each stream
 
 struct screening {
   const uint16_t *const *columns;
@@ -29,6 +30,16 @@ static size_t run_with_care(struct screening *screening, struct stream *stream, 
   return state;
 }
 
+// Loads bound this loop, so the bytes come in one.
+static inline size_t run_burst(const uint16_t *const *columns, const uint8_t *bytes, size_t state) {
+  uint32_t word;
+  memcpy(&word, bytes, BURST);
+  word = le32toh(word);
+#pragma GCC unroll 4
+  for (int i = 0; i < BURST; i++) state = columns[(uint8_t)(word >> 8 * i)][state];
+  return state;
+}
+
 // Takes all streams through their bytes from `done` on, and stops at `size` or before a round that
 // ends in the trap. `states` and `nexts` are those before and after the last round taken.
 __attribute__((noinline)) static size_t run_quickly(const uint16_t *const *columns,
@@ -44,11 +55,8 @@ __attribute__((noinline)) static size_t run_quickly(const uint16_t *const *colum
     for (int i = 0; i < SCREEN_STREAMS; i++) states[i] = (uint16_t)own[i];
     do {
 #pragma GCC unroll 8
-      for (int i = 0; i < SCREEN_STREAMS; i++) {
-        const uint8_t *bytes = starts[i] + done;
-#pragma GCC unroll 8
-        for (int j = 0; j < BURST; j++) own[i] = columns[bytes[j]][own[i]];
-      }
+      for (int i = 0; i < SCREEN_STREAMS; i++)
+        own[i] = run_burst(columns, starts[i] + done, own[i]);
       done += BURST;
     } while (done % ROUND);
 #pragma GCC unroll 8
