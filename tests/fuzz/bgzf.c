@@ -78,6 +78,24 @@ static bool stream_read(const struct buffer *stream, const struct source_options
   return ok;
 }
 
+static bool starts_as_bgzf(const struct buffer *stream) {
+  return memcmp(stream->bytes, HEADER, sizeof HEADER) == 0;
+}
+
+// Damage to the first header can leave sound gzip with other content: it needs no end block, and a
+// longer extra field, which no checksum covers, can swallow whole blocks.
+static struct buffer gzip_content(const struct buffer *stream) {
+  struct buffer content = {0};
+  struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+  for (size_t at = 0, used, made; at < stream->size; at += used, content.size += made) {
+    REQUIRE(libdeflate_gzip_decompress_ex(inflater, stream->bytes + at, stream->size - at,
+                                          content.bytes + content.size, ROOM - content.size, &used,
+                                          &made) == LIBDEFLATE_SUCCESS);
+  }
+  libdeflate_free_decompressor(inflater);
+  return content;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   struct draw draw = {data, size};
   size_t most = 64 + 4 * (size_t)draw_byte(&draw);
@@ -115,9 +133,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (options.has_virtual_range) {
     REQUIRE(!ok || memmem(content.bytes, content.size, given.bytes, given.size));
   } else if (ok || !damaged) {
-    REQUIRE(ok && memcmp(given.bytes, content.bytes, given.size) == 0);
-    // A first header that says gzip, not BGZF, needs no end block; only then can a cut pass.
-    REQUIRE(given.size == content.size || memcmp(stream.bytes, HEADER, sizeof HEADER) != 0);
+    REQUIRE(ok);
+    if (!starts_as_bgzf(&stream)) content = gzip_content(&stream);
+    REQUIRE(given.size == content.size && memcmp(given.bytes, content.bytes, given.size) == 0);
   }
   return 0;
 }
