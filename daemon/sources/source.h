@@ -84,7 +84,7 @@ enum progress source_read_head(struct source *source, const struct head **head,
 void source_seek(struct source *source, uint64_t position);
 
 // One chunk in the making. The caller sets `memory` to source_piece_size(most) bytes, unless
-// the head says `in_place`. The chunk's data is then aligned to 64 bytes.
+// the head says `in_place`. The chunk's data is then aligned to a page.
 struct piece {
   uint8_t *memory;
   struct chunk chunk;

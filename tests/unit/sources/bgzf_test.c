@@ -68,7 +68,7 @@ static bool chunk_is_right(const struct chunk *chunk) {
 static void *crew_work(void *argument) {
   static const size_t mosts[] = {300000, 100, 250001, 70000};
   struct crew *crew = argument;
-  struct piece piece = {.memory = calloc(1, source_piece_size(mosts[0]))};
+  struct piece piece = piece_for(mosts[0]);
   for (size_t i = 0; crew_claim(crew, mosts[i % LENGTH(mosts)], &piece); i++) {
     struct failure failure;
     crew->filled_late += !chunk_is_right(&piece.chunk);
@@ -104,13 +104,13 @@ START_TEST(blocks_that_change_after_their_claim_are_an_error) {
   const struct head *head;
   struct failure failure;
   ck_assert_int_eq(source_read_head(input.source, &head, &failure), PROGRESS_DONE);
-  static uint8_t memory[1 << 20];
-  struct piece piece = {.memory = memory};
+  struct piece piece = piece_for(1 << 19);
   ck_assert_int_eq(source_claim(input.source, 1 << 19, 0, &piece, &failure), PROGRESS_DONE);
   packed.data[packed_at[1]] = 0;
   ck_assert(!source_fill(input.source, &piece, &failure));
   ck_assert_ptr_nonnull(strstr(failure.message, "changed"));
   ck_assert_uint_eq(piece.chunk.size, BGZF_BLOCK);
+  free(piece.memory);
   input_close(&input);
 }
 END_TEST

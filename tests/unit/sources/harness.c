@@ -117,6 +117,12 @@ static bool input_goes_on(struct input *input, enum progress progress) {
   return progress == PROGRESS_STARVED || progress == PROGRESS_AGAIN;
 }
 
+struct piece piece_for(size_t most) {
+  struct piece piece = {.memory = calloc(1, source_piece_size(most))};
+  REQUIRE(piece.memory);
+  return piece;
+}
+
 // `seen` has every byte that any chunk or margin has shown. They must all agree.
 static void note_chunk(struct reading *reading, struct bytes *seen, const struct chunk *chunk) {
   size_t at = reading->content.size;
@@ -149,7 +155,7 @@ static void read_chunks(struct input *input, struct reading *reading, size_t mos
     REQUIRE(chunk->size <= most && (chunk->size > 0 || (chunk->ends && chunk->after == 0)));
     REQUIRE(chunk->on_device == (in_place && input->way == WAY_DEVICE));
     REQUIRE(in_place ? chunk->data == input->bytes.data + chunk->position
-                     : (uintptr_t)chunk->data % 64 == 0);
+                     : (uintptr_t)chunk->data % 4096 == 0);
     bool filled = source_fill(input->source, &piece, &reading->failure);
     if (!filled && chunk->size == 0) break;
     REQUIRE(chunk->ends || chunk->after >= lookahead);

@@ -47,6 +47,9 @@ void input_close(struct input *input);
 // Writes up to `most` more bytes to a feed, or ends it if all are written.
 void input_feed(struct input *input, size_t most);
 
+// A piece with room for claims of up to `most` bytes. The caller frees its memory.
+struct piece piece_for(size_t most);
+
 // All that a job would learn.
 struct reading {
   struct head head;  // without the header, which is below

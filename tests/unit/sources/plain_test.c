@@ -1,5 +1,6 @@
 // Files, feeds and memory: the same bytes with the right margins, and errors that name the cause.
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,6 +34,29 @@ START_TEST(every_size_gives_the_same_bytes) {
 }
 END_TEST
 
+START_TEST(a_piece_fits_wherever_its_memory_lies) {
+  enum { MOST = 100, PAGE = 4096 };
+  struct bytes bytes = bytes_random(1000, 0);
+  struct input input;
+  input_open(&input, WAY_FILE, bytes, options_default());
+  head_of(input.source);
+  size_t size = source_piece_size(MOST);
+  uint8_t *memory = malloc(PAGE + size);
+  for (size_t shift = 0; shift < PAGE; shift++) {
+    struct piece piece = {.memory = memory + shift};
+    struct failure failure;
+    source_seek(input.source, MARGIN);
+    ck_assert_int_eq(source_claim(input.source, MOST, 0, &piece, &failure), PROGRESS_DONE);
+    ck_assert(piece.chunk.before == MARGIN && piece.chunk.after == MARGIN);
+    ck_assert(piece.chunk.data - MARGIN >= piece.memory);
+    ck_assert(piece.chunk.data + MOST + MARGIN <= piece.memory + size);
+  }
+  free(memory);
+  input_close(&input);
+  bytes_free(&bytes);
+}
+END_TEST
+
 START_TEST(a_seek_goes_past_32_bits) {
   const uint64_t far = (5ULL << 30) + 1;
   int fd = memfd_create("sparse", 0);
@@ -42,14 +66,14 @@ START_TEST(a_seek_goes_past_32_bits) {
   struct source *source = source_open_file(fd, 0, far + 6, &options, &failure);
   ck_assert_uint_eq(head_of(source)->size, far + 6);
 
-  uint8_t memory[1024];
-  struct piece piece = {.memory = memory};
+  struct piece piece = piece_for(2);
   source_seek(source, far);
   ck_assert_int_eq(source_claim(source, 2, 0, &piece, &failure), PROGRESS_DONE);
   ck_assert(source_fill(source, &piece, &failure));
   ck_assert_uint_eq(piece.chunk.position, far);
   ck_assert(piece.chunk.before == MARGIN && piece.chunk.after == 4 && piece.chunk.ends);
   ck_assert_mem_eq(piece.chunk.data - 6, "before|after", 12);
+  free(piece.memory);
   source_close(source);
   ck_assert_int_eq(fcntl(fd, F_GETFD), -1);
 }
@@ -64,13 +88,13 @@ START_TEST(a_file_that_shrinks_is_an_error) {
   head_of(source);
   ck_assert_int_eq(ftruncate(fd, 99999), 0);
 
-  uint8_t memory[1024];
-  struct piece piece = {.memory = memory};
+  struct piece piece = piece_for(64);
   source_seek(source, 99990);
   ck_assert_int_eq(source_claim(source, 64, 0, &piece, &failure), PROGRESS_DONE);
   ck_assert(!source_fill(source, &piece, &failure));
   ck_assert_ptr_nonnull(strstr(failure.message, "shrank"));
   ck_assert(piece.chunk.size == 0 && !piece.chunk.ends);
+  free(piece.memory);
   source_close(source);
 }
 END_TEST
@@ -94,14 +118,14 @@ START_TEST(a_dry_feed_gives_all_but_the_lookahead) {
   input_feed(&input, 5);
   head_of(input.source);
 
-  static uint8_t memory[1 << 18];
   size_t most = _i ? 1 << 17 : 64;
-  struct piece piece = {.memory = memory};
+  struct piece piece = piece_for(most);
   struct failure failure;
   ck_assert_int_eq(source_claim(input.source, most, 2, &piece, &failure), PROGRESS_DONE);
   ck_assert(piece.chunk.size == 3 && piece.chunk.after == 2 && !piece.chunk.ends);
   ck_assert_uint_eq(input.feed.taken, 5);
   ck_assert_int_eq(source_claim(input.source, most, 2, &piece, &failure), PROGRESS_STARVED);
+  free(piece.memory);
   input_close(&input);
   bytes_free(&bytes);
 }
@@ -116,14 +140,14 @@ START_TEST(a_feed_must_have_its_stated_size) {
   struct source *source = source_open_feed(&feed, stated, &options, &failure);
   ck_assert_uint_eq(head_of(source)->size, stated);
 
-  uint8_t memory[1024];
-  struct piece piece = {.memory = memory};
+  struct piece piece = piece_for(64);
   ck_assert_int_eq(source_claim(source, 64, 0, &piece, &failure), PROGRESS_DONE);
   ck_assert_int_eq(piece.chunk.ends, stated == 10);
   if (stated != 10) {
     ck_assert_int_eq(source_claim(source, 64, 0, &piece, &failure), PROGRESS_FAILED);
     ck_assert_ptr_nonnull(strstr(failure.message, "stated"));
   }
+  free(piece.memory);
   source_close(source);
 }
 END_TEST
@@ -132,6 +156,7 @@ Suite *test_suite(void) {
   TCase *tests = tcase_create("plain");
   tcase_set_timeout(tests, 120);
   tcase_add_loop_test(tests, every_size_gives_the_same_bytes, 0, WAY_COUNT);
+  tcase_add_test(tests, a_piece_fits_wherever_its_memory_lies);
   tcase_add_test(tests, a_seek_goes_past_32_bits);
   tcase_add_test(tests, a_file_that_shrinks_is_an_error);
   tcase_add_test(tests, an_unreadable_file_names_the_cause);
