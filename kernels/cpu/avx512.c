@@ -178,6 +178,7 @@ const struct vector vector_avx512 = {
     .name = "AVX-512",
     .is_supported = avx512_is_supported,
     .has_avx2 = true,
+    .has_permutes = true,
     .sweep_cost = 110,
     .find = avx512_find,
     .sift = avx512_sift,

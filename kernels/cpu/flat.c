@@ -2,17 +2,20 @@
 #include "kernels/cpu/flat.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-  STACKS = 2 << FLAT_DEPTH,
-  COLUMN = STACKS * FLAT_PAIRS + 32,  // a cache line more, so that columns start in different sets
+  STACKS = 2 << FLAT_DEPTH,  // a stack is a 1 followed by its bits, the top one last
   MAX_COLUMNS = 64,
   TOPS = STACK_TOO_DEEP,  // the contexts of a shallow stack
 };
 
+// The rows, in order. Those of the pairs go by stack, then by pair.
+enum { TRAP_ROW, IDLE_ROW, FIRST_PAIR_ROW };
+
 // What a byte does to a pair.
 struct move {
-  bool to_pair;  // else `next` is FLAT_TRAP or FLAT_IDLE
+  bool to_pair;  // else `next` is TRAP_ROW or IDLE_ROW
   uint8_t next;
   uint8_t step;  // enum counter_step
 };
@@ -41,16 +44,16 @@ static struct move find_move(struct flat *flat, const struct program *program, s
                              uint32_t context, int byte) {
   const struct rule *rule = rule_for(program, from.state, context, byte);
   const struct rule *nest = rule_for(program->nest, from.nest_state, 0, byte);
-  if (!rule_is_silent(rule)) return (struct move){.next = FLAT_TRAP};
+  if (!rule_is_silent(rule)) return (struct move){.next = TRAP_ROW};
   if (flat->is_idle[rule->next] && byte != program->restart) {
-    return (struct move){.next = FLAT_IDLE};
+    return (struct move){.next = IDLE_ROW};
   }
   uint32_t i = 0;
   while (i < flat->pair_count &&
          (flat->pairs[i].state != rule->next || flat->pairs[i].nest_state != nest->next)) {
     i++;
   }
-  if (i == FLAT_PAIRS) return (struct move){.next = FLAT_TRAP};
+  if (i == FLAT_PAIRS) return (struct move){.next = TRAP_ROW};
   if (i == flat->pair_count)
     flat->pairs[flat->pair_count++] = (struct pair){rule->next, nest->next};
   return (struct move){.to_pair = true, .next = (uint8_t)i, .step = nest->counter};
@@ -67,7 +70,7 @@ struct sketch {
   uint32_t column_count;
   uint8_t column_of[256];
   uint8_t bytes[MAX_COLUMNS];  // one of each column
-  struct move moves[MAX_COLUMNS][TOPS][FLAT_PAIRS];
+  struct move moves[TOPS][FLAT_PAIRS][MAX_COLUMNS];
 };
 
 // False if there are too many.
@@ -90,7 +93,7 @@ static bool find_moves(struct sketch *sketch, struct flat *flat, const struct pr
     for (uint32_t column = 0; column < sketch->column_count; column++) {
       for (uint32_t top = 0; top < TOPS; top++) {
         struct move move = find_move(flat, program, flat->pairs[pair], top, sketch->bytes[column]);
-        sketch->moves[column][top][pair] = move;
+        sketch->moves[top][pair][column] = move;
         steps_up |= move.step == COUNTER_UP;
       }
     }
@@ -98,34 +101,43 @@ static bool find_moves(struct sketch *sketch, struct flat *flat, const struct pr
   return steps_up;
 }
 
-static void fill_column(uint16_t *column, const struct move (*moves)[FLAT_PAIRS], bool pushed) {
-  for (uint32_t stack = 1; stack < STACKS; stack++) {
-    const struct move *row = moves[stack == 1 ? STACK_EMPTY : STACK_TOP_ZERO + stack % 2];
+static uint32_t flat_state(const struct flat *flat, uint32_t stack, uint32_t pair) {
+  return (FIRST_PAIR_ROW + (stack - 1) * flat->pair_count + pair) * flat->width;
+}
+
+static void fill_stack(struct flat *flat, const struct sketch *sketch,
+                       const struct program *program, uint32_t stack) {
+  const uint32_t top = stack == 1 ? STACK_EMPTY : STACK_TOP_ZERO + stack % 2;
+  for (uint32_t column = 0; column < flat->width; column++) {
+    const bool pushed = byte_set_has(&program->pushes_one, sketch->bytes[column]);
     const uint32_t stacks[] = {[COUNTER_KEEP] = stack,
                                [COUNTER_UP] = stack < STACKS / 2 ? stack * 2 + pushed : 0,
                                [COUNTER_DOWN] = stack / 2,
                                [COUNTER_RESET] = 1};
-    for (uint32_t pair = 0; pair < FLAT_PAIRS; pair++) {
-      struct move move = row[pair];
-      uint32_t next = stacks[move.step] ? stacks[move.step] * FLAT_PAIRS + move.next : FLAT_TRAP;
-      column[stack * FLAT_PAIRS + pair] = (uint16_t)(move.to_pair ? next : move.next);
+    for (uint32_t pair = 0; pair < flat->pair_count; pair++) {
+      struct move move = sketch->moves[top][pair][column];
+      uint32_t next =
+          stacks[move.step] ? flat_state(flat, stacks[move.step], move.next) : FLAT_TRAP;
+      flat->nexts[flat_state(flat, stack, pair) + column] =
+          move.to_pair ? next : move.next * flat->width;
     }
   }
 }
 
 static bool fill_table(struct flat *flat, const struct sketch *sketch,
                        const struct program *program) {
-  flat->nexts = calloc((size_t)sketch->column_count * COLUMN, sizeof *flat->nexts);
+  flat->width = sketch->column_count;
+  flat->start = flat_state(flat, 1, 0);
+  flat->idle = IDLE_ROW * flat->width;
+  flat->nexts = calloc(flat_state(flat, STACKS, 0), sizeof *flat->nexts);
   if (!flat->nexts) return false;
-  for (size_t i = 0; i < sketch->column_count; i++) {
-    uint8_t byte = sketch->bytes[i];
-    uint16_t *column = flat->nexts + i * COLUMN;
-    fill_column(column, sketch->moves[i], byte_set_has(&program->pushes_one, byte));
-    column[FLAT_IDLE] = byte == program->restart ? FLAT_START : FLAT_IDLE;
+  for (uint32_t column = 0; column < flat->width; column++) {
+    bool restarts = sketch->bytes[column] == program->restart;
+    flat->nexts[flat->idle + column] = restarts ? flat->start : flat->idle;
   }
-  for (int byte = 0; byte < 256; byte++) {
-    flat->columns[byte] = flat->nexts + (size_t)sketch->column_of[byte] * COLUMN;
-  }
+  for (uint32_t stack = 1; stack < STACKS; stack++) fill_stack(flat, sketch, program, stack);
+  memcpy(flat->columns.values, sketch->column_of, sizeof sketch->column_of);
+  lookup_finish(&flat->columns, 256);
   return true;
 }
 
@@ -141,9 +153,10 @@ bool flat_build(struct flat *flat, const struct program *program) {
 }
 
 struct carry flat_carry(const struct flat *flat, uint32_t state, uint64_t position) {
-  struct pair pair = flat->pairs[state % FLAT_PAIRS];
+  const uint32_t row = state / flat->width - FIRST_PAIR_ROW;
+  struct pair pair = flat->pairs[row % flat->pair_count];
   struct carry carry = {.position = position, .state = pair.state, .nest_state = pair.nest_state};
-  for (uint32_t stack = state / FLAT_PAIRS; stack > 1; stack /= 2) {
+  for (uint32_t stack = 1 + row / flat->pair_count; stack > 1; stack /= 2) {
     carry.stack[0] = carry.stack[0] * 2 + stack % 2;
     carry.counter++;
   }

@@ -2,16 +2,16 @@
 // silent and its stack is shallow. For a check of valid lines that is all the time.
 #pragma once
 
+#include "kernels/cpu/lookup.h"
 #include "kernels/program.h"
 
-// A flat state is stack * FLAT_PAIRS + pair. The pair is the program's state with the nest's. The
-// stack is a 1 followed by its bits, the top one last.
+// The table has a row for each stack and pair, and a column for each kind of byte. The pair is the
+// program's state with the nest's. A flat state is the index of its row's first entry, so that a
+// step is one addition and one load.
 enum {
-  FLAT_DEPTH = 7,  // each level doubles the table, which has about 1.4 MB for JSON
+  FLAT_DEPTH = 7,  // each level doubles the table, which has about 2.3 MB for JSON
   FLAT_PAIRS = 64,
   FLAT_TRAP = 0,  // for good, after a byte that has output or that the table cannot follow
-  FLAT_IDLE = 1,  // until the next restart
-  FLAT_START = FLAT_PAIRS,
 };
 
 struct pair {
@@ -19,8 +19,10 @@ struct pair {
 };
 
 struct flat {
-  uint16_t *nexts;                   // NULL if the program has no use for such a table
-  const uint16_t *columns[256];      // by byte, the next flat state by flat state
+  uint32_t *nexts;                   // NULL if the program has no use for such a table
+  struct lookup columns;             // by byte
+  uint32_t width;                    // of a row
+  uint32_t start, idle;              // flat states; the second lasts until the next restart
   bool is_idle[PROGRAM_MAX_STATES];  // by state: it is silent through the next restart
   uint32_t pair_count;
   struct pair pairs[FLAT_PAIRS];

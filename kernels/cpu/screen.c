@@ -1,70 +1,108 @@
-// The quick loop takes two look-ups a byte and tests nothing. After each round, a stream that is
-// found in the trap takes that round again with care.
+// All streams go through a strip of bytes side by side, in rounds that test nothing. After each, a
+// stream that is found in the trap takes that round again with care.
 #include "kernels/cpu/screen.h"
 
 #include <endian.h>
 #include <string.h>
 
-enum { ROUND = 32, BURST = sizeof(uint32_t) };  // in bytes of each stream
+enum { STRIP = 1024, ROUND = BLOCK, BURST = sizeof(uint16_t) };  // in bytes of each stream
 
 struct screening {
-  const uint16_t *const *columns;
+  struct screen *screen;
+  const struct vector *vector;
+  const struct flat *flat;
   const uint8_t *lines;
   bool is_full;
+  size_t states[SCREEN_STREAMS];
+  // The bytes' columns if the vector `has_permutes`, else the bytes. Side by side they need only
+  // one register for their address.
+  _Alignas(BLOCK) uint8_t strips[SCREEN_STREAMS][STRIP];
 };
 
 // Returns the state at `end`.
 static size_t run_with_care(struct screening *screening, struct stream *stream, size_t at,
                             size_t end, size_t state) {
+  const struct flat *flat = screening->flat;
   for (; at < end; at++) {
-    const uint16_t *column = screening->columns[screening->lines[at]];
-    size_t next = column[state];
+    const uint32_t *column = flat->nexts + flat->columns.values[screening->lines[at]];
+    uint32_t next = column[state];
     if (next == FLAT_TRAP) {
       screening->is_full |= stream->snag_count == STREAM_SNAGS;
-      if (screening->is_full) return FLAT_IDLE;
+      if (screening->is_full) return flat->idle;
       stream->snags[stream->snag_count++] = (struct snag){(uint32_t)at, (uint32_t)state};
-      next = column[FLAT_IDLE];
+      next = column[flat->idle];
     }
     state = next;
   }
   return state;
 }
 
-// Loads bound this loop, so the bytes come in one.
-static inline size_t run_burst(const uint16_t *const *columns, const uint8_t *bytes, size_t state) {
-  uint32_t word;
-  memcpy(&word, bytes, BURST);
-  word = le32toh(word);
-#pragma GCC unroll 4
-  for (int i = 0; i < BURST; i++) state = columns[(uint8_t)(word >> 8 * i)][state];
-  return state;
+// Loads bound this loop, so two bytes come in one.
+INLINE size_t run_burst(const uint32_t *nexts, const uint8_t *column_of, bool are_columns,
+                        const uint8_t *bytes, size_t state) {
+  uint16_t stored;
+  memcpy(&stored, bytes, BURST);
+  const size_t both = le16toh(stored), first = both % 256, second = both / 256;
+  state = nexts[state + (are_columns ? first : column_of[first])];
+  return nexts[state + (are_columns ? second : column_of[second])];
 }
 
-// Takes all streams through their bytes from `done` on, and stops at `size` or before a round that
-// ends in the trap. `states` and `nexts` are those before and after the last round taken.
-__attribute__((noinline)) static size_t run_quickly(const uint16_t *const *columns,
-                                                    const uint8_t *const *starts, size_t done,
-                                                    size_t size, uint16_t *states,
-                                                    uint16_t *nexts) {
-  size_t own[SCREEN_STREAMS];
+INLINE void run_round(const struct screening *screening, bool are_columns, size_t at,
+                      size_t *afters) {
+  const struct flat *flat = screening->flat;
+  size_t states[SCREEN_STREAMS];
 #pragma GCC unroll 8
-  for (int i = 0; i < SCREEN_STREAMS; i++) own[i] = nexts[i];
-  bool trapped = false;
-  while (done < size && !trapped) {
+  for (int i = 0; i < SCREEN_STREAMS; i++) states[i] = screening->states[i];
+  for (const size_t end = at + ROUND; at < end; at += BURST) {
 #pragma GCC unroll 8
-    for (int i = 0; i < SCREEN_STREAMS; i++) states[i] = (uint16_t)own[i];
-    do {
-#pragma GCC unroll 8
-      for (int i = 0; i < SCREEN_STREAMS; i++)
-        own[i] = run_burst(columns, starts[i] + done, own[i]);
-      done += BURST;
-    } while (done % ROUND);
-#pragma GCC unroll 8
-    for (int i = 0; i < SCREEN_STREAMS; i++) trapped |= own[i] == FLAT_TRAP;
+    for (int i = 0; i < SCREEN_STREAMS; i++) {
+      states[i] = run_burst(flat->nexts, flat->columns.values, are_columns,
+                            screening->strips[i] + at, states[i]);
+    }
   }
 #pragma GCC unroll 8
-  for (int i = 0; i < SCREEN_STREAMS; i++) nexts[i] = (uint16_t)own[i];
-  return done;
+  for (int i = 0; i < SCREEN_STREAMS; i++) afters[i] = states[i];
+}
+
+// Apart from its caller, so that the states get the registers.
+__attribute__((noinline)) static void run_quickly(const struct screening *screening, size_t at,
+                                                  size_t *afters) {
+  if (screening->vector->has_permutes) {
+    run_round(screening, true, at, afters);
+  } else {
+    run_round(screening, false, at, afters);
+  }
+}
+
+static void fill_strips(struct screening *screening, size_t offset, size_t size) {
+  static const uint8_t no_contexts[STRIP];
+  const struct vector *vector = screening->vector;
+  for (int i = 0; i < SCREEN_STREAMS; i++) {
+    const uint8_t *bytes = screening->lines + screening->screen->streams[i].begin + offset;
+    uint8_t *strip = screening->strips[i];
+    if (vector->has_permutes) {
+      vector->classify(&screening->flat->columns, bytes, no_contexts, size / BLOCK, strip);
+    } else {
+      memcpy(strip, bytes, size);
+    }
+  }
+}
+
+// Runs `size` bytes, in whole rounds, from the same offset in each stream.
+static void run_strips(struct screening *screening, size_t offset, size_t size) {
+  fill_strips(screening, offset, size);
+  for (size_t done = 0; done < size; done += ROUND) {
+    size_t afters[SCREEN_STREAMS];
+    run_quickly(screening, done, afters);
+    for (int i = 0; i < SCREEN_STREAMS; i++) {
+      if (afters[i] == FLAT_TRAP) {
+        struct stream *stream = &screening->screen->streams[i];
+        size_t at = stream->begin + offset + done;
+        afters[i] = run_with_care(screening, stream, at, at + ROUND, screening->states[i]);
+      }
+      screening->states[i] = afters[i];
+    }
+  }
 }
 
 // Returns the size of the shortest.
@@ -87,29 +125,17 @@ static size_t cut_streams(struct screen *screen, const uint8_t *lines, size_t si
   return shortest;
 }
 
-bool screen_run(struct screen *screen, const struct flat *flat, const uint8_t *lines, size_t size,
-                uint8_t restart) {
-  struct screening screening = {.columns = flat->columns, .lines = lines};
+bool screen_run(struct screen *screen, const struct vector *vector, const struct flat *flat,
+                const uint8_t *lines, size_t size, uint8_t restart) {
+  struct screening screening = {.screen = screen, .vector = vector, .flat = flat, .lines = lines};
   const size_t shared = cut_streams(screen, lines, size, restart) / ROUND * ROUND;
-  const uint8_t *starts[SCREEN_STREAMS];
-  uint16_t befores[SCREEN_STREAMS];
-  uint16_t states[SCREEN_STREAMS];
-  for (int i = 0; i < SCREEN_STREAMS; i++) {
-    starts[i] = lines + screen->streams[i].begin;
-    states[i] = FLAT_START;
-  }
-  for (size_t done = 0; done < shared && !screening.is_full;) {
-    done = run_quickly(flat->columns, starts, done, shared, befores, states);
-    for (int i = 0; i < SCREEN_STREAMS; i++) {
-      if (states[i] != FLAT_TRAP) continue;
-      struct stream *stream = &screen->streams[i];
-      size_t end = stream->begin + done;
-      states[i] = (uint16_t)run_with_care(&screening, stream, end - ROUND, end, befores[i]);
-    }
+  for (int i = 0; i < SCREEN_STREAMS; i++) screening.states[i] = flat->start;
+  for (size_t done = 0; done < shared && !screening.is_full; done += STRIP) {
+    run_strips(&screening, done, shared - done < STRIP ? shared - done : STRIP);
   }
   for (int i = 0; i < SCREEN_STREAMS && !screening.is_full; i++) {
     struct stream *stream = &screen->streams[i];
-    run_with_care(&screening, stream, stream->begin + shared, stream->end, states[i]);
+    run_with_care(&screening, stream, stream->begin + shared, stream->end, screening.states[i]);
   }
   return !screening.is_full;
 }

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "kernels/cpu/flat.h"
+#include "kernels/cpu/vector.h"
 
 enum {
   SCREEN_SIZE = 256 << 10,  // the most to screen at once
@@ -29,5 +30,5 @@ struct screen {
 };
 
 // False if there are too many snags.
-bool screen_run(struct screen *screen, const struct flat *flat, const uint8_t *lines, size_t size,
-                uint8_t restart);
+bool screen_run(struct screen *screen, const struct vector *vector, const struct flat *flat,
+                const uint8_t *lines, size_t size, uint8_t restart);

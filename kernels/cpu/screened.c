@@ -33,7 +33,8 @@ static bool run_lines(struct run *run, size_t size) {
   struct screen *screen = &run->lane->screen;
   const uint64_t begin = run->total.carry.position;
   const uint8_t restart = (uint8_t)run->table->program->restart;
-  if (!screen_run(screen, &run->table->flat, run_data(run, begin), size, restart)) {
+  if (!screen_run(screen, run->table->vector, &run->table->flat, run_data(run, begin), size,
+                  restart)) {
     return run_tiles(run, begin + size);
   }
   for (int i = 0; i < SCREEN_STREAMS; i++) {
