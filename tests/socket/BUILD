@@ -30,6 +30,7 @@ cc_library(
 
 check_test(
     name = "socket_test",
+    size = "large",  # minutes under TSan
     srcs = ["topics.c"] + glob(["*_test.c"]),
     data = [
         "cases.jsonl",

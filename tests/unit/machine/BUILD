@@ -4,6 +4,7 @@ load("//deploy/bazel:check.bzl", "check_test")
 
 check_test(
     name = "machine_test",
+    size = "large",  # minutes under TSan
     srcs = glob([
         "*.c",
         "*.h",

@@ -198,7 +198,6 @@ END_TEST
 
 TCase *check_tests(void) {
   TCase *tests = tcase_create("check");
-  tcase_set_timeout(tests, 60);
   tcase_add_loop_test(tests, damaged_json, 0, COUNT_OF(json_formats));
   tcase_add_loop_test(tests, a_record_may_be_1024_deep, 0, COUNT_OF(json_formats));
   tcase_add_loop_test(tests, csv_rows, 0, 12);

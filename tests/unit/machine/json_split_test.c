@@ -138,7 +138,6 @@ END_TEST
 
 TCase *json_split_tests(void) {
   TCase *tests = tcase_create("json_split");
-  tcase_set_timeout(tests, 60);
   tcase_add_loop_test(tests, damaged_documents, 0, COUNT_OF(formats));
   tcase_add_loop_test(tests, punctuation_in_any_order, 0, COUNT_OF(formats));
   tcase_add_loop_test(tests, splitting_has_no_depth_limit, 0, COUNT_OF(formats));

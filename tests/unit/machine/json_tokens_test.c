@@ -104,7 +104,6 @@ END_TEST
 
 TCase *json_tokens_tests(void) {
   TCase *tests = tcase_create("json_tokens");
-  tcase_set_timeout(tests, 60);
   tcase_add_loop_test(tests, damaged_documents, 0, COUNT_OF(names));
   tcase_add_loop_test(tests, any_byte_at_any_place, 0, COUNT_OF(names));
   tcase_add_loop_test(tests, the_depth_limit_is_1024, 0, COUNT_OF(names));

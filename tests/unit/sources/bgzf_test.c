@@ -169,7 +169,6 @@ END_TEST
 
 Suite *test_suite(void) {
   TCase *tests = tcase_create("bgzf");
-  tcase_set_timeout(tests, 120);
   tcase_add_checked_fixture(tests, make_stream, free_stream);
   tcase_add_loop_test(tests, fills_do_the_work_in_parallel, 0, WAY_DRIP);
   tcase_add_test(tests, blocks_that_change_after_their_claim_are_an_error);

@@ -197,7 +197,6 @@ END_TEST
 
 Suite *test_suite(void) {
   TCase *tests = tcase_create("compression");
-  tcase_set_timeout(tests, 120);
   tcase_add_loop_test(tests, any_members_and_chunks_give_the_same_bytes, 0, PACK_COUNT * WAY_COUNT);
   tcase_add_loop_test(tests, detection_can_be_turned_off, 0, PACK_COUNT);
   tcase_add_loop_test(tests, a_near_signature_is_plain, 0, WAY_COUNT);

@@ -76,7 +76,6 @@ END_TEST
 
 Suite *test_suite(void) {
   TCase *tests = tcase_create("encoding");
-  tcase_set_timeout(tests, 120);
   tcase_add_loop_test(tests, text_becomes_utf8, 0, WAY_COUNT);
   tcase_add_loop_test(tests, long_text_is_decompressed_and_then_decoded, 0, WAY_COUNT);
   tcase_add_loop_test(tests, bad_text_gives_its_position, 0, WAY_COUNT);

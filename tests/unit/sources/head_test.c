@@ -221,7 +221,6 @@ END_TEST
 
 Suite *test_suite(void) {
   TCase *tests = tcase_create("head");
-  tcase_set_timeout(tests, 120);
   tcase_add_loop_test(tests, every_source_has_the_same_head, 0, LENGTH(examples));
   tcase_add_test(tests, any_number_of_dialects_can_be_used);
   tcase_add_test(tests, only_the_sample_counts);

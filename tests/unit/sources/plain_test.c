@@ -154,7 +154,6 @@ END_TEST
 
 Suite *test_suite(void) {
   TCase *tests = tcase_create("plain");
-  tcase_set_timeout(tests, 120);
   tcase_add_loop_test(tests, every_size_gives_the_same_bytes, 0, WAY_COUNT);
   tcase_add_test(tests, a_piece_fits_wherever_its_memory_lies);
   tcase_add_test(tests, a_seek_goes_past_32_bits);
