@@ -152,6 +152,7 @@ bool flat_build(struct flat *flat, const struct program *program) {
   return fill_table(flat, &sketch, program);
 }
 
+// Undoes flat_state.
 struct carry flat_carry(const struct flat *flat, uint32_t state, uint64_t position) {
   const uint32_t row = state / flat->width - FIRST_PAIR_ROW;
   struct pair pair = flat->pairs[row % flat->pair_count];

@@ -9,7 +9,7 @@
 // program's state with the nest's. A flat state is the index of its row's first entry, so that a
 // step is one addition and one load.
 enum {
-  FLAT_DEPTH = 7,  // each level doubles the table, which has about 2.3 MB for JSON
+  FLAT_DEPTH = 7,  // each level doubles the table, which has about 2.2 MB for JSON
   FLAT_PAIRS = 64,
   FLAT_TRAP = 0,  // for good, after a byte that has output or that the table cannot follow
 };

@@ -14,8 +14,8 @@ struct screening {
   const uint8_t *lines;
   bool is_full;
   size_t states[SCREEN_STREAMS];
-  // The bytes' columns if the vector `has_permutes`, else the bytes. Side by side they need only
-  // one register for their address.
+  // The bytes' columns if the vector `has_permutes`, else the bytes. They are copied even then, so
+  // that one register addresses all streams.
   _Alignas(BLOCK) uint8_t strips[SCREEN_STREAMS][STRIP];
 };
 

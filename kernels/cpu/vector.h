@@ -44,7 +44,7 @@ struct vector {
   const char *name;
   bool (*is_supported)(void);
   bool has_avx2;        // and BMI2
-  bool has_permutes;    // of any bytes, with which a lookup costs next to nothing
+  bool has_permutes;    // it can permute any bytes, so `classify` costs next to nothing
   uint32_t sweep_cost;  // about how many instructions a sweep takes for a block
 
   // Sets the bit of each byte that is `first` and has `last` at that distance behind it.

@@ -90,6 +90,11 @@ START_TEST(nested_tables_match_the_interpreter) {
 }
 END_TEST
 
+START_TEST(screened_tables_match_the_interpreter) {
+  run_rounds(_i, sample_screened_table, 72);
+}
+END_TEST
+
 void add_random_cases(Suite *suite, enum subject subject) {
   add_case(suite, subject, "delimiters", delimiters_match_the_interpreter);
   add_case(suite, subject, "formats", formats_match_the_interpreter);
@@ -99,4 +104,5 @@ void add_random_cases(Suite *suite, enum subject subject) {
   add_case(suite, subject, "checks", checks_match_the_interpreter);
   add_case(suite, subject, "json", json_programs_match_the_interpreter);
   add_case(suite, subject, "nested", nested_tables_match_the_interpreter);
+  add_case(suite, subject, "screened", screened_tables_match_the_interpreter);
 }

@@ -33,6 +33,7 @@ sample_maker sample_delimiter;
 sample_maker sample_machine;
 sample_maker sample_table;  // not compiled, so any mix of planes, counter steps and flags
 sample_maker sample_nested_table;
+sample_maker sample_screened_table;  // nested, mostly silent and with a restart byte, like a check
 
 void sample_compile(struct sample *sample, const struct recipe *recipe);
 void sample_add_word(struct sample *sample, const void *bytes, size_t size);

@@ -200,3 +200,28 @@ void sample_nested_table(struct sample *sample, struct random *random, uint32_t 
            program->nest->state_count, program->most_bytes, program->most_marks,
            program->mark_space);
 }
+
+// The byte must have a class of its own in both tables.
+static void make_restart(struct program *program, uint8_t byte) {
+  const struct program *nest = program->nest;
+  program->restart = byte;
+  for (uint32_t i = program->class_of[byte];
+       i < program->state_count * program_symbol_count(program); i += program->class_count) {
+    program->rules[i].next = 0;
+  }
+  for (uint32_t state = 0; state < nest->state_count; state++) {
+    nest->rules[state * nest->class_count + nest->class_of[byte]] =
+        (struct rule){.counter = COUNTER_RESET};
+  }
+}
+
+void sample_screened_table(struct sample *sample, struct random *random, uint32_t round) {
+  sample_nested_table(sample, random, round);
+  struct program *program = sample->program;
+  make_restart(program, 'd');
+  const uint32_t loud_one_in = 8U << random_below(random, 4);
+  for (uint32_t i = 0; i < program->state_count * program_symbol_count(program); i++) {
+    struct rule *rule = &program->rules[i];
+    if (!random_one_in(random, loud_one_in)) *rule = (struct rule){.next = rule->next};
+  }
+}
