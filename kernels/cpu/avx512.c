@@ -5,11 +5,12 @@
 #include <immintrin.h>
 
 #define TARGET_AVX512 \
-  __attribute__((target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,popcnt")))
+  __attribute__((target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,avx512bitalg,bmi,bmi2,popcnt")))
 
 static bool avx512_is_supported(void) {
   return vector_avx2.is_supported() && __builtin_cpu_supports("avx512bw") &&
-         __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
+         __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+         __builtin_cpu_supports("avx512bitalg");
 }
 
 TARGET_AVX512 static inline __m512i load(const void *bytes) {
@@ -31,6 +32,21 @@ TARGET_AVX512 static void avx512_find(const uint8_t *data, size_t blocks, uint8_
     masks[block] &= equal_bytes(data + block * BLOCK + distance, last);
 }
 
+// Sets the bit after each of `nexts`, and before each of `previouses`. It reads nexts[-1] and
+// previouses[blocks].
+TARGET_AVX512 static void pick_neighbours(const uint64_t *nexts, const uint64_t *previouses,
+                                          size_t blocks, uint64_t *masks) {
+  for (size_t i = 0; i < blocks; i += 8) {
+    const __mmask8 held = (__mmask8)_bzhi_u32(0xff, blocks - i);
+    __m512i after = _mm512_shldi_epi64(_mm512_maskz_loadu_epi64(held, nexts + i),
+                                       _mm512_maskz_loadu_epi64(held, nexts + i - 1), 1);
+    __m512i before = _mm512_shrdi_epi64(_mm512_maskz_loadu_epi64(held, previouses + i),
+                                        _mm512_maskz_loadu_epi64(held, previouses + i + 1), 1);
+    _mm512_mask_storeu_epi64(masks + i, held,
+                             _mm512_maskz_loadu_epi64(held, masks + i) | after | before);
+  }
+}
+
 TARGET_AVX512 static void avx512_sift(const uint8_t *data, size_t blocks, const struct sieve *sieve,
                                       uint64_t *masks) {
   // A permute looks at six bits. With four copies of each table, only the nibble matters.
@@ -38,15 +54,18 @@ TARGET_AVX512 static void avx512_sift(const uint8_t *data, size_t blocks, const 
   const __m512i high = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)sieve->high));
   const __m512i next = _mm512_set1_epi8((char)sieve->next);
   const __m512i previous = _mm512_set1_epi8((char)sieve->previous);
-  struct sifting sifting = {0};
+  // Bits go to memory as they are, since moving each to a register would cost more than finding it.
+  uint64_t nexts[1 + TILE_SIZE / BLOCK], previouses[TILE_SIZE / BLOCK + 1];
+  nexts[0] = previouses[blocks] = 0;
   for (size_t block = 0; block < blocks; block++, data += BLOCK) {
     __m512i bytes = load(data);
     __m512i buckets = _mm512_permutexvar_epi8(bytes, low) &
                       _mm512_permutexvar_epi8(_mm512_srli_epi16(bytes, 4), high);
-    sifting_store(&sifting, masks, block, _mm512_test_epi8_mask(buckets, buckets),
-                  _mm512_test_epi8_mask(buckets, next), _mm512_test_epi8_mask(buckets, previous));
+    masks[block] = _mm512_test_epi8_mask(buckets, buckets);
+    nexts[1 + block] = _mm512_test_epi8_mask(buckets, next);
+    previouses[block] = _mm512_test_epi8_mask(buckets, previous);
   }
-  masks[blocks - 1] = sifting.last;
+  pick_neighbours(nexts + 1, previouses, blocks, masks);
 }
 
 static size_t avx512_count(const uint64_t *masks, size_t blocks) {
@@ -57,14 +76,19 @@ TARGET_AVX512 static inline void store_offsets(uint16_t *to, __m256i offsets, __
   _mm512_storeu_si512(to, _mm512_add_epi16(_mm512_cvtepu8_epi16(offsets), base));
 }
 
-TARGET_AVX512 static size_t avx512_list(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
-  const __m512i all = _mm512_setr_epi64(0x0706050403020100, 0x0f0e0d0c0b0a0908, 0x1716151413121110,
-                                        0x1f1e1d1c1b1a1918, 0x2726252423222120, 0x2f2e2d2c2b2a2928,
-                                        0x3736353433323130, 0x3f3e3d3c3b3a3938);
-  __m512i base = _mm512_setzero_si512();
+TARGET_AVX512 static inline __m512i zero_to_63(void) {
+  return _mm512_setr_epi64(0x0706050403020100, 0x0f0e0d0c0b0a0908, 0x1716151413121110,
+                           0x1f1e1d1c1b1a1918, 0x2726252423222120, 0x2f2e2d2c2b2a2928,
+                           0x3736353433323130, 0x3f3e3d3c3b3a3938);
+}
+
+// Lists the blocks from `first` to just before `end`, one at a time.
+TARGET_AVX512 static inline size_t list_blocks(const uint64_t *masks, size_t first, size_t end,
+                                               uint16_t *offsets) {
+  __m512i base = _mm512_set1_epi16((short)(first * BLOCK));
   size_t count = 0;
-  for (size_t block = 0; block < blocks; block++) {
-    __m512i picked = _mm512_mask_compress_epi8(all, masks[block], all);
+  for (size_t block = first; block < end; block++) {
+    __m512i picked = _mm512_mask_compress_epi8(zero_to_63(), masks[block], zero_to_63());
     size_t found = _mm_popcnt_u64(masks[block]);
     // A whole register at an odd address always straddles two cache lines, and a quarter seldom.
     __m128i few = _mm_cvtepu8_epi16(_mm512_castsi512_si128(picked));
@@ -76,6 +100,36 @@ TARGET_AVX512 static size_t avx512_list(const uint64_t *masks, size_t blocks, ui
     count += found;
   }
   return count;
+}
+
+// Lists eight blocks at once, from a multiple of eight on. False if their masks have over 16 bits
+// set, or two in one byte.
+TARGET_AVX512 static inline bool list_sparse(const uint64_t *masks, size_t first, uint16_t *offsets,
+                                             size_t *count) {
+  const __m512i bytes = load(masks + first), less_one = _mm512_sub_epi8(bytes, _mm512_set1_epi8(1));
+  const uint64_t set = _mm512_test_epi8_mask(bytes, bytes);
+  const size_t found = _mm_popcnt_u64(set);
+  if (found > 16 || _mm512_test_epi8_mask(bytes, less_one)) return false;
+  __m512i which_byte = _mm512_mask_compress_epi8(bytes, set, zero_to_63());
+  // One less than a lone bit sets all the bits below it, so their count is its place.
+  __m512i which_bit = _mm512_mask_compress_epi8(bytes, set, _mm512_popcnt_epi8(less_one));
+  __m256i listed = _mm256_slli_epi16(_mm256_cvtepu8_epi16(_mm512_castsi512_si128(which_byte)), 3) |
+                   _mm256_cvtepu8_epi16(_mm512_castsi512_si128(which_bit)) |
+                   _mm256_set1_epi16((short)(first * BLOCK));
+  _mm256_storeu_si256((__m256i *)(offsets + *count), listed);
+  *count += found;
+  return true;
+}
+
+TARGET_AVX512 static size_t avx512_list(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
+  size_t count = 0, block = 0;
+  // A failed try is a mispredicted branch, so the tries end once failures lead by two.
+  for (int credit = 2; credit > 0 && block + 8 <= blocks; block += 8) {
+    bool listed = list_sparse(masks, block, offsets, &count);
+    if (!listed) count += list_blocks(masks, block, block + 8, offsets + count);
+    credit += listed ? 1 : -1;
+  }
+  return count + list_blocks(masks, block, blocks, offsets + count);
 }
 
 TARGET_AVX512 static void avx512_widen(const uint16_t *offsets, size_t count, uint64_t base,

@@ -107,7 +107,7 @@ struct engine *engine_open_cpu(enum cpu_variant variant, struct failure *failure
   const struct vector *vector = vector_for(variant);
   if (!vector) {
     fail(failure, FAILURE_UNAVAILABLE, "this processor has no %s",
-         variant == CPU_AVX2 ? "AVX2" : "AVX-512 with VBMI2");
+         variant == CPU_AVX2 ? "AVX2" : "AVX-512 with VBMI2 and BITALG");
     return NULL;
   }
   struct cpu_engine *cpu = checked(calloc(1, sizeof *cpu), failure);

@@ -51,7 +51,8 @@ struct vector {
   void (*find)(const uint8_t *data, size_t blocks, uint8_t first, uint8_t last, size_t distance,
                uint64_t *masks);
 
-  // Sets the bit of each byte that the sieve picks, in itself or through a neighbour in `data`.
+  // Sets the bit of each byte that the sieve picks, in itself or through a neighbour in `data`,
+  // which is from one block to a tile.
   void (*sift)(const uint8_t *data, size_t blocks, const struct sieve *sieve, uint64_t *masks);
 
   // Counts the set bits.
@@ -109,7 +110,7 @@ static inline void masks_trim(uint64_t *masks, size_t size) {
   if (size % BLOCK) masks[size / BLOCK] &= bits_below(size);
 }
 
-// What every `sift` does with a block's bits for the three picks. Each mask depends on the blocks
+// Joins a block's bits for the three picks in a `sift`. Each mask depends on the blocks
 // on both sides, so it is stored along with the next; the caller stores the `last`.
 struct sifting {
   uint64_t last, carry;
