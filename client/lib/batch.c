@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// The ring holds so few batches of this size that the daemon soon misses each.
+enum { LARGE_BATCH = 1 << 20 };
+
 struct ring {
   LIST_ENTRY(ring) in_client;
   uint64_t id;
@@ -158,8 +161,9 @@ static void batch_release(struct batch *batch) {
   struct cleave_client *client = job->client;
   if ((batch->has_slot || client->deferred_count > 0) && client_is_ours(client, NULL)) {
     if (batch->has_slot) slot_defer(client, batch->slot);
-    // Slots go back in bunches, but while the caller still has as many batches left to read.
-    if (client->deferred_count >= job->queued_count) slots_flush(client);
+    // Small slots go back in bunches, but while the caller still has as many batches left to read.
+    size_t size = batch->view.data_size + batch->view.value_count * batch->view.value_width;
+    if (size >= LARGE_BATCH || client->deferred_count >= job->queued_count) slots_flush(client);
     poller_update(client);
   }
   TAILQ_REMOVE(&job->held, batch, in_job);
