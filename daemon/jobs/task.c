@@ -81,13 +81,18 @@ bool stint_is_short(const struct stint *stint, uint64_t size) {
 bool stint_emit(struct stint *stint, const struct runnable *runnable, struct carry from,
                 uint64_t end, const struct output *output, struct tally *tally) {
   struct failure *failure = &stint->task->failure;
+  const struct chunk *chunk = &stint->task->chunk;
+  uint64_t skew = (from.position - chunk->position) % LANE_ALIGNMENT;
+  if (stint->job->gpu && !chunk->on_device && skew > 0) {
+    end = smaller(end, from.position - skew + LANE_ALIGNMENT);
+  }
   if (!stint->job->gpu || !stint_is_short(stint, end - from.position)) {
     return stint_load(stint) &&
            lane_emit(stint->lane, runnable->prepared, from, end, NULL, output, tally, failure);
   }
   struct sized_lane *own = &stint->worker->cpu_lane;
-  if (!sized_lane_fit(own, stint->job->scheduler->cpu, stint->task->chunk.size, failure) ||
-      !lane_load(own->lane, &stint->task->chunk, failure)) {
+  if (!sized_lane_fit(own, stint->job->scheduler->cpu, chunk->size, failure) ||
+      !lane_load(own->lane, chunk, failure)) {
     return false;
   }
   bool emitted =

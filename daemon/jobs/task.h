@@ -79,7 +79,7 @@ void stint_unload(struct stint *stint);
 // Whether a run of `size` bytes is over on the worker's core before a GPU would have begun it.
 bool stint_is_short(const struct stint *stint, uint64_t size);
 
-// lane_emit on the job's engine, or on the CPU if the run is short.
+// lane_emit on the job's engine, or on the CPU if the run is short. It may stop before `end`.
 bool stint_emit(struct stint *stint, const struct runnable *runnable, struct carry from,
                 uint64_t end, const struct output *output, struct tally *tally);
 

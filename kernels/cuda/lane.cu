@@ -8,6 +8,8 @@ namespace cleave {
 // A chunk's place in a lane: its margins, and the rest of the last group.
 constexpr size_t SURROUND = 2 * MARGIN + GROUP;
 
+static_assert(GROUP == LANE_ALIGNMENT);
+
 Lane::Lane(const Engine &engine, size_t chunk_size) : lane{} {
   queue.processors = engine.processors;
   queue.shared_limit = engine.shared_limit;

@@ -7,6 +7,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <set>
 
 #include "kernels/backend.h"
 
@@ -92,7 +93,8 @@ struct Queue {
   cudaStream_t stream;
   Board *board;
   int processors;
-  int shared_limit;  // the most shared memory that a block may ask for
+  int shared_limit;                        // the most shared memory that a block may ask for
+  mutable std::set<const void *> allowed;  // the kernels that have been told so
 };
 
 // Copies the report to mapped host memory, and zeroes what a piece of `size` bytes used.

@@ -88,10 +88,12 @@ __device__ inline int take_tile(const Piece &piece, uint32_t *ticket) {
 template <class... Parameters, class... Arguments>
 void launch_blocks(const Queue &queue, void (*kernel)(Parameters...), int units, int dynamic_shared,
                    const Arguments &...arguments) {
-  if (dynamic_shared > 0) {
-    // Always the same value, since other threads launch this kernel too.
+  // Only once, as lanes take turns in the driver. Always the same value, as they share the kernel.
+  const auto *key = reinterpret_cast<const void *>(kernel);
+  if (dynamic_shared > 0 && !queue.allowed.count(key)) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                queue.shared_limit));
+    queue.allowed.insert(key);
   }
   int blocks = units;
   if (units > queue.processors) {
