@@ -39,6 +39,7 @@ enum progress task_claim(struct job *job, struct task *task, struct pages *pages
   }
   task->pages = pages;
   task->piece.memory = pages ? pages->memory : NULL;
+  task->piece.for_upload = job->gpu != NULL;
 
   enum progress progress =
       source_claim(job->source, most, job->lookahead, &task->piece, &task->failure);

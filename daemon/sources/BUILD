@@ -3,7 +3,9 @@
 package(default_visibility = ["//:daemon_users"])
 
 PUBLIC = [
+    "bypass.h",
     "feed.h",
+    "mapping.h",
     "source.h",
 ]
 

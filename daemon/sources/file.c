@@ -1,16 +1,18 @@
-// A regular file as a source. It is read with pread, since a mapped file that shrinks is a SIGBUS.
+// A regular file as a source.
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "daemon/sources/common.h"
+#include "daemon/sources/mapping.h"
 #include "daemon/sources/origin.h"
 
 struct file {
   struct origin origin;
   int fd;
   uint64_t start;
+  struct mapping mapping;
 };
 
 static bool file_read(const struct origin *origin, uint64_t offset, uint8_t *to, size_t size,
@@ -33,13 +35,21 @@ static bool file_read(const struct origin *origin, uint64_t offset, uint8_t *to,
   return true;
 }
 
+static bool file_stage(struct origin *origin, uint64_t offset, uint8_t *to, size_t size) {
+  struct file *file = (struct file *)origin;
+  return mapping_copy(&file->mapping, file->start + offset, to, size);
+}
+
 static void file_close(struct origin *origin) {
-  close(((struct file *)origin)->fd);
+  struct file *file = (struct file *)origin;
+  mapping_destroy(&file->mapping);
+  close(file->fd);
 }
 
 struct source *source_open_file(int fd, uint64_t offset, uint64_t end,
                                 const struct source_options *options, struct failure *failure) {
-  static const struct origin_type type = {.read = file_read, .close = file_close};
+  static const struct origin_type type = {
+      .read = file_read, .stage = file_stage, .close = file_close};
   struct file *file = origin_create(sizeof *file, &type, excess(end, offset), failure);
   if (!file) {
     close(fd);
@@ -47,5 +57,6 @@ struct source *source_open_file(int fd, uint64_t offset, uint64_t end,
   }
   file->fd = fd;
   file->start = offset;
+  mapping_init(&file->mapping, fd);
   return source_create(&file->origin, options, failure);
 }

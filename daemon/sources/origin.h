@@ -23,6 +23,9 @@ struct origin_type {
                struct failure *failure);
   void (*close)(struct origin *origin);
 
+  // Optional: a quicker read, for bytes that go straight on to a device. It may decline.
+  bool (*stage)(struct origin *origin, uint64_t offset, uint8_t *to, size_t size);
+
   // Only for an origin whose bytes come and go. One without these is seekable.
   struct extent (*extent)(const struct origin *origin);
   void (*release)(struct origin *origin, uint64_t offset);

@@ -123,19 +123,24 @@ enum progress source_claim(struct source *source, size_t most, uint32_t lookahea
   return progress;
 }
 
+static bool piece_read(struct piece *piece, struct origin *origin, struct failure *failure) {
+  const struct chunk *chunk = &piece->chunk;
+  uint64_t offset = chunk->position - chunk->before;
+  uint8_t *to = piece_data(piece) - chunk->before;
+  size_t size = chunk->before + chunk->size + chunk->after;
+  bool can_stage = piece->for_upload && origin->type->stage;
+  return (can_stage && origin->type->stage(origin, offset, to, size)) ||
+         origin_read(origin, offset, to, size, failure);
+}
+
 bool source_fill(struct source *source, struct piece *piece, struct failure *failure) {
   const struct head *head = &source->probe.head;
   if (head->in_place) return true;
   if (!head->seekable) return stream_fill(source->window.reader, piece_data(piece), piece, failure);
 
-  struct chunk *chunk = &piece->chunk;
-  if (origin_read(source->origin, chunk->position - chunk->before,
-                  piece_data(piece) - chunk->before, chunk->before + chunk->size + chunk->after,
-                  failure)) {
-    return true;
-  }
-  chunk->size = chunk->after = 0;
-  chunk->ends = false;
+  if (piece_read(piece, source->origin, failure)) return true;
+  piece->chunk.size = piece->chunk.after = 0;
+  piece->chunk.ends = false;
   return false;
 }
 

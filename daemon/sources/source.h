@@ -87,6 +87,7 @@ void source_seek(struct source *source, uint64_t position);
 // the head says `in_place`. The chunk's data is then aligned to a page.
 struct piece {
   uint8_t *memory;
+  bool for_upload;  // a device reads it next, so it need not be in this core's cache
   struct chunk chunk;
   uint64_t notes[6];  // from the claim to the fill
 };

@@ -1,0 +1,74 @@
+#include "daemon/sources/bypass.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <string.h>
+
+#include "daemon/sources/common.h"
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
+enum {
+  LINE_SIZE = 64,
+  FAULT_SIZE = 64 << 10,  // how much the kernel maps at one fault
+  PREFETCH_DISTANCE = 2048,
+};
+
+static _Thread_local sigjmp_buf *volatile escape;  // set while this thread copies
+
+static void on_bus_error(int number, siginfo_t *info, void *context) {
+  (void)context;
+  bool is_fault = info->si_code == BUS_ADRERR;
+  if (is_fault && escape) siglongjmp(*escape, 1);
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+// The signal stays unblocked in its handler, so the jump out has no mask to restore.
+static void catch_bus_errors(void) {
+  struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO | SA_NODEFER};
+  sigaction(SIGBUS, &action, NULL);
+}
+
+// A prefetch from a page that is not mapped yet is dropped.
+static void pages_touch(const volatile uint8_t *from, size_t size) {
+  for (size_t at = 0; at < size; at += FAULT_SIZE) (void)from[at];
+}
+
+static void lines_copy(uint8_t *to, const uint8_t *from, size_t size) {
+  size_t at = 0;
+#ifdef __x86_64__
+  at = smaller(size, -(uintptr_t)to % LINE_SIZE);
+  memcpy(to, from, at);
+  for (; at + LINE_SIZE <= size; at += LINE_SIZE) {
+    // The hardware's own prefetch stops at each page's end.
+    _mm_prefetch(from + at + PREFETCH_DISTANCE, _MM_HINT_T1);
+#pragma GCC unroll 4
+    for (size_t i = at; i < at + LINE_SIZE; i += sizeof(__m128i)) {
+      _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+    }
+  }
+#endif
+  memcpy(to + at, from + at, size - at);
+}
+
+bool bypass_copy(uint8_t *to, const uint8_t *from, size_t size) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, catch_bus_errors);
+  sigjmp_buf here;
+  volatile bool copied = false;
+  if (sigsetjmp(here, 0) == 0) {
+    escape = &here;
+    pages_touch(from, size);
+    lines_copy(to, from, size);
+    copied = true;
+  }
+  escape = NULL;
+#ifdef __x86_64__
+  _mm_sfence();  // nothing else orders such stores before the upload
+#endif
+  return copied;
+}

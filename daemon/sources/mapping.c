@@ -1,0 +1,102 @@
+#include "daemon/sources/mapping.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "daemon/sources/bypass.h"
+#include "daemon/sources/common.h"
+
+// Neighbouring chunks share a view, because each mmap and munmap holds up all other threads.
+enum { VIEW_SIZE = 32 << 20 };
+
+struct view {
+  LIST_ENTRY(view) link;
+  uint8_t *data;
+  uint64_t offset;
+  size_t size, users;
+};
+
+void mapping_init(struct mapping *mapping, int fd) {
+  *mapping = (struct mapping){.fd = fd, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void mapping_destroy(struct mapping *mapping) {
+  pthread_mutex_destroy(&mapping->lock);
+}
+
+// A page fault that waits for a network or for a FUSE server could stall the whole daemon.
+static bool file_is_local(int fd) {
+  struct statfs system;
+  return fstatfs(fd, &system) == 0 &&
+         (system.f_type == TMPFS_MAGIC || system.f_type == EXT4_SUPER_MAGIC ||
+          system.f_type == XFS_SUPER_MAGIC || system.f_type == BTRFS_SUPER_MAGIC);
+}
+
+// Whether the file reaches `end` and has no holes. Mapping a hole in tmpfs would fill it.
+static bool file_is_solid(int fd, uint64_t end) {
+  struct stat status;
+  return fstat(fd, &status) == 0 && (uint64_t)status.st_size >= end &&
+         status.st_blocks >= status.st_size / S_BLKSIZE;
+}
+
+// pread is the better at reading ahead from a disk. tmpfs, which has none, may refuse the question.
+static bool byte_is_cached(int fd, uint64_t offset) {
+  uint8_t byte;
+  return preadv2(fd, &(struct iovec){&byte, 1}, 1, (off_t)offset, RWF_NOWAIT) == 1 ||
+         errno == EOPNOTSUPP;
+}
+
+static struct view *view_create(int fd, uint64_t offset, size_t size) {
+  struct view *view = malloc(sizeof *view);
+  if (!view) return NULL;
+  size_t lead = offset % (size_t)getpagesize();
+  *view = (struct view){.offset = offset - lead, .size = lead + larger(size, VIEW_SIZE)};
+  view->data = mmap(NULL, view->size, PROT_READ, MAP_SHARED, fd, (off_t)view->offset);
+  if (view->data != MAP_FAILED) return view;
+  free(view);
+  return NULL;
+}
+
+static struct view *mapping_take_view(struct mapping *mapping, uint64_t offset, size_t size) {
+  pthread_mutex_lock(&mapping->lock);
+  struct view *view;
+  LIST_FOREACH(view, &mapping->views, link) {
+    if (view->offset <= offset && offset + size <= view->offset + view->size) break;
+  }
+  if (!view && (view = view_create(mapping->fd, offset, size))) {
+    LIST_INSERT_HEAD(&mapping->views, view, link);
+  }
+  if (view) view->users++;
+  pthread_mutex_unlock(&mapping->lock);
+  return view;
+}
+
+static void mapping_give_view(struct mapping *mapping, struct view *view) {
+  pthread_mutex_lock(&mapping->lock);
+  bool is_last = --view->users == 0;
+  if (is_last) LIST_REMOVE(view, link);
+  pthread_mutex_unlock(&mapping->lock);
+  if (!is_last) return;
+  munmap(view->data, view->size);
+  free(view);
+}
+
+bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t size) {
+  int fd = mapping->fd;
+  uint64_t end = offset + size;
+  if (size < MAPPING_LEAST_COPY || !file_is_local(fd) || !file_is_solid(fd, end) ||
+      !byte_is_cached(fd, end - 1)) {
+    return false;
+  }
+  struct view *view = mapping_take_view(mapping, offset, size);
+  if (!view) return false;
+  bool copied = bypass_copy(to, view->data + (offset - view->offset), size);
+  mapping_give_view(mapping, view);
+  // A file that was cut within a page gives zeros there, and no fault.
+  return copied && file_is_solid(fd, end);
+}
