@@ -14,7 +14,8 @@
 enum {
   LINE_SIZE = 64,
   FAULT_SIZE = 64 << 10,  // how much the kernel maps at one fault
-  PREFETCH_DISTANCE = 2048,
+  SMALL_PAGE_SIZE = 4096,
+  BAND_SIZE = 4 * SMALL_PAGE_SIZE,
 };
 
 static _Thread_local sigjmp_buf *volatile escape;  // set while this thread copies
@@ -38,19 +39,29 @@ static void pages_touch(const volatile uint8_t *from, size_t size) {
   for (size_t at = 0; at < size; at += FAULT_SIZE) (void)from[at];
 }
 
-static void lines_copy(uint8_t *to, const uint8_t *from, size_t size) {
+#ifdef __x86_64__
+static void line_copy(uint8_t *to, const uint8_t *from) {
+  _mm_prefetch(from + BAND_SIZE, _MM_HINT_T1);
+#pragma GCC unroll 4
+  for (size_t at = 0; at < LINE_SIZE; at += sizeof(__m128i)) {
+    _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
+  }
+}
+
+// The hardware fetches ahead within each page, so pages that are read side by side come sooner.
+static void band_copy(uint8_t *to, const uint8_t *from) {
+  for (size_t line = 0; line < SMALL_PAGE_SIZE; line += LINE_SIZE) {
+    for (size_t at = line; at < BAND_SIZE; at += SMALL_PAGE_SIZE) line_copy(to + at, from + at);
+  }
+}
+#endif
+
+static void bands_copy(uint8_t *to, const uint8_t *from, size_t size) {
   size_t at = 0;
 #ifdef __x86_64__
-  at = smaller(size, -(uintptr_t)to % LINE_SIZE);
+  at = smaller(size, -(uintptr_t)to % SMALL_PAGE_SIZE);
   memcpy(to, from, at);
-  for (; at + LINE_SIZE <= size; at += LINE_SIZE) {
-    // The hardware's own prefetch stops at each page's end.
-    _mm_prefetch(from + at + PREFETCH_DISTANCE, _MM_HINT_T1);
-#pragma GCC unroll 4
-    for (size_t i = at; i < at + LINE_SIZE; i += sizeof(__m128i)) {
-      _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
-    }
-  }
+  for (; at + BAND_SIZE <= size; at += BAND_SIZE) band_copy(to + at, from + at);
 #endif
   memcpy(to + at, from + at, size - at);
 }
@@ -63,7 +74,7 @@ bool bypass_copy(uint8_t *to, const uint8_t *from, size_t size) {
   if (sigsetjmp(here, 0) == 0) {
     escape = &here;
     pages_touch(from, size);
-    lines_copy(to, from, size);
+    bands_copy(to, from, size);
     copied = true;
   }
   escape = NULL;

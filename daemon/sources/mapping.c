@@ -12,7 +12,7 @@
 #include "daemon/sources/common.h"
 
 // Neighbouring chunks share a view, because each mmap and munmap holds up all other threads.
-enum { VIEW_SIZE = 32 << 20 };
+enum { VIEW_SIZE = 64 << 20 };
 
 struct view {
   LIST_ENTRY(view) link;
@@ -62,6 +62,12 @@ static struct view *view_create(int fd, uint64_t offset, size_t size) {
   return NULL;
 }
 
+// Each thread drops the pages that it has read. Left to munmap, they would all fall to one thread.
+static void view_drop_pages(const struct view *view, size_t at, size_t size) {
+  size_t lead = at % (size_t)getpagesize();
+  madvise(view->data + at - lead, lead + size, MADV_DONTNEED);
+}
+
 static struct view *mapping_take_view(struct mapping *mapping, uint64_t offset, size_t size) {
   pthread_mutex_lock(&mapping->lock);
   struct view *view;
@@ -96,6 +102,7 @@ bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t 
   struct view *view = mapping_take_view(mapping, offset, size);
   if (!view) return false;
   bool copied = bypass_copy(to, view->data + (offset - view->offset), size);
+  view_drop_pages(view, offset - view->offset, size);
   mapping_give_view(mapping, view);
   // A file that was cut within a page gives zeros there, and no fault.
   return copied && file_is_solid(fd, end);

@@ -30,11 +30,11 @@ static bool file_is_mapped(void) {
 }
 
 START_TEST(a_copy_writes_its_bytes_and_no_others) {
-  enum { ROOM = 512, UNTOUCHED = 0xEE };
+  enum { ROOM = 12 * PAGE, UNTOUCHED = 0xEE };
   struct bytes bytes = bytes_random(ROOM, 0);
-  _Alignas(64) uint8_t given[ROOM], right[ROOM];
-  for (size_t shift = 0; shift <= 64; shift++) {
-    for (size_t size = 0; size < 300; size++) {
+  static _Alignas(PAGE) uint8_t given[ROOM], right[ROOM];
+  for (size_t shift = 0; shift <= PAGE; shift += 455) {
+    for (size_t size = 0; size < ROOM - 2 * PAGE; size += 1 + size / 64) {
       memset(given, UNTOUCHED, ROOM);
       memset(right, UNTOUCHED, ROOM);
       memcpy(right + shift, bytes.data + size % 7, size);
