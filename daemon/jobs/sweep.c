@@ -21,6 +21,9 @@
 // Finished tasks hold no pages, so many may wait behind a slow one.
 enum { TASKS_PER_WORKER = 4, PAGES_PER_WORKER = 2 };
 
+// Small chunks go by so fast that more of them must wait while one worker has lost its core.
+enum { SMALL_CHUNK_LEEWAY = 4 };
+
 void sweep_init(struct sweep *sweep) {
   TAILQ_INIT(&sweep->tasks);
   TAILQ_INIT(&sweep->spare_tasks);
@@ -109,9 +112,10 @@ static bool sweep_can_claim(const struct job *job) {
   if (sweep->task_count == 0) return true;
   // Past a range's end, each chunk may well be the last.
   if (sweep->claimed >= sweep->limit && sweep->cursor_at) return false;
+  size_t lead = sweep->most_running * (sweep->chunk_size <= MIB ? SMALL_CHUNK_LEEWAY : 1);
   return sweep->running < sweep->most_running && sweep->cramped == 0 &&
-         sweep->task_count < TASKS_PER_WORKER * sweep->most_running &&
-         sweep->with_pages < PAGES_PER_WORKER * sweep->most_running &&
+         sweep->task_count < TASKS_PER_WORKER * lead &&
+         sweep->with_pages < PAGES_PER_WORKER * lead &&
          budget_allows(&job->scheduler->budget, sweep->with_pages * sweep->page_size, 0) &&
          (!sweep_has_batches(sweep) ||
           share_has_room(job, sweep->without_slot + 1, sweep->slot_size));
