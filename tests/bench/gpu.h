@@ -27,7 +27,7 @@ struct gpu_trial {
 enum gpu_limit { GPU_READ, GPU_COPY, GPU_UPLOAD };
 bool gpu_time_limit(enum gpu_limit limit, struct gpu_trial trial, struct failure *failure);
 
-// Reads the file on all cores into pinned memory and uploads it, which any job on it must do.
+// Reads the file on all cores into pinned memory and uploads it, in the plain way: by pread.
 // A piece is at most 4 MiB.
 bool gpu_time_file(int fd, size_t piece, struct gpu_trial trial, struct failure *failure);
 
