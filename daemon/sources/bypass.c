@@ -22,7 +22,7 @@ static _Thread_local sigjmp_buf *volatile escape;  // set while this thread copi
 
 static void on_bus_error(int number, siginfo_t *info, void *context) {
   (void)context;
-  bool is_fault = info->si_code == BUS_ADRERR;
+  bool is_fault = info->si_code == BUS_ADRERR || info->si_code == BUS_MCEERR_AR;
   if (is_fault && escape) siglongjmp(*escape, 1);
   signal(number, SIG_DFL);
   raise(number);
@@ -32,6 +32,14 @@ static void on_bus_error(int number, siginfo_t *info, void *context) {
 static void catch_bus_errors(void) {
   struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO | SA_NODEFER};
   sigaction(SIGBUS, &action, NULL);
+}
+
+// A blocked fault is fatal whatever the handler, and a process inherits its parent's mask.
+static void admit_bus_errors(void) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGBUS);
+  pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
 
 // A prefetch from a page that is not mapped yet is dropped.
@@ -69,6 +77,7 @@ static void bands_copy(uint8_t *to, const uint8_t *from, size_t size) {
 bool bypass_copy(uint8_t *to, const uint8_t *from, size_t size) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, catch_bus_errors);
+  admit_bus_errors();
   sigjmp_buf here;
   volatile bool copied = false;
   if (sigsetjmp(here, 0) == 0) {

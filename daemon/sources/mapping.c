@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "daemon/sources/bypass.h"
@@ -38,10 +39,26 @@ static bool file_is_local(int fd) {
 }
 
 // Whether the file reaches `end` and has no holes. Mapping a hole in tmpfs would fill it.
-static bool file_is_solid(int fd, uint64_t end) {
-  struct stat status;
-  return fstat(fd, &status) == 0 && (uint64_t)status.st_size >= end &&
-         status.st_blocks >= status.st_size / S_BLKSIZE;
+static bool file_is_solid(const struct stat *status, uint64_t end) {
+  return (uint64_t)status->st_size >= end && status->st_blocks >= status->st_size / S_BLKSIZE;
+}
+
+static bool time_is_before(struct timespec a, struct timespec b) {
+  return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+// Whether its next change will show in its time stamp, which moves by ticks or by whole seconds.
+static bool file_is_settled(const struct stat *status) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return status->st_ctim.tv_nsec != 0 && time_is_before(status->st_ctim, now);
+}
+
+static bool file_is_unchanged(int fd, const struct stat *before) {
+  struct stat after;
+  return fstat(fd, &after) == 0 && after.st_size == before->st_size &&
+         after.st_ctim.tv_sec == before->st_ctim.tv_sec &&
+         after.st_ctim.tv_nsec == before->st_ctim.tv_nsec;
 }
 
 // pread is the better at reading ahead from a disk. tmpfs, which has none, may refuse the question.
@@ -56,7 +73,7 @@ static struct view *view_create(int fd, uint64_t offset, size_t size) {
   if (!view) return NULL;
   size_t lead = offset % (size_t)getpagesize();
   *view = (struct view){.offset = offset - lead, .size = lead + larger(size, VIEW_SIZE)};
-  view->data = mmap(NULL, view->size, PROT_READ, MAP_SHARED, fd, (off_t)view->offset);
+  view->data = mmap(NULL, view->size, PROT_READ, MAP_PRIVATE, fd, (off_t)view->offset);
   if (view->data != MAP_FAILED) return view;
   free(view);
   return NULL;
@@ -95,7 +112,9 @@ static void mapping_give_view(struct mapping *mapping, struct view *view) {
 bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t size) {
   int fd = mapping->fd;
   uint64_t end = offset + size;
-  if (size < MAPPING_LEAST_COPY || !file_is_local(fd) || !file_is_solid(fd, end) ||
+  struct stat status;
+  if (size < MAPPING_LEAST_COPY || !file_is_local(fd) || fstat(fd, &status) != 0 ||
+      !file_is_solid(&status, end) || !file_is_settled(&status) || !byte_is_cached(fd, offset) ||
       !byte_is_cached(fd, end - 1)) {
     return false;
   }
@@ -104,6 +123,7 @@ bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t 
   bool copied = bypass_copy(to, view->data + (offset - view->offset), size);
   view_drop_pages(view, offset - view->offset, size);
   mapping_give_view(mapping, view);
-  // A file that was cut within a page gives zeros there, and no fault.
-  return copied && file_is_solid(fd, end);
+  // A file that was cut within a page gives zeros there, and no fault, even if it has grown back.
+  // The read is refused while a cut is under way that does not show in the size yet.
+  return copied && byte_is_cached(fd, end - 1) && file_is_unchanged(fd, &status);
 }

@@ -18,6 +18,7 @@ enum { COPY = MAPPING_LEAST_COPY, PAGE = 4096 };
 static int file_of(struct bytes bytes) {
   int fd = memfd_create("mapped-input", 0);
   ck_assert_int_eq(write(fd, bytes.data, bytes.size), bytes.size);
+  usleep(30000);  // a file is not mapped in the tick of its last change
   return fd;
 }
 
@@ -50,11 +51,15 @@ START_TEST(a_page_that_is_gone_ends_the_copy) {
   struct bytes bytes = bytes_random(COPY, 0);
   int fd = file_of(bytes);
   const uint8_t *mapped = mmap(NULL, COPY, PROT_READ, MAP_SHARED, fd, 0);
+  sigset_t all, usual;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &usual);
   for (off_t size = COPY - PAGE; size > 0; size /= 3) {
     ck_assert_int_eq(ftruncate(fd, size), 0);
     ck_assert(!bypass_copy(bytes.data, mapped, COPY));
     ck_assert(bypass_copy(bytes.data, mapped, size));
   }
+  pthread_sigmask(SIG_SETMASK, &usual, NULL);
   munmap((void *)mapped, COPY);
   close(fd);
   bytes_free(&bytes);
@@ -110,6 +115,47 @@ START_TEST(threads_share_a_mapping) {
 }
 END_TEST
 
+struct rewriter {
+  int fd;
+  struct bytes bytes;
+  atomic_bool done;
+};
+
+// Takes the file's last bytes back and writes them again, with rests that let it settle.
+static void *rewriter_work(void *argument) {
+  enum { CUT = 2000, KEPT = COPY - CUT };
+  struct rewriter *rewriter = argument;
+  for (int i = 0; i < 3000; i++) {
+    if (ftruncate(rewriter->fd, KEPT) != 0) abort();
+    if (pwrite(rewriter->fd, rewriter->bytes.data + KEPT, CUT, KEPT) != CUT) abort();
+    if (i % 100 == 0) usleep(15000);
+  }
+  rewriter->done = true;
+  return NULL;
+}
+
+START_TEST(a_file_that_is_cut_and_grows_back_gives_no_zeros) {
+  struct rewriter rewriter = {.bytes = bytes_random(COPY, 3)};
+  rewriter.fd = file_of(rewriter.bytes);
+  struct mapping mapping;
+  mapping_init(&mapping, rewriter.fd);
+  uint8_t *to = malloc(COPY);
+  ck_assert(mapping_copy(&mapping, 0, to, COPY));
+  pthread_t thread;
+  pthread_create(&thread, NULL, rewriter_work, &rewriter);
+  size_t wrong = 0;
+  while (!rewriter.done) {
+    wrong += mapping_copy(&mapping, 0, to, COPY) && memcmp(to, rewriter.bytes.data, COPY) != 0;
+  }
+  pthread_join(thread, NULL);
+  ck_assert_uint_eq(wrong, 0);
+  free(to);
+  mapping_destroy(&mapping);
+  close(rewriter.fd);
+  bytes_free(&rewriter.bytes);
+}
+END_TEST
+
 // In the second round the file is one byte short by the time it is read.
 START_TEST(a_piece_for_upload_is_filled_as_any_other) {
   enum { START = 777, SIZE = 2 * COPY + 1000 };
@@ -159,6 +205,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_page_that_is_gone_ends_the_copy);
   tcase_add_test_raise_signal(tests, any_other_bus_error_is_still_fatal, SIGBUS);
   tcase_add_loop_test(tests, threads_share_a_mapping, 0, 2);
+  tcase_add_test(tests, a_file_that_is_cut_and_grows_back_gives_no_zeros);
   tcase_add_loop_test(tests, a_piece_for_upload_is_filled_as_any_other, 0, 2);
   tcase_add_test(tests, a_file_with_holes_keeps_them);
   Suite *suite = suite_create("mapped files");
