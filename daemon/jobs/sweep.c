@@ -112,7 +112,8 @@ static bool sweep_can_claim(const struct job *job) {
   if (sweep->task_count == 0) return true;
   // Past a range's end, each chunk may well be the last.
   if (sweep->claimed >= sweep->limit && sweep->cursor_at) return false;
-  size_t lead = sweep->most_running * (sweep->chunk_size <= MIB ? SMALL_CHUNK_LEEWAY : 1);
+  bool has_small_chunks = !job->gpu && sweep->page_size <= 2 * MIB;
+  size_t lead = sweep->most_running * (has_small_chunks ? SMALL_CHUNK_LEEWAY : 1);
   return sweep->running < sweep->most_running && sweep->cramped == 0 &&
          sweep->task_count < TASKS_PER_WORKER * lead &&
          sweep->with_pages < PAGES_PER_WORKER * lead &&
