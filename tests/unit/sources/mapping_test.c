@@ -24,6 +24,7 @@ static int file_of(struct bytes bytes) {
 
 static bool file_is_mapped(void) {
   FILE *maps = fopen("/proc/self/maps", "r");
+  ck_assert_ptr_nonnull(maps);
   bool found = false;
   for (char line[512]; fgets(line, sizeof line, maps);) found |= !!strstr(line, "mapped-input");
   fclose(maps);
