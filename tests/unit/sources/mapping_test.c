@@ -31,17 +31,27 @@ static bool file_is_mapped(void) {
   return found;
 }
 
-START_TEST(a_copy_writes_its_bytes_and_no_others) {
-  enum { ROOM = 12 * PAGE, UNTOUCHED = 0xEE };
-  struct bytes bytes = bytes_random(ROOM, 0);
+enum { ROOM = 12 * PAGE };
+
+// Copies to `shift` bytes past a page's start, and looks at the first `room` bytes from that start.
+static void copy_check(const uint8_t *from, size_t size, size_t shift, size_t room) {
+  enum { UNTOUCHED = 0xEE };
   static _Alignas(PAGE) uint8_t given[ROOM], right[ROOM];
+  memset(given, UNTOUCHED, room);
+  memset(right, UNTOUCHED, room);
+  memcpy(right + shift, from, size);
+  bool copied = bypass_copy(given + shift, from, size);
+  if (!copied || memcmp(given, right, room) != 0) ck_abort_msg("%zu at %zu", size, shift);
+}
+
+START_TEST(a_copy_writes_its_bytes_and_no_others) {
+  struct bytes bytes = bytes_random(ROOM, 0);
+  for (size_t shift = 0; shift <= 64; shift++) {
+    for (size_t size = 0; size < 300; size++) copy_check(bytes.data + size % 7, size, shift, 512);
+  }
   for (size_t shift = 0; shift <= PAGE; shift += 455) {
     for (size_t size = 0; size < ROOM - 2 * PAGE; size += 1 + size / 64) {
-      memset(given, UNTOUCHED, ROOM);
-      memset(right, UNTOUCHED, ROOM);
-      memcpy(right + shift, bytes.data + size % 7, size);
-      bool copied = bypass_copy(given + shift, bytes.data + size % 7, size);
-      if (!copied || memcmp(given, right, ROOM) != 0) ck_abort_msg("%zu at %zu", size, shift);
+      copy_check(bytes.data + size % 7, size, shift, ROOM);
     }
   }
   bytes_free(&bytes);
