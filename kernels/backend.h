@@ -40,6 +40,7 @@ struct backend {
   void (*plan_free)(struct plan *plan);
   bool (*share)(struct engine *engine, void *memory, struct exported *exported,
                 struct failure *failure);  // engine_export
+  void (*trim)(struct engine *engine);
 };
 
 struct engine {

@@ -24,6 +24,10 @@ uint64_t engine_memory(const struct engine *engine) {
   return engine->memory;
 }
 
+void engine_trim(struct engine *engine) {
+  if (engine->backend->trim) engine->backend->trim(engine);
+}
+
 bool engine_has_width(uint32_t width) {
   return (CLEAVE_WIDTH_32 && width == 4) || (CLEAVE_WIDTH_64 && width == 8);
 }

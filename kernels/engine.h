@@ -38,6 +38,9 @@ const char *engine_name(const struct engine *engine);      // "cpu" or "cuda"
 const char *engine_hardware(const struct engine *engine);  // the card's or the variant's name
 uint64_t engine_memory(const struct engine *engine);       // the card's in all, or 0
 
+// Gives the driver back the GPU memory that closed lanes and freed plans have left for reuse.
+void engine_trim(struct engine *engine);
+
 // Whether this build has the kernels for marks of `width` bytes.
 bool engine_has_width(uint32_t width);
 

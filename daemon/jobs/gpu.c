@@ -4,11 +4,18 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "daemon/jobs/basics.h"
 #include "daemon/jobs/log.h"
 
 #define RETRY_INTERVAL (30 * SECOND)
+
+struct idle_lane {
+  struct sized_lane sized;
+  uint64_t since;
+  bool is_fresh;  // it has run nothing, so it has no scratch memory
+};
 
 struct gpu {
   const struct settings *settings;
@@ -24,7 +31,7 @@ struct gpu {
   atomic_uint waiters;
   size_t lane_count;  // idle, taken, or being opened
   size_t idle_count;
-  struct sized_lane idle[];
+  struct idle_lane idle[];  // the last in is the first out, so the stalest is at 0
 };
 
 bool sized_lane_fit(struct sized_lane *sized, struct engine *engine, size_t chunk_size,
@@ -55,7 +62,7 @@ struct gpu *gpu_create(const struct settings *settings, size_t index, int device
 
 void gpu_destroy(struct gpu *gpu) {
   if (!gpu) return;
-  for (size_t i = 0; i < gpu->idle_count; i++) sized_lane_close(&gpu->idle[i]);
+  for (size_t i = 0; i < gpu->idle_count; i++) sized_lane_close(&gpu->idle[i].sized);
   if (gpu->engine) engine_close(gpu->engine);
   pthread_cond_destroy(&gpu->changed);
   pthread_mutex_destroy(&gpu->lock);
@@ -95,7 +102,7 @@ static void gpu_try(struct gpu *gpu) {
   gpu->why_absent = failure;
   gpu->why_absent.kind = FAILURE_UNAVAILABLE;
   gpu->tried_at = clock_now();
-  gpu->idle[0] = lane;
+  gpu->idle[0] = (struct idle_lane){lane, gpu->tried_at, true};
   gpu->idle_count = gpu->lane_count = engine ? 1 : 0;
   pthread_cond_broadcast(&gpu->changed);
 }
@@ -151,7 +158,7 @@ static struct sized_lane gpu_wait_for_lane(struct gpu *gpu, bool may_open) {
     gpu->waiters--;
   }
   if (gpu->idle_count > 0) {
-    lane = gpu->idle[--gpu->idle_count];
+    lane = gpu->idle[--gpu->idle_count].sized;
   } else {
     gpu->lane_count++;
   }
@@ -177,15 +184,61 @@ bool gpu_take_lane(struct gpu *gpu, size_t chunk_size, struct sized_lane *lane,
   }
 }
 
-void gpu_give_lane(struct gpu *gpu, struct sized_lane lane) {
+static void gpu_shelve_lane(struct gpu *gpu, struct sized_lane lane, bool is_fresh) {
   pthread_mutex_lock(&gpu->lock);
   if (lane.lane) {
-    gpu->idle[gpu->idle_count++] = lane;
+    gpu->idle[gpu->idle_count++] = (struct idle_lane){lane, clock_now(), is_fresh};
   } else {
     gpu->lane_count--;
   }
   pthread_cond_signal(&gpu->changed);
   pthread_mutex_unlock(&gpu->lock);
+}
+
+void gpu_give_lane(struct gpu *gpu, struct sized_lane lane) {
+  gpu_shelve_lane(gpu, lane, false);
+}
+
+// With the lock held.
+static bool first_lane_is_stale(const struct gpu *gpu, uint64_t before) {
+  return gpu->idle_count > 0 && gpu->idle[0].since < before &&
+         (gpu->idle_count > 1 || !gpu->idle[0].is_fresh);
+}
+
+bool gpu_has_stale_lane(struct gpu *gpu, uint64_t before) {
+  pthread_mutex_lock(&gpu->lock);
+  bool is_stale = first_lane_is_stale(gpu, before);
+  pthread_mutex_unlock(&gpu->lock);
+  return is_stale;
+}
+
+// Its lane is NULL if none is stale.
+static struct sized_lane gpu_take_stale_lane(struct gpu *gpu, uint64_t before, bool *is_last) {
+  struct sized_lane lane = {0};
+  pthread_mutex_lock(&gpu->lock);
+  if (first_lane_is_stale(gpu, before)) {
+    lane = gpu->idle[0].sized;
+    memmove(gpu->idle, gpu->idle + 1, --gpu->idle_count * sizeof gpu->idle[0]);
+  }
+  *is_last = gpu->idle_count == 0;
+  pthread_mutex_unlock(&gpu->lock);
+  return lane;
+}
+
+// The last lane goes only once a new one is open, since others may have filled the card meanwhile.
+void gpu_trim(struct gpu *gpu, uint64_t before) {
+  bool is_last;
+  for (struct sized_lane old; (old = gpu_take_stale_lane(gpu, before, &is_last)).lane;) {
+    struct sized_lane fresh = {0};
+    struct failure ignored;
+    if (is_last && !sized_lane_fit(&fresh, gpu->engine, gpu->settings->gpu_chunk_size, &ignored)) {
+      gpu_give_lane(gpu, old);
+      return;
+    }
+    sized_lane_close(&old);
+    engine_trim(gpu->engine);
+    gpu_shelve_lane(gpu, fresh, true);
+  }
 }
 
 bool gpu_is_contended(const struct gpu *gpu) {

@@ -1,6 +1,7 @@
 // One GPU: its engine, opened when it is first wanted, and the lanes that workers share.
 //
-// It has locks of its own. Only gpu_state and gpu_is_contended are fit for the loop thread.
+// It has locks of its own. Only gpu_state, gpu_has_stale_lane and gpu_is_contended are fit for the
+// loop thread.
 #pragma once
 
 #include "daemon/jobs/settings.h"
@@ -41,6 +42,11 @@ enum gpu_state gpu_state(struct gpu *gpu, struct failure *detail);
 bool gpu_take_lane(struct gpu *gpu, size_t chunk_size, struct sized_lane *lane,
                    struct failure *failure);
 void gpu_give_lane(struct gpu *gpu, struct sized_lane lane);
+
+// A lane keeps the memory of its largest job, and is stale if it has been idle since `before`.
+// A trim closes the stale lanes and gives their memory back, but always leaves the GPU a lane.
+bool gpu_has_stale_lane(struct gpu *gpu, uint64_t before);
+void gpu_trim(struct gpu *gpu, uint64_t before);
 
 // Whether a worker waits for a lane. Takes NULL.
 bool gpu_is_contended(const struct gpu *gpu);

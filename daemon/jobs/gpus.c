@@ -71,6 +71,17 @@ struct gpu *gpus_pick(struct gpus *gpus, struct failure *failure) {
   return gpu;
 }
 
+bool gpus_have_stale_lane(struct gpus *gpus, uint64_t before) {
+  for (size_t i = 0; i < gpus->count; i++) {
+    if (gpu_has_stale_lane(gpus->cards[i], before)) return true;
+  }
+  return false;
+}
+
+void gpus_trim(struct gpus *gpus, uint64_t before) {
+  for (size_t i = 0; i < gpus->count; i++) gpu_trim(gpus->cards[i], before);
+}
+
 struct gpu_survey gpus_survey(struct gpus *gpus) {
   struct gpu_survey survey = {0};
   for (size_t i = 0; i < gpus->count; i++) {

@@ -1,6 +1,6 @@
 // The GPUs that the daemon may use, and which of them a job gets.
 //
-// Only gpus_survey is fit for the loop thread.
+// Only gpus_survey and gpus_have_stale_lane are fit for the loop thread.
 #pragma once
 
 #include "daemon/jobs/gpu.h"
@@ -15,6 +15,10 @@ void gpus_open_all(struct gpus *gpus);
 
 // The least busy of those that are open, or else the first that will open.
 struct gpu *gpus_pick(struct gpus *gpus, struct failure *failure);
+
+// As their namesakes in gpu.h, for all cards.
+bool gpus_have_stale_lane(struct gpus *gpus, uint64_t before);
+void gpus_trim(struct gpus *gpus, uint64_t before);
 
 struct gpu_survey {
   size_t ready, absent;

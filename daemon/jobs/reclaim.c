@@ -11,6 +11,16 @@ static uint64_t oldest_tick_kept(const struct scheduler *scheduler) {
   return scheduler->tick - smaller(scheduler->tick, ticks);
 }
 
+// GPU memory is not in the budget, so a tight one does not hurry it.
+static uint64_t oldest_time_kept(void) {
+  uint64_t now = clock_now();
+  return now - smaller(now, IDLE_TICKS * SECOND);
+}
+
+static void trim_gpus(void *gpus) {
+  gpus_trim(gpus, oldest_time_kept());
+}
+
 static void destroy_pages(void *list) {
   pages_destroy_all(list);
 }
@@ -28,6 +38,9 @@ void reclaim_tick(struct scheduler *scheduler) {
   page_pool_trim(&scheduler->gpu_pages, tick, &scheduler->budget, &list);
   scheduler_unlock(scheduler);
   if (list) chore_call(scheduler, destroy_pages, list);
+  if (gpus_have_stale_lane(scheduler->gpus, oldest_time_kept())) {
+    chore_call(scheduler, trim_gpus, scheduler->gpus);
+  }
 }
 
 struct segment *reclaim_ring(struct tenant *tenant) {

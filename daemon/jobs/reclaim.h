@@ -3,7 +3,7 @@
 
 #include "daemon/jobs/scheduler.h"
 
-// Once a second: moves the scheduler's clock, and frees idle pages.
+// Once a second: moves the scheduler's clock, and frees idle pages and lanes.
 void reclaim_tick(struct scheduler *scheduler);
 
 // Takes the idle segments out of a tenant's ring, for the caller to announce and then to free.

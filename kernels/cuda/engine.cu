@@ -141,10 +141,20 @@ bool share(engine *engine, void *memory, exported *exported, failure *failure) {
                  [&] { *exported = buffer_export(device_of(engine), memory); });
 }
 
+// The pool counts memory as free only once a wait has seen it freed. An error that matters will
+// meet the next job too.
+void trim(engine *engine) {
+  failure ignored = {};
+  attempt(device_of(engine), "give back GPU memory", &ignored, [&] {
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+    check(cudaMemPoolTrimTo(static_cast<Engine *>(engine)->pool, 0));
+  });
+}
+
 constexpr backend BACKEND = {
-    "cuda",      close_engine, prepare, free_prepared, open_lane, close_lane,
-    summarize,   count,        emit,    pin,           unpin,     allocate,
-    free_memory, copy,         load,    unload,        free_plan, share,
+    "cuda", close_engine, prepare,   free_prepared, open_lane, close_lane,  summarize,
+    count,  emit,         pin,       unpin,         allocate,  free_memory, copy,
+    load,   unload,       free_plan, share,         trim,
 };
 
 std::unique_ptr<Engine> start_engine(int device) {
@@ -161,6 +171,7 @@ std::unique_ptr<Engine> start_engine(int device) {
   snprintf(result->hardware, sizeof result->hardware, "%s", card.name);
   result->memory = card.totalGlobalMem;
   result->device = device;
+  result->pool = pool;
   result->processors = card.multiProcessorCount;
   result->shared_limit = static_cast<int>(card.sharedMemPerBlockOptin) - STATIC_SHARED;
   return result;

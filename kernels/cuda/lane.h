@@ -10,6 +10,7 @@ namespace cleave {
 
 struct Engine : engine {
   int device = 0;
+  cudaMemPool_t pool = nullptr;
   int processors = 0;
   int shared_limit = 0;
   std::atomic<size_t> plan_bytes{0};

@@ -21,6 +21,7 @@ enum {
   USUAL_SECONDS = 3,
   // A shorter run ends before the daemon's pools have reached their size.
   LEAST_SECONDS_TO_JUDGE = 60,
+  REST_SECONDS = 13,  // in which an idle daemon gives back what its lanes held
 };
 
 struct tally {
@@ -89,6 +90,15 @@ static uint64_t gpu_used_mib(void) {
   return strtoull(ending.output.data, NULL, 10);
 }
 
+// Busy lanes hold the scratch memory of whichever jobs they met. What stays after a rest compares.
+static uint64_t gpu_rested_mib(void) {
+  if (!has_gpu) return 0;
+  sleep(REST_SECONDS);
+  uint64_t used = gpu_used_mib();
+  printf("GPU memory after a rest: %" PRIu64 " MiB\n", used);
+  return used;
+}
+
 // The clients stop, so that two rounds compare whatever jobs each happened to end with.
 static struct usage round_run(int round, unsigned seconds) {
   pid_t clients[CLIENTS];
@@ -146,12 +156,16 @@ START_TEST(mixed_jobs_are_right_and_nothing_grows) {
 
   puts("round auto_jobs  cpu_jobs cuda_jobs input_GB peak_MiB host_MiB pooled_MiB gpu_MiB  fds");
   struct usage usages[ROUNDS];
-  for (int round = 0; round < ROUNDS; round++) usages[round] = round_run(round, seconds);
+  usages[0] = round_run(0, seconds);
+  uint64_t first_rested = judges_memory ? gpu_rested_mib() : 0;
+  for (int round = 1; round < ROUNDS; round++) usages[round] = round_run(round, seconds);
   ck_assert_uint_gt(tally->bytes, 0);
   ASSERT_NO_GROWTH(fds, 2);
   if (judges_memory) {
     ASSERT_NO_GROWTH(host_mib, 32);
-    ASSERT_NO_GROWTH(gpu_mib, 64);
+    uint64_t last_rested = gpu_rested_mib();
+    ck_assert_uint_le(last_rested, first_rested);
+    if (has_gpu) ck_assert_uint_lt(last_rested, usages[ROUNDS - 1].gpu_mib);
   }
   ck_assert_int_eq(server_stop(&server, SIGTERM), 0);
   if (!has_gpu) puts("no GPU: only the CPU engine ran");
