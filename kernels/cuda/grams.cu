@@ -159,15 +159,19 @@ __device__ SpanMask select_span(const Pass &pass, const SpanGrams &grams, int ti
   return selected;
 }
 
-// Each gram gives up to eight bytes, picked from its own four and the program's constants.
 template <bool TINY>
-__device__ uint32_t rewrite_span(const Pass &pass, const SpanGrams &grams, int tile,
+__device__ uint32_t measure_span(const Pass &pass, const SpanGrams &grams, int tile,
                                  uint32_t state) {
   uint32_t count = 0;
   walk_grams<TINY>(pass, grams, tile, state,
                    [&](int, uint32_t, uint32_t size) { count += size & 15; });
-  if (!pass.target.writes) return count;
+  return count;
+}
 
+// Each gram gives up to eight bytes, picked from its own four and the program's constants.
+template <bool TINY>
+__device__ void rewrite_span(const Pass &pass, const SpanGrams &grams, int tile, uint32_t state) {
+  uint32_t count = measure_span<TINY>(pass, grams, tile, state);
   Place place = place_span(pass, tile, counts_of(count, 0));
   uint32_t words[SPAN_WORDS];
   own_stripe().read_own_span(words);
@@ -183,7 +187,6 @@ __device__ uint32_t rewrite_span(const Pass &pass, const SpanGrams &grams, int t
     });
   };
   write_bytes(pass.target, own_stripe(), bytes_in(place.offset), count, place.fits, pack);
-  return count;
 }
 
 // Calls finish(tile, grams, first state) for each of the block's tiles.
@@ -214,31 +217,40 @@ __global__ __launch_bounds__(THREADS, 4) void gram_select(const __grid_constant_
   selector.finish();
 }
 
-// Its input stays in registers while its output takes over the stripe, so fewer blocks fit.
 template <bool TINY>
-__global__ __launch_bounds__(THREADS, 3) void gram_rewrite(const __grid_constant__ Pass pass) {
+__global__ __launch_bounds__(THREADS, 5) void gram_measure(const __grid_constant__ Pass pass) {
   uint32_t total = 0;
   for_each_tile<TINY>(pass, Board::OUTPUT_CHAIN,
                       [&](int tile, const SpanGrams &grams, uint32_t state) {
-                        total += rewrite_span<TINY>(pass, grams, tile, state);
+                        total += measure_span<TINY>(pass, grams, tile, state);
                       });
-  if (!pass.target.writes) report_counts(pass.board, counts_of(total, 0));
+  report_counts(pass.board, counts_of(total, 0));
+}
+
+// Its input stays in registers while its output takes over the stripe, so fewer blocks fit.
+template <bool TINY>
+__global__ __launch_bounds__(THREADS, 3) void gram_rewrite(const __grid_constant__ Pass pass) {
+  for_each_tile<TINY>(pass, Board::OUTPUT_CHAIN,
+                      [&](int tile, const SpanGrams &grams, uint32_t state) {
+                        rewrite_span<TINY>(pass, grams, tile, state);
+                      });
 }
 
 template <bool TINY>
-auto *kernel_for(Grams::Kind kind) {
-  if (kind == Grams::STATES) return gram_states<TINY>;
-  return kind == Grams::SELECT ? gram_select<TINY> : gram_rewrite<TINY>;
+auto *kernel_for(const Pass &pass) {
+  if (pass.grams.kind == Grams::STATES) return gram_states<TINY>;
+  if (pass.grams.kind == Grams::SELECT) return gram_select<TINY>;
+  return pass.target.writes ? gram_rewrite<TINY> : gram_measure<TINY>;
 }
 
 }  // namespace
 
 void launch_grams(const Queue &queue, const Pass &pass) {
   bool tiny = pass.table.state_count <= TINY_STATES;
-  launch_blocks(
-      queue, tiny ? kernel_for<true>(pass.grams.kind) : kernel_for<false>(pass.grams.kind),
-      divide_up(pass.piece.size, TILE),
-      STRIPES_SIZE + pass.grams.count * words_per_gram(pass) * static_cast<int>(ENTRY), pass);
+  launch_blocks(queue, tiny ? kernel_for<true>(pass) : kernel_for<false>(pass),
+                divide_up(pass.piece.size, TILE),
+                STRIPES_SIZE + pass.grams.count * words_per_gram(pass) * static_cast<int>(ENTRY),
+                pass);
 }
 
 }  // namespace cleave
