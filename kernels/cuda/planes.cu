@@ -1,10 +1,13 @@
 // The context planes that come from the bytes alone: where a pattern or a delimiter matches.
-#include "kernels/cuda/tiles.cuh"
+#include <cub/warp/warp_scan.cuh>
+
+#include "kernels/cuda/output.cuh"
 
 namespace cleave {
 namespace {
 
 constexpr int FILTER_SIZE = 8;  // bytes of each run that the filter sees
+constexpr int TILE_WORDS = TILE / 32;
 
 __device__ uint4 load_group(const Piece &piece, int at) {
   bool readable = at + GROUP > -piece.before && at < piece.size + piece.after;
@@ -60,23 +63,55 @@ __device__ bool pattern_matches(const Piece &piece, const Matcher &matcher, int 
   return false;
 }
 
-__global__ __launch_bounds__(THREADS) void match_plane(const __grid_constant__ Piece piece,
-                                                       const __grid_constant__ Matcher matcher,
-                                                       int first, int words, uint32_t *plane) {
+// The bytes of the word at `at` that are worth a look.
+__device__ uint32_t word_candidates(const Piece &piece, const uint8_t *filter, int at) {
+  uint32_t candidates = find_candidates(piece, filter, at);
+  // The filter leaves out the runs that end the input.
+  if (piece.ends && at + 32 + MARGIN > piece.size + piece.after) candidates = ALL_LANES;
+  return candidates & low_bits(piece.size - at) & ~low_bits(-piece.before - at);
+}
+
+// A warp filters a stripe, with neighbouring words on neighbouring lanes. It then shares out the
+// candidates, since most lanes have none and would idle while the others are tested.
+__device__ void match_stripe(const Piece &piece, const Matcher &matcher, const uint8_t *filter,
+                             int begin, uint32_t (&matches)[SPAN_MASKS][WARP]) {
+  __shared__ BitList<SPAN_MASKS> lists[WARPS];
+  __shared__ cub::WarpScan<uint32_t>::TempStorage storage[WARPS];
+  Mask<SPAN_MASKS> candidates;
+#pragma unroll
+  for (int i = 0; i < SPAN_MASKS; i++) {
+    candidates.words[i] = word_candidates(piece, filter, begin + (i * WARP + lane_id()) * 32);
+    matches[i][lane_id()] = candidates.words[i];
+  }
+  uint32_t rank = 0;
+  uint32_t total = 0;
+  cub::WarpScan<uint32_t>(storage[warp_id()]).ExclusiveSum(candidates.count(), rank, total);
+  __syncwarp();
+  lists[warp_id()].for_each(candidates, rank, total, [&](uint32_t, uint32_t listed) {
+    uint32_t lane = listed / SPAN;
+    uint32_t i = listed % SPAN / 32;
+    uint32_t bit = listed % 32;
+    int at = begin + static_cast<int>((i * WARP + lane) * 32 + bit);
+    if (!pattern_matches(piece, matcher, at)) atomicXor(&matches[i][lane], 1U << bit);
+  });
+  __syncwarp();
+}
+
+__global__ __launch_bounds__(THREADS, 4) void match_plane(const __grid_constant__ Piece piece,
+                                                          const __grid_constant__ Matcher matcher,
+                                                          int first, int words, uint32_t *plane) {
   __shared__ uint8_t filter[256];
+  __shared__ uint32_t matches[WARPS][SPAN_MASKS][WARP];
   copy_table(filter, matcher.filter, 256);
   __syncthreads();
-  for (int word = global_thread_id(); word < words; word += static_cast<int>(gridDim.x) * THREADS) {
-    int at = first + word * 32;
-    uint32_t matches = find_candidates(piece, filter, at);
-    // The filter leaves out the runs that end the input.
-    if (piece.ends && at + 32 + MARGIN > piece.size + piece.after) matches = ALL_LANES;
-    matches &= low_bits(piece.size - at) & ~low_bits(-piece.before - at);
-    for (uint32_t left = matches; left != 0; left &= left - 1) {
-      int bit = __ffs(static_cast<int>(left)) - 1;
-      if (!pattern_matches(piece, matcher, at + bit)) matches ^= 1U << bit;
+  int stride = static_cast<int>(gridDim.x) * TILE_WORDS;
+  for (int word = global_thread_id() / WARP * (STRIPE / 32); word < words; word += stride) {
+    match_stripe(piece, matcher, filter, first + word * 32, matches[warp_id()]);
+#pragma unroll
+    for (int i = 0; i < SPAN_MASKS; i++) {
+      int own = word + i * WARP + lane_id();
+      if (own < words) plane[own] = matches[warp_id()][i][lane_id()];
     }
-    plane[word] = matches;
   }
 }
 
@@ -115,7 +150,7 @@ __global__ void spread_plane(const uint32_t *all_starts, int words, int size, pl
 void launch_match(const Queue &queue, const Piece &piece, const Matcher &matcher, int first,
                   uint32_t *plane) {
   int words = divide_up(piece.size - first, 32);
-  launch_blocks(queue, match_plane, divide_up(words, THREADS), 0, piece, matcher, first, words,
+  launch_blocks(queue, match_plane, divide_up(words, TILE_WORDS), 0, piece, matcher, first, words,
                 plane);
 }
 
