@@ -38,12 +38,37 @@ __device__ inline uint32_t symbol_at(const Piece &piece, const Table &table,
   return class_of[byte] + ((contexts & 1) + (contexts >> 15 & 2)) * table.class_count;
 }
 
+// A span's bits of both planes. One load for each span costs far less than one for each group,
+// where the threads of a warp are far apart.
+struct SpanContexts {
+  uint4 bits[PROGRAM_MAX_PLANES] = {};
+
+  __device__ void load(const Piece &piece, int at) {
+#pragma unroll
+    for (int i = 0; i < PROGRAM_MAX_PLANES; i++) {
+      if (piece.planes[i]) bits[i] = reinterpret_cast<const uint4 *>(piece.planes[i])[at / SPAN];
+    }
+  }
+
+  // As group_contexts, for the span's next group.
+  __device__ uint32_t take() {
+    uint32_t contexts = __byte_perm(bits[0].x, bits[1].x, 0x5410);
+#pragma unroll
+    for (uint4 &plane : bits) {
+      plane = {__funnelshift_r(plane.x, plane.y, GROUP), __funnelshift_r(plane.y, plane.z, GROUP),
+               __funnelshift_r(plane.z, plane.w, GROUP), plane.w >> GROUP};
+    }
+    return contexts;
+  }
+};
+
 struct Ignore {
   template <class... Arguments>
   __device__ void operator()(Arguments...) const {}
 };
 
-// Calls visit(symbol, index) for `size` bytes of `groups`, which stand at `begin` in the piece.
+// Calls visit(symbol, index) for `size` bytes of `groups`, which stand at `begin` in the piece,
+// where a span begins.
 // After each group it calls end_group(its number, its size).
 template <class Visit, class EndGroup = Ignore>
 __device__ void walk(const Piece &piece, const Table &table, const uint8_t *class_of,
@@ -51,12 +76,14 @@ __device__ void walk(const Piece &piece, const Table &table, const uint8_t *clas
                      EndGroup end_group = {}) {
   if (size <= 0) return;
   uint4 next = groups[0];
+  SpanContexts planes;
   int group = 0;
 #pragma unroll 1
   for (; group < size / GROUP; group++) {
     uint32_t words[4] = {next.x, next.y, next.z, next.w};
     if ((group + 1) * GROUP < size) next = groups[group + 1];
-    uint32_t contexts = group_contexts(piece, begin + group * GROUP);
+    if (group % SPAN_GROUPS == 0) planes.load(piece, begin + group * GROUP);
+    uint32_t contexts = planes.take();
     uint32_t added[4] = {};
     if (contexts != 0) {
 #pragma unroll
