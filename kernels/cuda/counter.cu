@@ -16,19 +16,11 @@ __device__ uint32_t level_context(const CounterPlanes &planes, int64_t level) {
 // Replaces each group's codes by its planes.
 __device__ void test_levels(const CounterPlanes &planes, int64_t level, const SpanCodes &codes) {
   if (planes.modulus) level %= planes.modulus;
-  uint32_t context = level_context(planes, level);
-#pragma unroll 1
-  for (int group = 0; group < SPAN_GROUPS; group++) {
-    GroupPlanes result;
-    result.fill_from(0, context);
-    for_each_step(codes[group], [&](int index, uint32_t step) {
-      level += step == COUNTER_UP ? 1 : -1;
-      if (step == COUNTER_RESET || (planes.modulus && level == planes.modulus)) level = 0;
-      context = level_context(planes, level);
-      result.fill_from(step == COUNTER_DOWN ? index : index + 1, context);
-    });
-    codes[group] = result.bits;
-  }
+  fill_planes(codes, level_context(planes, level), [&](int, uint32_t step) {
+    level += step == COUNTER_UP ? 1 : -1;
+    if (step == COUNTER_RESET || (planes.modulus && level == planes.modulus)) level = 0;
+    return Stepped{level_context(planes, level), step == COUNTER_DOWN};
+  });
 }
 
 __global__ __launch_bounds__(THREADS,

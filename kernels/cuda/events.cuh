@@ -51,29 +51,57 @@ __device__ inline int64_t enter_level(const Pass &pass, int tile, const SpanCode
   return effect_on_counter(JoinChanges::unpack(before), pass.piece.from.counter);
 }
 
-// Calls visit(index in the group, enum counter_step) for each step of a group, in order.
+// Calls visit(index in the span, enum counter_step) for each step, in order. It is one loop, since
+// a loop for each group would keep the warp as long as the busiest of its threads, every time.
 template <class Visit>
-__device__ void for_each_step(uint32_t codes, Visit visit) {
-  while (codes != 0) {
-    int index = __clz(static_cast<int>(codes)) / 2;
+__device__ void for_each_step(const SpanCodes &codes, Visit visit) {
+  uint32_t groups = 0;  // those with steps that are still to be read
+#pragma unroll
+  for (int i = 0; i < SPAN_GROUPS; i++) groups |= codes[i] ? 1U << i : 0;
+  int group = 0;
+  for (uint32_t left = 0; (left | groups) != 0;) {
+    if (left == 0) {
+      group = __ffs(static_cast<int>(groups)) - 1;
+      groups &= groups - 1;
+      left = codes[group];
+    }
+    int index = __clz(static_cast<int>(left)) / 2;
     int shift = 30 - 2 * index;
-    visit(index, codes >> shift);
-    codes &= low_bits(shift);
+    visit(group * GROUP + index, left >> shift);
+    left &= low_bits(shift);
   }
 }
 
-// Two planes' bits for one group, the first plane's in the low half.
-struct GroupPlanes {
-  uint32_t bits = 0;
-
-  __device__ void fill_from(int index, uint32_t context) {
-    uint32_t earlier = low_bits(index) * 0x10001;
-    uint32_t filled = (context & 1 ? 0xffff : 0) | (context & 2 ? 0xffff0000 : 0);
-    bits = (bits & earlier) | (filled & ~earlier);
-  }
+// The context that a step leaves, and whether the step's own byte has it already.
+struct Stepped {
+  uint32_t context;
+  bool covers_byte;
 };
 
-// Stores one plane of a span whose codes have been replaced by GroupPlanes. `adds` keeps set bits.
+// Replaces each group's codes by its bits of both planes, the first plane's in the low half.
+// `context` is the one at the span's start, and take(index in the span, step) returns a Stepped.
+template <class Take>
+__device__ void fill_planes(const SpanCodes &codes, uint32_t context, Take take) {
+  constexpr uint32_t HALVES = 0x10001;
+  auto to_halves = [](uint32_t bits) { return bits * 0x8001 & HALVES; };
+  uint32_t entered = to_halves(context) * 0xff;  // by group, the context at its start
+  uint32_t flipped = 0;                          // by byte of this group, how it differs from that
+  int group = 0;
+  for_each_step(codes, [&](int index, uint32_t step) {
+    Stepped stepped = take(index, step);
+    uint32_t change = to_halves(context ^ stepped.context);
+    context = stepped.context;
+    if (index / GROUP != group) flipped = 0;
+    group = index / GROUP;
+    flipped ^= change * ((stepped.covers_byte ? 0xffffU : 0xfffeU) << (index % GROUP) & 0xffff);
+    entered ^= change * (0xfeU << group);
+    codes[group] = flipped;
+  });
+#pragma unroll
+  for (int i = 0; i < SPAN_GROUPS; i++) codes[i] ^= (entered >> i & HALVES) * 0xffff;
+}
+
+// Stores one plane of a span after fill_planes. `adds` keeps set bits.
 __device__ inline void store_plane(uint32_t *plane, int which, int tile, const SpanCodes &codes,
                                    bool adds) {
   uint4 *to = reinterpret_cast<uint4 *>(plane) + span_begin(tile) / SPAN;

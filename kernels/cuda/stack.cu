@@ -58,29 +58,19 @@ struct Cursor {
 // Returns the span's pushes, and widens `reach` by the depths that it has.
 __device__ Word span_pushes(Cursor cursor, const SpanCodes &codes, int2 &reach) {
   reach = {min(reach.x, cursor.depth), max(reach.y, cursor.depth)};
-#pragma unroll 1
-  for (int group = 0; group < SPAN_GROUPS; group++) {
-    for_each_step(codes[group], [&](int index, uint32_t step) {
-      cursor.take(step, group * GROUP + index);
-      reach = {min(reach.x, cursor.depth), max(reach.y, cursor.depth)};
-    });
-  }
+  for_each_step(codes, [&](int index, uint32_t step) {
+    cursor.take(step, index);
+    reach = {min(reach.x, cursor.depth), max(reach.y, cursor.depth)};
+  });
   return Word{cursor.bits} << 32 | cursor.assigned;
 }
 
 // Replaces each group's codes by its planes.
 __device__ void find_tops(Cursor cursor, const SpanCodes &codes) {
-#pragma unroll 1
-  for (int group = 0; group < SPAN_GROUPS; group++) {
-    GroupPlanes result;
-    result.fill_from(0, cursor.context());
-    for_each_step(codes[group], [&](int index, uint32_t step) {
-      cursor.take(step, group * GROUP + index);
-      bool overflows = step == COUNTER_UP && cursor.depth > STACK_DEPTH;
-      result.fill_from(overflows ? index : index + 1, cursor.context());
-    });
-    codes[group] = result.bits;
-  }
+  fill_planes(codes, cursor.context(), [&](int index, uint32_t step) {
+    cursor.take(step, index);
+    return Stepped{cursor.context(), step == COUNTER_UP && cursor.depth > STACK_DEPTH};
+  });
 }
 
 __device__ void report_reach(Report &report, int2 reach) {
