@@ -30,6 +30,7 @@ struct gpu {
 
   atomic_uint waiters;
   size_t lane_count;  // idle, taken, or being opened
+  size_t parked_count;
   size_t idle_count;
   struct idle_lane idle[];  // the last in is the first out, so the stalest is at 0
 };
@@ -197,6 +198,21 @@ static void gpu_shelve_lane(struct gpu *gpu, struct sized_lane lane, bool is_fre
 
 void gpu_give_lane(struct gpu *gpu, struct sized_lane lane) {
   gpu_shelve_lane(gpu, lane, false);
+}
+
+// An idle lane shows that workers still have one, even on a card with no room for more.
+bool gpu_park_lane(struct gpu *gpu) {
+  pthread_mutex_lock(&gpu->lock);
+  bool can_spare = gpu->idle_count > 0 && gpu->parked_count < gpu->settings->gpu_lanes / 2;
+  gpu->parked_count += can_spare;
+  pthread_mutex_unlock(&gpu->lock);
+  return can_spare;
+}
+
+void gpu_unpark_lane(struct gpu *gpu) {
+  pthread_mutex_lock(&gpu->lock);
+  gpu->parked_count--;
+  pthread_mutex_unlock(&gpu->lock);
 }
 
 // With the lock held.

@@ -38,10 +38,14 @@ size_t gpu_load(struct gpu *gpu);
 // If `detail` is not NULL, its message receives the card's name or why there is none.
 enum gpu_state gpu_state(struct gpu *gpu, struct failure *detail);
 
-// Waits for a free lane of an open GPU. Hold one at a time, and never across a read or a park.
+// Waits for a free lane of an open GPU. Hold one at a time, and never across a read.
 bool gpu_take_lane(struct gpu *gpu, size_t chunk_size, struct sized_lane *lane,
                    struct failure *failure);
 void gpu_give_lane(struct gpu *gpu, struct sized_lane lane);
+
+// Asks to keep a taken lane across a park. At least half of the lanes stay with the workers.
+bool gpu_park_lane(struct gpu *gpu);
+void gpu_unpark_lane(struct gpu *gpu);
 
 // A lane keeps the memory of its largest job, and is stale if it has been idle since `before`.
 // A trim closes the stale lanes and gives their memory back, but always leaves the GPU a lane.

@@ -24,6 +24,9 @@ enum { TASKS_PER_WORKER = 4, PAGES_PER_WORKER = 2 };
 // Small chunks go by so fast that more of them must wait while one worker has lost its core.
 enum { SMALL_CHUNK_LEEWAY = 4 };
 
+// By the time so many more chunks have been read, the link has carried the first. 6 do no better.
+enum { UPLOADS_AHEAD = 3 };
+
 void sweep_init(struct sweep *sweep) {
   TAILQ_INIT(&sweep->tasks);
   TAILQ_INIT(&sweep->spare_tasks);
@@ -124,17 +127,20 @@ static bool sweep_can_claim(const struct job *job) {
 
 static bool sweep_is_over(const struct job *job) {
   const struct sweep *sweep = &job->sweep;
-  if (job->busy || sweep->running > 0) return false;
+  if (job->busy || sweep->running > 0 || sweep->uploading > 0) return false;
   return sweep->halted || (sweep->task_count == 0 && sweep_has_claimed_all(sweep));
 }
 
 bool sweep_can_run(const struct job *job) {
-  return (job->sweep.ready > 0 && !job->sweep.halted) || sweep_can_claim(job) || sweep_is_over(job);
+  const struct sweep *sweep = &job->sweep;
+  return sweep->uploading > 0 || (sweep->ready > 0 && !sweep->halted) || sweep_can_claim(job) ||
+         sweep_is_over(job);
 }
 
 static size_t *sweep_count_of(struct sweep *sweep, enum task_state state) {
   if (state == TASK_RUNNING) return &sweep->running;
   if (state == TASK_READY) return &sweep->ready;
+  if (state == TASK_UPLOADING) return &sweep->uploading;
   return state == TASK_CRAMPED ? &sweep->cramped : NULL;
 }
 
@@ -380,10 +386,20 @@ static void sweep_finish_task(struct job *job, struct task *task) {
   if (sweep->mode == SWEEP_BATCHES) share_learn(sweep, task);
 }
 
+// A task that holds a lane runs after a halt too, since only a worker can wait for its upload.
+static struct task *sweep_next_task(struct job *job) {
+  struct sweep *sweep = &job->sweep;
+  if (sweep->ready > 0 && !sweep->halted) return sweep_first_in_state(sweep, TASK_READY);
+  bool reads_on =
+      sweep->uploading <= UPLOADS_AHEAD && sweep_can_claim(job) && !gpu_is_contended(job->gpu);
+  if (sweep->uploading > 0 && !reads_on) return sweep_first_in_state(sweep, TASK_UPLOADING);
+  return sweep_claim(job);
+}
+
 void sweep_take_turn(struct job *job, struct worker *worker) {
   struct sweep *sweep = &job->sweep;
   if (sweep_is_over(job)) return;
-  struct task *task = sweep->ready > 0 ? sweep_first_in_state(sweep, TASK_READY) : sweep_claim(job);
+  struct task *task = sweep_next_task(job);
   if (!task) return;
   task_set_state(sweep, task, TASK_RUNNING);
   job_review(job);

@@ -3,7 +3,8 @@
 // Chunks are claimed in order and then run in parallel. Three things go from each task to the next:
 // the cursor, which has the carry; in a sweep into buffers, the place for its output, or in a
 // check the open record, by the same gate; and last the
-// right to deliver. A task that lacks one of them, or a slot, parks and frees its worker.
+// right to deliver. A task that lacks one of them, or a slot, parks and frees its worker. So does
+// one whose chunk is on its way to the GPU.
 // The scheduler's lock guards all of a sweep.
 #pragma once
 
@@ -33,7 +34,7 @@ struct sweep {
   bool exhausted;  // there is nothing more to claim
   bool halted;     // by a failure or a stop: whatever is in flight is dropped
   struct task_list tasks, spare_tasks;
-  size_t task_count, running, ready, cramped;
+  size_t task_count, running, uploading, ready, cramped;
   size_t with_pages, without_slot;
 
   struct cursor cursor;

@@ -190,14 +190,39 @@ static void task_use_cursor(struct stint *stint) {
   scheduler_unlock(job->scheduler);
 }
 
-// Returns false if the task must park.
-static bool task_find_window(struct stint *stint) {
+// Leaves the lane with the task while its chunk is uploaded, so that the worker can read another.
+// Not where the tasks behind it would wait: for its carry, or for its place in a buffer.
+static bool task_park_for_upload(struct stint *stint) {
   struct task *task = stint->task;
-  bool is_new = !task->awaited && !(task->cursor_gate && task->has_window);
-  if (is_new && !task_has_sole_use(task, &task->cursor_gate) && !task_summarize(stint)) return true;
-  if (!stint_await(stint, &task->cursor_gate)) return false;
-  if (!task->has_window) task_use_cursor(stint);
+  bool uploads = stint->gpu_lane.lane && !task->chunk.on_device;
+  bool holds_up = !(task->summarized || task->has_exit) || stint->job->sweep.mode == SWEEP_BUFFERS;
+  if (!uploads || holds_up || !gpu_park_lane(stint->job->gpu)) return false;
+  task->was_parked_for_upload = true;
+  task->gpu_lane = stint->gpu_lane;
+  stint->lane = stint->gpu_lane.lane = NULL;
   return true;
+}
+
+static void task_take_lane_back(struct stint *stint) {
+  struct task *task = stint->task;
+  gpu_unpark_lane(stint->job->gpu);
+  stint->gpu_lane = task->gpu_lane;
+  stint->lane = task->gpu_lane.lane;
+  task->gpu_lane.lane = NULL;
+}
+
+// Returns TASK_RUNNING, or the state to park in.
+static enum task_state task_find_window(struct stint *stint) {
+  struct task *task = stint->task;
+  bool is_new =
+      !task->awaited && !task->was_parked_for_upload && !(task->cursor_gate && task->has_window);
+  if (is_new && !task_has_sole_use(task, &task->cursor_gate)) {
+    if (!task_summarize(stint)) return TASK_RUNNING;
+    if (task_park_for_upload(stint)) return TASK_UPLOADING;
+  }
+  if (!stint_await(stint, &task->cursor_gate)) return TASK_WAITING;
+  if (!task->has_window) task_use_cursor(stint);
+  return TASK_RUNNING;
 }
 
 static void task_vet(struct stint *stint) {
@@ -232,11 +257,13 @@ static enum task_state task_run(struct stint *stint) {
 
   if (mode == SWEEP_SUMMARY) {
     task_summarize(stint);
-  } else if (!task_find_window(stint)) {
-    return TASK_WAITING;
-  } else if (task_has_failed(task)) {
     return TASK_DONE;
-  } else if (task->window.only_vets) {
+  }
+  enum task_state state = task_find_window(stint);
+  if (state != TASK_RUNNING) return state;
+  if (task_has_failed(task)) return TASK_DONE;
+
+  if (task->window.only_vets) {
     task_vet(stint);
   } else if (mode == SWEEP_CHECKS) {
     return check_task(stint);
@@ -250,6 +277,7 @@ static enum task_state task_run(struct stint *stint) {
 
 enum task_state task_advance(struct stint *stint) {
   struct task *task = stint->task;
+  if (task->gpu_lane.lane) task_take_lane_back(stint);
   enum task_state state = task_run(stint);
   stint_unload(stint);
   if (state == TASK_DONE && task->is_cut_short && !task_has_failed(task)) {

@@ -7,9 +7,10 @@
 enum task_state {
   TASK_DONE,
   TASK_RUNNING,
-  TASK_WAITING,  // parked at a gate
-  TASK_CRAMPED,  // parked for a slot
-  TASK_READY,    // parked, and can go on
+  TASK_WAITING,    // parked at a gate
+  TASK_CRAMPED,    // parked for a slot
+  TASK_UPLOADING,  // parked with its lane, so that its worker need not wait for the link
+  TASK_READY,      // parked, and can go on
 };
 
 // The lock guards what the sweep reads. A gate's opening hands the fields under it to the task.
@@ -27,6 +28,9 @@ struct task {
   uint64_t begin, end;  // the part of the chunk that is the sweep's
   bool is_last, filled;
   bool is_cut_short;  // by `fault`, which counts once the bytes before it have run
+
+  struct sized_lane gpu_lane;  // while it is TASK_UPLOADING
+  bool was_parked_for_upload;
 
   bool summarized;
   bool has_exit;  // of a nested program, which has no summaries: the carry at the chunk's end

@@ -10,7 +10,7 @@ LIBC_CALLS = """
     realloc reallocarray recvmsg rename sendmsg socket write
 """
 
-LANE_CALLS = "lane_count lane_emit lane_load lane_summarize"
+LANE_CALLS = "engine_open_cuda gpu_park_lane lane_close lane_count lane_emit lane_load lane_open lane_summarize"
 
 CUDA_CALLS = """
     cudaFreeAsync cudaFreeHost cudaFuncSetAttribute cudaGetDriverEntryPointByVersion cudaGetLastError
@@ -47,12 +47,14 @@ cc_binary(
     srcs = [
         "inject/engine.c",
         "inject/libuv.c",
+        "inject/stand_in.c",
         "//daemon:main.c",
     ] + if_cuda(["inject/cuda.c"]),
     linkopts = ["-Wl,--wrap=" + name for name in LANE_CALLS.split(" ")] + if_cuda(["-Wl,--wrap=" + name for name in CUDA_CALLS.replace("\n", " ").split(" ") if name]),
     deps = [
         ":inject",
         ":plan",
+        "//daemon/jobs",
         "//daemon/server",
         "//deploy/bazel:libuv",
         "//kernels:engine",

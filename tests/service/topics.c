@@ -9,6 +9,7 @@ void fault_add_tests(TCase *tests);
 void crowd_add_tests(TCase *tests);
 void isolation_add_tests(TCase *tests);
 void shares_add_tests(TCase *tests);
+void stand_in_add_tests(TCase *tests);
 void huge_add_tests(TCase *tests);
 void gpu_trouble_add_tests(TCase *tests);
 
@@ -18,6 +19,7 @@ static const struct topic TOPICS[] = {
     {"start", NULL, start_add_tests},
     {"output", NULL, output_add_tests},
     {"shares", NULL, shares_add_tests},
+    {"stand-in", NULL, stand_in_add_tests},
     {"fault-cpu", "fault-cuda", fault_add_tests},
     {"crowd-cpu", "crowd-cuda", crowd_add_tests},
     {"isolation-cpu", "isolation-cuda", isolation_add_tests},

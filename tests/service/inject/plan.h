@@ -40,6 +40,9 @@ struct fault_plan {
   _Atomic int64_t reads_hang_from;  // a pread at or past this offset waits, until this is 0
   atomic_int hanging_reads;
 
+  int stand_in_lanes;       // unless 0, the CPU engine stands in for a card with room for so many
+  atomic_int parked_lanes;  // how often a lane has stayed with a parked task
+
   _Atomic int64_t mapped_bytes, cuda_objects;  // made, less freed
 };
 

@@ -1,0 +1,37 @@
+// Lets the CPU engine stand in for a card, so that how jobs share a GPU's lanes is tested on any
+// host, and under the sanitizers.
+#include "daemon/jobs/gpu.h"
+#include "kernels/backend.h"
+#include "tests/service/inject/plan.h"
+
+static struct engine *_Atomic stand_in;
+static atomic_int open_lanes;
+
+struct engine *__real_engine_open_cuda(int device, struct failure *failure);
+struct engine *__wrap_engine_open_cuda(int device, struct failure *failure) {
+  if (fault_plan->stand_in_lanes == 0) return __real_engine_open_cuda(device, failure);
+  return stand_in = engine_open_cpu(CPU_BEST, failure);
+}
+
+struct lane *__real_lane_open(struct engine *engine, size_t chunk_size, struct failure *failure);
+struct lane *__wrap_lane_open(struct engine *engine, size_t chunk_size, struct failure *failure) {
+  if (engine == stand_in && ++open_lanes > fault_plan->stand_in_lanes) {
+    open_lanes--;
+    fail(failure, FAILURE_LIMIT, "the card is full");
+    return NULL;
+  }
+  return __real_lane_open(engine, chunk_size, failure);
+}
+
+void __real_lane_close(struct lane *lane);
+void __wrap_lane_close(struct lane *lane) {
+  if (lane && lane->engine == stand_in) open_lanes--;
+  __real_lane_close(lane);
+}
+
+bool __real_gpu_park_lane(struct gpu *gpu);
+bool __wrap_gpu_park_lane(struct gpu *gpu) {
+  bool parks = __real_gpu_park_lane(gpu);
+  fault_plan->parked_lanes += parks;
+  return parks;
+}
