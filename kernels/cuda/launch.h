@@ -165,8 +165,11 @@ constexpr int GRAM = 4;
 // Sparse output, packed by a count for the emit that follows it.
 struct Kept {
   static constexpr int SLOT = TILE / 64 * 5;  // items a tile; under a quarter of the input's size
-  uint32_t *counts;                           // by tile; NULL to keep nothing
-  uint32_t *offsets;
+  static constexpr int BAND = 1024;           // tiles whose counts are summed together
+  static constexpr int BANDS = MAX_TILES / BAND;
+  uint32_t *counts;   // by tile; NULL to keep nothing
+  uint32_t *offsets;  // by tile, within its band
+  uint32_t *band_counts;
   uint16_t *positions;
   uint8_t *bytes;
 };

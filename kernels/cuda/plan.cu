@@ -26,7 +26,8 @@ PiecePlan *Plan::add(const Lane &lane, const Prepared &prepared, uint64_t positi
   size_t tiles = divide_up(size, TILE);
   size_t starts_size = tiles * THREADS;
   size_t items = tiles * Kept::SLOT;
-  size_t kept_size = tiles * 2 * sizeof(uint32_t) + items * (sizeof(uint16_t) + sizeof(uint8_t));
+  size_t kept_size =
+      (tiles * 2 + Kept::BANDS) * sizeof(uint32_t) + items * (sizeof(uint16_t) + sizeof(uint8_t));
   if (!take_budget(starts_size)) return nullptr;
   bool keeps = prepared.whole.selection.applies && prepared.whole.grams.kind != Grams::REWRITE &&
                take_budget(kept_size);
@@ -45,7 +46,8 @@ PiecePlan *Plan::add(const Lane &lane, const Prepared &prepared, uint64_t positi
   if (keeps) {
     piece.kept.counts = reinterpret_cast<uint32_t *>(piece.starts + starts_size);
     piece.kept.offsets = piece.kept.counts + tiles;
-    piece.kept.positions = reinterpret_cast<uint16_t *>(piece.kept.offsets + tiles);
+    piece.kept.band_counts = piece.kept.offsets + tiles;
+    piece.kept.positions = reinterpret_cast<uint16_t *>(piece.kept.band_counts + Kept::BANDS);
     piece.kept.bytes = reinterpret_cast<uint8_t *>(piece.kept.positions + items);
   }
   return &piece;

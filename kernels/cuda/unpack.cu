@@ -4,28 +4,18 @@
 namespace cleave {
 namespace {
 
-constexpr int SCAN_THREADS = 1024;
+static_assert(Kept::BANDS <= WARP);
 
-// One block is enough: there is only a count for each tile.
-__global__ __launch_bounds__(SCAN_THREADS) void sum_counts(Kept kept, int tiles) {
-  using Scan = cub::BlockScan<uint32_t, SCAN_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
-  constexpr int ITEMS = 8;
+// A block for each band. None waits for another, since unpack_tiles adds the bands up.
+__global__ __launch_bounds__(Kept::BAND) void sum_counts(Kept kept, int tiles) {
+  using Scan = cub::BlockScan<uint32_t, Kept::BAND, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;
-  uint32_t base = 0;
-  for (int first = 0; first < tiles; first += ITEMS * SCAN_THREADS) {
-    int own = first + thread_id() * ITEMS;
-    uint32_t items[ITEMS];
-    uint32_t total = 0;
-#pragma unroll
-    for (int i = 0; i < ITEMS; i++) items[i] = own + i < tiles ? kept.counts[own + i] : 0;
-    Scan(storage).ExclusiveSum(items, items, total);
-#pragma unroll
-    for (int i = 0; i < ITEMS; i++) {
-      if (own + i < tiles) kept.offsets[own + i] = base + items[i];
-    }
-    base += total;
-    __syncthreads();
-  }
+  int tile = static_cast<int>(blockIdx.x) * Kept::BAND + thread_id();
+  uint32_t offset = 0;
+  uint32_t total = 0;
+  Scan(storage).ExclusiveSum(tile < tiles ? kept.counts[tile] : 0, offset, total);
+  if (tile < tiles) kept.offsets[tile] = offset;
+  if (threadIdx.x == 0) kept.band_counts[blockIdx.x] = total;
 }
 
 __global__ __launch_bounds__(THREADS) void unpack_tiles(Kept kept, Target target,
@@ -33,6 +23,8 @@ __global__ __launch_bounds__(THREADS) void unpack_tiles(Kept kept, Target target
   constexpr int ITEMS = Kept::SLOT / THREADS;
   uint32_t count = kept.counts[blockIdx.x];
   uint32_t offset = kept.offsets[blockIdx.x];
+  int band = static_cast<int>(blockIdx.x) / Kept::BAND;
+  offset += __reduce_add_sync(ALL_LANES, lane_id() < band ? kept.band_counts[lane_id()] : 0);
   uint16_t positions[ITEMS] = {};
   uint8_t bytes[ITEMS] = {};
 #pragma unroll
@@ -55,7 +47,7 @@ __global__ __launch_bounds__(THREADS) void unpack_tiles(Kept kept, Target target
 
 void launch_unpack(const Queue &queue, const Pass &pass) {
   int tiles = divide_up(pass.piece.size, TILE);
-  sum_counts<<<1, SCAN_THREADS, 0, queue.stream>>>(pass.kept, tiles);
+  sum_counts<<<divide_up(tiles, Kept::BAND), Kept::BAND, 0, queue.stream>>>(pass.kept, tiles);
   unpack_tiles<<<tiles, THREADS, 0, queue.stream>>>(pass.kept, pass.target, pass.selection);
   check(cudaGetLastError());
 }
