@@ -14,7 +14,7 @@
 struct idle_lane {
   struct sized_lane sized;
   uint64_t since;
-  bool is_fresh;  // it has run nothing, so it has no scratch memory
+  bool is_fresh;  // no job has used the GPU since it was opened, so a trim would gain nothing
 };
 
 struct gpu {
@@ -203,7 +203,7 @@ void gpu_give_lane(struct gpu *gpu, struct sized_lane lane) {
 // An idle lane shows that workers still have one, even on a card with no room for more.
 bool gpu_park_lane(struct gpu *gpu) {
   pthread_mutex_lock(&gpu->lock);
-  bool can_spare = gpu->idle_count > 0 && gpu->parked_count < gpu->settings->gpu_lanes / 2;
+  bool can_spare = gpu->idle_count > 0 && gpu->parked_count < gpu->lane_count / 2;
   gpu->parked_count += can_spare;
   pthread_mutex_unlock(&gpu->lock);
   return can_spare;
@@ -255,6 +255,12 @@ void gpu_trim(struct gpu *gpu, uint64_t before) {
     engine_trim(gpu->engine);
     gpu_shelve_lane(gpu, fresh, true);
   }
+}
+
+void gpu_note_freed(struct gpu *gpu) {
+  pthread_mutex_lock(&gpu->lock);
+  if (gpu->idle_count > 0) gpu->idle[0].is_fresh = false;
+  pthread_mutex_unlock(&gpu->lock);
 }
 
 bool gpu_is_contended(const struct gpu *gpu) {

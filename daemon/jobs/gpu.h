@@ -32,7 +32,7 @@ bool gpu_open(struct gpu *gpu, struct failure *failure);
 struct engine *gpu_engine(const struct gpu *gpu);
 size_t gpu_index(const struct gpu *gpu);
 
-// How many workers have a lane, or wait for one.
+// How many lanes are taken or parked, and how many workers wait for one.
 size_t gpu_load(struct gpu *gpu);
 
 // If `detail` is not NULL, its message receives the card's name or why there is none.
@@ -51,6 +51,9 @@ void gpu_unpark_lane(struct gpu *gpu);
 // A trim closes the stale lanes and gives their memory back, but always leaves the GPU a lane.
 bool gpu_has_stale_lane(struct gpu *gpu, uint64_t before);
 void gpu_trim(struct gpu *gpu, uint64_t before);
+
+// Says that a job has freed device memory with no lane in hand, so that a trim is due again.
+void gpu_note_freed(struct gpu *gpu);
 
 // Whether a worker waits for a lane. Takes NULL.
 bool gpu_is_contended(const struct gpu *gpu);

@@ -9,6 +9,7 @@
 enum { MOST_MEMOS = 4096 };
 
 struct memos {
+  struct gpu *gpu;  // that holds the plans, or NULL
   size_t count;
   struct memo each[];
 };
@@ -17,6 +18,7 @@ bool memos_create(struct job *job, struct failure *failure) {
   size_t count = smaller(job->head->size / job->sweep.chunk_size + 2, MOST_MEMOS);
   job->memos = calloc(1, sizeof *job->memos + count * sizeof(struct memo));
   if (!job->memos) return fail_memory(failure);
+  job->memos->gpu = job->gpu;
   job->memos->count = count;
   return true;
 }
@@ -25,6 +27,7 @@ void memos_destroy(struct job *job) {
   for (size_t i = 0; job->memos && i < job->memos->count; i++) {
     if (job->memos->each[i].plan) plan_free(job->memos->each[i].plan);
   }
+  if (job->memos && job->memos->gpu) gpu_note_freed(job->memos->gpu);
   free(job->memos);
   job->memos = NULL;
 }

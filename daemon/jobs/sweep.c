@@ -390,8 +390,9 @@ static void sweep_finish_task(struct job *job, struct task *task) {
 static struct task *sweep_next_task(struct job *job) {
   struct sweep *sweep = &job->sweep;
   if (sweep->ready > 0 && !sweep->halted) return sweep_first_in_state(sweep, TASK_READY);
-  bool reads_on =
-      sweep->uploading <= UPLOADS_AHEAD && sweep_can_claim(job) && !gpu_is_contended(job->gpu);
+  // A read that hangs would strand the lanes that are parked.
+  bool reads_on = sweep->uploading <= UPLOADS_AHEAD && !job->work.tenant->user->is_stuck &&
+                  sweep_can_claim(job) && !gpu_is_contended(job->gpu);
   if (sweep->uploading > 0 && !reads_on) return sweep_first_in_state(sweep, TASK_UPLOADING);
   return sweep_claim(job);
 }
