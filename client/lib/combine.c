@@ -6,7 +6,7 @@
 
 enum {
   STORED_VERSION = 1,
-  MAX_CARRY_SIZE = 64,  // five fields, each a tag and at most ten bytes
+  MAX_CARRY_SIZE = 66,  // six fields, each a tag and at most ten bytes
 };
 
 static bool summary_is_whole(const Cleave__Wire__StoredSummary *summary) {
@@ -64,7 +64,7 @@ static bool carries_fill(struct cleave_bytes *carries, const struct cleave_bytes
   uint8_t *room = (uint8_t *)(carries + count + 1);
   Cleave__Wire__StoredCarry carry = CLEAVE__WIRE__STORED_CARRY__INIT;
   carry.has_version = carry.has_fingerprint = carry.has_position = true;
-  carry.has_state = carry.has_counter = true;
+  carry.has_state = carry.has_counter = carry.has_whole = carry.whole = true;
   carry.version = STORED_VERSION;
 
   for (size_t i = 0; i < count; i++, room += MAX_CARRY_SIZE) {

@@ -5,6 +5,7 @@
 // A count-first job then waits for buffers, and goes through the head and the main sweep again.
 #include "daemon/jobs/stages.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -150,14 +151,19 @@ static enum step stage_read_head(struct job *job, struct worker *worker) {
   return job->on_loop && !head->in_place ? stage_leave_loop(job) : STEP_NEXT;
 }
 
+static uint64_t fingerprint_add(uint64_t fingerprint, uint64_t fact) {
+  return (fingerprint ^ fact) * 0x100000001b3;  // as in FNV-1a
+}
+
 // Ranges of one input agree on the head. The pieces of a stream have only the program in common.
 uint64_t job_fingerprint(const struct job *job) {
   uint64_t fingerprint = job->wanted.compiled->fingerprint;
   if (result_is_transduced(job->order.result)) return fingerprint;
-  const uint64_t facts[] = {job->head->begin, job->head->file_positions,
-                            job->order.source.virtual_begin};
-  for (size_t i = 0; i < sizeof facts / sizeof facts[0]; i++) {
-    fingerprint = (fingerprint ^ facts[i]) * 0x100000001b3;  // as in FNV-1a
+  fingerprint = fingerprint_add(fingerprint, job->head->begin);
+  fingerprint = fingerprint_add(fingerprint, job->head->file_positions);
+  fingerprint = fingerprint_add(fingerprint, job->order.source.virtual_begin);
+  for (const char *letter = job->order.source.encoding; letter && *letter; letter++) {
+    fingerprint = fingerprint_add(fingerprint, toupper((unsigned char)*letter));
   }
   return fingerprint;
 }

@@ -48,7 +48,7 @@ ProtobufCBinaryData carry_pack(const struct stored_carry *carry, struct stored_b
   uint8_t separator = carry->separator, stack[STACK_SIZE];
   Cleave__Wire__StoredCarry wire = CLEAVE__WIRE__STORED_CARRY__INIT;
   wire.has_version = wire.has_fingerprint = wire.has_position = true;
-  wire.has_state = wire.has_counter = true;
+  wire.has_state = wire.has_counter = wire.has_whole = wire.whole = true;
   wire.version = STORED_VERSION;
   wire.fingerprint = carry->fingerprint;
   wire.position = carry->carry.position;
@@ -65,6 +65,12 @@ ProtobufCBinaryData carry_pack(const struct stored_carry *carry, struct stored_b
   return (ProtobufCBinaryData){cleave__wire__stored_carry__pack(&wire, room->bytes), room->bytes};
 }
 
+static bool carry_is_whole(const Cleave__Wire__StoredCarry *wire) {
+  return wire->whole && wire->has_version && wire->has_fingerprint && wire->has_position &&
+         wire->has_state && wire->has_counter && wire->separator.len <= 1 &&
+         wire->stack.len <= STACK_SIZE;
+}
+
 bool carry_unpack(ProtobufCBinaryData bytes, struct stored_carry *carry, struct failure *failure) {
   struct arena arena = {0};
   const Cleave__Wire__StoredCarry *wire =
@@ -73,8 +79,7 @@ bool carry_unpack(ProtobufCBinaryData bytes, struct stored_carry *carry, struct 
   if (wire && wire->has_version && wire->version != STORED_VERSION) {
     fail(failure, FAILURE_USAGE, "the carry has version %u, and this cleaved reads version %d",
          wire->version, STORED_VERSION);
-  } else if (!wire || !wire->has_version || !wire->has_fingerprint || wire->separator.len > 1 ||
-             wire->stack.len > STACK_SIZE) {
+  } else if (!wire || !carry_is_whole(wire)) {
     fail(failure, FAILURE_USAGE, "the carry is damaged");
   } else {
     *carry = (struct stored_carry){

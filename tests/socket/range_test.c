@@ -91,6 +91,11 @@ START_TEST(unfit_summaries_do_not_combine) {
                         "other options");
   assert_no_combination(first, summary_of(text, FROM_MEMORY, csv, (struct cleave_range){21, 20}),
                         "gap");
+  const struct cleave_options *western = CLEAVE_OPTIONS(.format = "csv", .encoding = "latin1");
+  const struct cleave_options *wide = CLEAVE_OPTIONS(.format = "csv", .encoding = "UTF-16LE");
+  assert_no_combination(summary_of(text, FROM_MEMORY, western, (struct cleave_range){0, 20}),
+                        summary_of(text, FROM_MEMORY, wide, (struct cleave_range){20, 20}),
+                        "other options");
   assert_no_combination(second, first, "from 0");
   assert_no_combination(first, CLEAVE_LITERAL("\x08\x02"), "version 2");
   for (size_t size = 0; size < second.size; size++) {
@@ -115,9 +120,24 @@ START_TEST(unfit_carry_is_refused) {
 }
 END_TEST
 
+// One with a stack, since the fields that it loses first are those that other carries leave out.
+START_TEST(carry_cut_short_is_refused) {
+  struct cleave_options options =
+      *CLEAVE_OPTIONS(.result = CLEAVE_OUTPUT_BYTES, .machine = "json-tokens", .more = true);
+  struct blob carry = job_run(blob_repeat("[{\"a\":", 3), FROM_MEMORY, &options).carry;
+  ck_assert_uint_gt(carry.size, 15);
+  for (size_t size = 1; size < carry.size; size++) {
+    options.carry = (struct cleave_bytes){carry.data, size};
+    struct outcome outcome = job_try(blob_repeat("1", 1), FROM_MEMORY, &options);
+    assert_error(&outcome.error, CLEAVE_ERROR_USAGE, "the carry is damaged");
+  }
+}
+END_TEST
+
 void range_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, every_cut_of_a_small_input, 0, SAMPLE_KINDS);
   tcase_add_loop_test(tests, random_cuts_of_a_larger_input, 0, SAMPLE_KINDS);
   tcase_add_test(tests, unfit_summaries_do_not_combine);
   tcase_add_loop_test(tests, unfit_carry_is_refused, 0, 3);
+  tcase_add_test(tests, carry_cut_short_is_refused);
 }
