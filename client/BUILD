@@ -95,6 +95,7 @@ cc_library(
     deps = [
         ":error",
         ":libcleave",
+        "//proto:quantity",
     ],
     alwayslink = True,
 )

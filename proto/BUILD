@@ -1,4 +1,4 @@
-# The wire protocol, and the framing that client and daemon share.
+# What client and daemon share: the wire protocol, its framing, and how flags write numbers.
 
 load("//deploy/bazel:protobuf.bzl", "protobuf_c_library")
 
@@ -11,8 +11,21 @@ protobuf_c_library(
 
 cc_library(
     name = "proto",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
+    srcs = [
+        "arena.c",
+        "frame_reader.c",
+        "frame_writer.c",
+    ],
+    hdrs = [
+        "arena.h",
+        "frame.h",
+    ],
     local_defines = ["_GNU_SOURCE"],
     deps = [":messages"],
+)
+
+cc_library(
+    name = "quantity",
+    srcs = ["quantity.c"],
+    hdrs = ["quantity.h"],
 )

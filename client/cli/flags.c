@@ -4,6 +4,7 @@
 
 #include "client/cli/command.h"
 #include "client/cli/values.h"
+#include "proto/quantity.h"
 
 enum flag_kind {
   FLAG_SWITCH,

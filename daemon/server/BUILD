@@ -10,5 +10,6 @@ cc_library(
         "//daemon/jobs",
         "//deploy/bazel:libuv",
         "//proto",
+        "//proto:quantity",
     ],
 )

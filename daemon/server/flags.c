@@ -8,6 +8,7 @@
 #include <uv.h>
 
 #include "daemon/jobs/basics.h"
+#include "proto/quantity.h"
 
 #define ANY (UINT64_MAX / 4)
 #define AT(member) offsetof(struct settings, member)
@@ -15,7 +16,19 @@
 // More than this many readers gain nothing from the page cache, and each costs memory.
 enum { MOST_DEFAULT_WORKERS = 32 };
 
-enum flag_kind { FLAG_SWITCH, FLAG_PATH, FLAG_GPUS, FLAG_NUMBER, FLAG_SIZE, FLAG_MILLISECONDS };
+enum flag_kind { FLAG_SWITCH, FLAG_PATH, FLAG_GPUS, FLAG_NUMBER, FLAG_SIZE, FLAG_TIME };
+
+static const struct {
+  const char *argument, *example;
+  bool (*parse)(const char *text, uint64_t *value);
+} kinds[] = {
+    [FLAG_SWITCH] = {.argument = ""},
+    [FLAG_PATH] = {.argument = " PATH"},
+    [FLAG_GPUS] = {.argument = " LIST"},
+    [FLAG_NUMBER] = {" N", "a whole number", number_parse},
+    [FLAG_SIZE] = {" SIZE", "a size such as 64K or 2G", size_parse},
+    [FLAG_TIME] = {" TIME", "a time such as 500ms, 30s or 5m", duration_parse},
+};
 
 struct flag {
   const char *name;
@@ -55,12 +68,11 @@ static const struct flag flags[] = {
     {"user-host-buffers", FLAG_SIZE, AT(user_host_buffers), "host buffers of one user", 0, 1, ANY},
     {"user-gpu-buffers", FLAG_SIZE, AT(user_gpu_buffers), "GPU buffers of one user (half a card)",
      0, 1, ANY},
-    {"hello-timeout", FLAG_MILLISECONDS, AT(hello_timeout), "time for a client's hello", 30000, 1,
+    {"hello-timeout", FLAG_TIME, AT(hello_timeout), "time for a client's hello", 30000, 1, ANY},
+    {"frame-timeout", FLAG_TIME, AT(frame_timeout), "time for the rest of a message", 60000, 1,
      ANY},
-    {"frame-timeout", FLAG_MILLISECONDS, AT(frame_timeout), "time for the rest of a message", 60000,
-     1, ANY},
-    {"drain-timeout", FLAG_MILLISECONDS, AT(drain_timeout), "time for running jobs after SIGTERM",
-     60000, 0, ANY},
+    {"drain-timeout", FLAG_TIME, AT(drain_timeout), "time for running jobs after SIGTERM", 60000, 0,
+     ANY},
 };
 
 enum { FLAG_COUNT = sizeof flags / sizeof flags[0] };
@@ -92,20 +104,10 @@ const char *size_format(uint64_t size, char text[static 24]) {
 
 static const char *flag_format(const struct flag *flag, uint64_t value, char text[static 24]) {
   if (flag->kind == FLAG_SIZE) return size_format(value, text);
-  snprintf(text, 24, "%" PRIu64, value);
+  bool is_seconds = flag->kind == FLAG_TIME && value % 1000 == 0;
+  const char *unit = is_seconds ? "s" : flag->kind == FLAG_TIME ? "ms" : "";
+  snprintf(text, 24, "%" PRIu64 "%s", is_seconds ? value / 1000 : value, unit);
   return text;
-}
-
-static bool number_parse(const char *text, bool takes_unit, uint64_t *value) {
-  static const char units[] = "KMG";
-  char *end;
-  if (!isdigit((unsigned char)*text)) return false;
-  *value = strtoull(text, &end, 10);  // one too large becomes the largest, and so out of bounds
-  const char *unit = takes_unit && *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-  if (!unit) return *end == '\0';
-  int shift = 10 * (int)(unit - units + 1);
-  *value = smaller(*value, UINT64_MAX >> shift) << shift;
-  return end[1] == '\0';
 }
 
 static bool gpu_list_parse(const char *text, struct gpu_list *list, struct failure *failure) {
@@ -130,9 +132,9 @@ static bool flag_set(const struct flag *flag, const char *text, struct settings 
   if (flag->kind < FLAG_NUMBER) return true;
 
   uint64_t value;
-  if (!number_parse(text, flag->kind == FLAG_SIZE, &value)) {
+  if (!kinds[flag->kind].parse(text, &value)) {
     return fail(failure, FAILURE_USAGE, "--%s takes %s, not '%.64s'", flag->name,
-                flag->kind == FLAG_SIZE ? "a size such as 64K or 2G" : "a whole number", text);
+                kinds[flag->kind].example, text);
   }
   char bound[24];
   uint64_t allowed = clamp(value, flag->least, flag->most);
@@ -145,6 +147,16 @@ static bool flag_set(const struct flag *flag, const char *text, struct settings 
 static enum flags_verdict flags_refuse(struct failure *failure, const char *why, const char *word) {
   fail(failure, FAILURE_USAGE, "%s '%.64s'; see cleaved --help", why, word);
   return FLAGS_BAD;
+}
+
+// getopt_long takes any start of a name, which a later flag could make ambiguous.
+static bool is_abbreviation(const char *word, const struct option *options) {
+  if (strncmp(word, "--", 2) != 0) return false;
+  size_t length = strcspn(word + 2, "=");
+  for (; options->name; options++) {
+    if (strlen(options->name) == length && !strncmp(options->name, word + 2, length)) return false;
+  }
+  return true;
 }
 
 enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
@@ -161,6 +173,7 @@ enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
   optind = 0;
   for (int code, at = 1; (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
        at = optind) {
+    if (is_abbreviation(argv[at], options)) code = '?';
     if (code == OPTION_HELP || code == 'h') return FLAGS_HELP;
     if (code == OPTION_VERSION) return FLAGS_VERSION;
     if (code == ':') return flags_refuse(failure, "a value is missing after", argv[at]);
@@ -175,7 +188,6 @@ enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
 }
 
 void flags_print_help(FILE *out) {
-  static const char *const arguments[] = {"", " PATH", " LIST", " N", " SIZE", " MS"};
   struct settings settings = settings_default();
   fputs(
       "Usage: cleaved [FLAGS]\n"
@@ -184,7 +196,7 @@ void flags_print_help(FILE *out) {
   for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
     char usage[40], number[24];
     const void *setting = setting_of(&settings, flag);
-    snprintf(usage, sizeof usage, "--%s%s", flag->name, arguments[flag->kind]);
+    snprintf(usage, sizeof usage, "--%s%s", flag->name, kinds[flag->kind].argument);
     fprintf(out, "  %-25s %s", usage, flag->help);
     if (flag->kind == FLAG_PATH) fprintf(out, " (%s)", *(const char *const *)setting);
     if (flag->kind >= FLAG_NUMBER && *(const uint64_t *)setting >= flag->least) {
@@ -194,6 +206,7 @@ void flags_print_help(FILE *out) {
   }
   fputs(
       "  --help, --version\n\n"
-      "Defaults are in brackets. Sizes take K, M and G, which are powers of 1024.\n",
+      "Defaults are in brackets. Sizes take K, M and G, which are powers of 1024.\n"
+      "Times take ms, s, m and h, and are otherwise seconds.\n",
       out);
 }

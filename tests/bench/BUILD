@@ -33,6 +33,7 @@ cc_binary(
         "//deploy/bazel:zlib",
         "//kernels:engine",
         "//kernels/machine",
+        "//proto:quantity",
         "//tests/support:random",
     ],
 )

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/quantity.h"
 #include "tests/bench/gpu.h"
 
 static const char HELP[] =
@@ -51,16 +52,12 @@ static const struct option FLAGS[] = {
 
 static const size_t SMALLEST_INPUT = 4096, LARGEST_SIZE = (size_t)1 << 40;
 
-static size_t number_parse(const char *flag, const char *text, size_t least, size_t most) {
-  static const char SUFFIXES[] = "KMG";
-  char *end;
-  size_t value = strtoull(text, &end, 10);
-  const char *suffix = *end ? strchr(SUFFIXES, *end) : NULL;
-  int shift = suffix ? 10 * (int)(suffix - SUFFIXES + 1) : 0;
-  if (end[suffix != NULL] || value > most >> shift || value << shift < least) {
+static size_t size_between(const char *flag, const char *text, size_t least, size_t most) {
+  uint64_t value;
+  if (!size_parse(text, &value) || value < least || value > most) {
     errx(2, "--%s takes a number from %zu to %zu", flag, least, most);
   }
-  return value << shift;
+  return value;
 }
 
 static void engine_parse(const char *name, struct settings *settings) {
@@ -93,19 +90,19 @@ struct settings settings_parse(int count, char **arguments) {
         settings.rows = optarg;
         break;
       case 's':
-        settings.size = number_parse("size", optarg, SMALLEST_INPUT, LARGEST_SIZE);
+        settings.size = size_between("size", optarg, SMALLEST_INPUT, LARGEST_SIZE);
         break;
       case 'f':
-        settings.file_size = number_parse("file-size", optarg, SMALLEST_INPUT, LARGEST_SIZE);
+        settings.file_size = size_between("file-size", optarg, SMALLEST_INPUT, LARGEST_SIZE);
         break;
       case 'n':
-        settings.repeats = (int)number_parse("repeats", optarg, 1, MAX_REPEATS);
+        settings.repeats = (int)size_between("repeats", optarg, 1, MAX_REPEATS);
         break;
       case 'e':
         engine = optarg;
         break;
       case 'k':
-        settings.chunk_size = number_parse("chunk-size", optarg, 64, LARGEST_SIZE);
+        settings.chunk_size = size_between("chunk-size", optarg, 64, LARGEST_SIZE);
         break;
       case 'd':
         settings.directory = optarg;

@@ -82,7 +82,7 @@ static void assert_small_jobs_go_on(struct watch *watch) {
 START_TEST(five_hundred_clients_stall_crash_or_fork) {
   struct watch watch =
       watch_start(daemon_path(), ARGUMENTS("--workers", "4", "--memory", "512M", "--hello-timeout",
-                                           "600000", "--frame-timeout", "600000"));
+                                           "10m", "--frame-timeout", "10m"));
   int leash[2];
   ck_assert_int_eq(pipe(leash), 0);
   pid_t gangs[HABITS];

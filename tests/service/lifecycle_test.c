@@ -74,7 +74,7 @@ START_TEST(results_of_a_drained_job_outlive_the_daemon) {
 END_TEST
 
 START_TEST(job_that_outlasts_the_drain_fails) {
-  struct server server = server_start(ARGUMENTS("--no-gpu", "--drain-timeout", "50"));
+  struct server server = server_start(ARGUMENTS("--no-gpu", "--drain-timeout", "50ms"));
   struct cleave_client *client = server_connect(&server);
   int feed;
   struct cleave_job *job = job_start_open(client, &feed);
@@ -163,6 +163,24 @@ START_TEST(user_at_every_limit_holds_up_no_other) {
 }
 END_TEST
 
+static const struct {
+  const char *flag, *cause;
+} BAD_FLAGS[] = {
+    {"--no-g", "there is no flag '--no-g'"},  {"--mem=1G", "there is no flag '--mem=1G'"},
+    {"--vers", "there is no flag '--vers'"},  {"--memory", "a value is missing"},
+    {"--memory=1K", "must be at least 1M"},   {"--memory=99999999999999999999", "takes a size"},
+    {"--workers=4K", "takes a whole number"}, {"--hello-timeout=0", "must be at least 1ms"},
+    {"--drain-timeout=1.5s", "takes a time"},
+};
+
+START_TEST(bad_flag_is_refused_with_its_cause) {
+  struct process daemon = process_start(daemon_path(), ARGUMENTS(BAD_FLAGS[_i].flag), -1, -1, -1);
+  struct ending ending = process_finish(&daemon);
+  ck_assert_int_eq(ending.status, 2);
+  ck_assert_msg(strstr(ending.errors.data, BAD_FLAGS[_i].cause), "%s", ending.errors.data);
+}
+END_TEST
+
 void lifecycle_add_tests(TCase *tests) {
   tcase_add_test(tests, stopping_daemon_finishes_its_jobs_and_takes_no_more);
   tcase_add_test(tests, results_of_a_drained_job_outlive_the_daemon);
@@ -170,4 +188,6 @@ void lifecycle_add_tests(TCase *tests) {
   tcase_add_test(tests, live_socket_is_left_alone_and_a_stale_one_replaced);
   tcase_add_test(tests, jobs_past_the_limit_queue_and_then_are_refused);
   tcase_add_test(tests, user_at_every_limit_holds_up_no_other);
+  tcase_add_loop_test(tests, bad_flag_is_refused_with_its_cause, 0,
+                      sizeof BAD_FLAGS / sizeof BAD_FLAGS[0]);
 }

@@ -166,13 +166,13 @@ END_TEST
 // Each on a daemon of its own, where a busy host cannot make the short time end anything else.
 START_TEST(silence_and_half_a_frame_time_out) {
   const struct server patient = server;
-  server = server_start(ARGUMENTS("--no-gpu", "--frame-timeout", "100"));
+  server = server_start(ARGUMENTS("--no-gpu", "--frame-timeout", "100ms"));
   raw_greet();
   raw_send(BYTES("\x10\x00\x00"), -1, 0);
   assert_hangs_up("--frame-timeout");
   ck_assert_int_eq(server_stop(&server, SIGTERM), 0);
 
-  server = server_start(ARGUMENTS("--no-gpu", "--hello-timeout", "100"));
+  server = server_start(ARGUMENTS("--no-gpu", "--hello-timeout", "100ms"));
   raw_connect();
   assert_hangs_up("--hello-timeout");
   ck_assert_int_eq(server_stop(&server, SIGTERM), 0);
