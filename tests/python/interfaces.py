@@ -1,6 +1,7 @@
 """Describes what a release promises. Run it to record one: interfaces.py > released/VERSION.json"""
 
 import contextlib
+import dis
 import inspect
 import json
 import os
@@ -14,8 +15,23 @@ import threading
 from pathlib import Path
 
 import cleave
+import cleave.dask
 
 HEADERS = ["cleave.h", "cleave_arrow.h", "cleave_gpu.h"]
+SCHEMA = Path(__file__).parents[2] / "proto/cleave.proto"
+VERBS = ["split", "transduce", "check", "machine", "status"]
+
+MACHINE_FILE = r"""
+# Masks digits, drops comments and spells escapes out.
+text     [0-9]  text     "*"
+text     "#"    comment
+text     "\\"   escape
+text     any    text     $
+escape   any    text     "<" $ ">"
+comment  "\n"   text     $
+comment  any    comment
+text     end    text     "\x2e"
+"""
 
 # Each is cut at every position, so that the stored summaries cover most states.
 SPLITS = [
@@ -33,6 +49,15 @@ TRANSDUCTIONS = [
     ('{"a": [1, "\\" "]}', {"machine": "json-tokens"}),
     ('{"a": [1 2, " "]}\n[ ]', {"machine": "jsonl-minify"}),
     ('a,"b\n"""\r\n,c\n', {"machine": "csv-to-tsv", "separator": ","}),
+    ('a,"b\n"""\r\n,c\n', {"machine": "csv-fields", "separator": ","}),
+    ('{"a":[1e3]}\n[x\ntrue', {"machine": "jsonl-tokens"}),
+    ('[1 2, "\\" "]', {"machine": "json-minify"}),
+    ('["\\"]"]\n{}', {"machine": "json-brackets"}),
+    ('["\\"]\n{}', {"machine": "jsonl-brackets"}),
+    ("['\\'\"', \"'\"]", {"machine": "json-quotes"}),
+    ("['\\'\"\n\"'\"]", {"machine": "jsonl-quotes"}),
+    ("a\r\nb\r\rc\n", {"machine": "newlines"}),
+    ("a1#b\n\\2", {"machine_text": MACHINE_FILE}),
 ]
 
 
@@ -45,10 +70,21 @@ def symbols(prefix):
     return sorted(line.split()[2] for line in lines if line.split()[1] != "A")
 
 
+def header_text(prefix):
+    return re.sub("//.*", "", "".join((prefix / "include" / name).read_text() for name in HEADERS))
+
+
+def c_declarations(prefix):
+    found = re.findall(
+        r"^(?!static)\w[\w *]*cleave_\w+\([^;{]*;", header_text(prefix), re.MULTILINE
+    )
+    return [" ".join(declaration.split()) for declaration in found]
+
+
 def c_expressions(prefix):
     """Every constant, and the place and size of every struct's members."""
-    text = re.sub("//.*", "", "".join((prefix / "include" / name).read_text() for name in HEADERS))
-    found = re.findall(r"\b(CLEAVE_\w+) = ", text)
+    text = header_text(prefix)
+    found = [*re.findall(r"\b(CLEAVE_\w+) = ", text), "CLEAVE_TO_END", "CLEAVE_FOREVER"]
     for name, body in re.findall(r"struct (cleave_\w+) \{(.*?)\}", text, re.DOTALL):
         for member in re.findall(r"(\w+)(?:\[\d+\])?[,;]", body):
             found.append(f"offsetof(struct {name}, {member})")
@@ -58,36 +94,84 @@ def c_expressions(prefix):
     return found + [f"sizeof(struct cleave_{name})" for name in fixed]
 
 
-def c_values(prefix, expressions):
+def c_values(prefix, expressions, declarations=()):
+    """It fails to compile if the headers disagree with one of the declarations."""
     includes = "".join(f"#include <{name}>\n" for name in ["stdio.h", *HEADERS])
     body = "".join(f'printf("%ld\\n", (long)({expression}));' for expression in expressions)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "a.c").write_text(f"{includes}int main(void) {{ {body} }}")
+        Path(folder, "a.c").write_text(
+            f"{includes}{''.join(declarations)}int main(void) {{ {body} }}"
+        )
         output_of("cc", f"-I{prefix}/include", f"{folder}/a.c", "-o", f"{folder}/a")
         return dict(zip(expressions, map(int, output_of(f"{folder}/a").split()), strict=True))
 
 
 def flags(prefix):
-    commands = [["cleaved"], *(["cleave", verb] for verb in ("split", "transduce", "check"))]
     return sorted(
-        f"{' '.join(command)} {flag}"
-        for command in commands
-        for flag in set(
-            re.findall(r"--[a-z-]+", output_of(prefix / "bin" / command[0], *command[1:], "--help"))
-        )
+        {
+            f"{' '.join(command)} {flag}"
+            for command in [["cleaved"], *(["cleave", verb] for verb in VERBS)]
+            for flag in re.findall(
+                r"--[a-z-]+|(?<=  )-[a-z]\b",
+                output_of(prefix / "bin" / command[0], *command[1:], "--help"),
+            )
+        }
     )
+
+
+def wire_fields():
+    """Each field and enum value of the schema, behind the names of what it stands in."""
+    found, scope = [], []
+    for words, mark in re.findall(r"([^{};]*)([{};])", re.sub("//.*", "", SCHEMA.read_text())):
+        if mark == "{":
+            scope.append(words.split()[-1])
+        elif mark == "}":
+            scope.pop()
+        elif scope:
+            found.append(f"{'.'.join(scope)}: {' '.join(words.split())}")
+    return found
+
+
+def status_names():
+    def keys(value):
+        members = value.items() if isinstance(value, dict) else []
+        return [f".{name}{rest}" for name, inner in members for rest in ["", *keys(inner)]]
+
+    with cleave.Client() as client:
+        metrics = re.findall(r"^# TYPE (.*)", client.status("prometheus"), re.MULTILINE)
+        return sorted(metrics + keys(json.loads(client.status("json"))))
+
+
+def parameters(name, function):
+    """Each by its name, and by its place too where a call can use that."""
+    for place, word in enumerate(inspect.signature(function).parameters.values()):
+        if word.kind is word.POSITIONAL_OR_KEYWORD:
+            yield f"{name}({place}: {word.name})"
+        elif word.kind is word.KEYWORD_ONLY:
+            yield f"{name}({word.name})"
+
+
+def members(name, kind):
+    """Those that the package gives a class: its own, inherited, or set by `__init__`."""
+    for base in (base for base in kind.__mro__ if base.__module__.startswith("cleave")):
+        start = getattr(vars(base).get("__init__"), "__code__", None)
+        steps = dis.get_instructions(start) if start else []
+        fields = [step.argval for step in steps if step.opname == "STORE_ATTR"]
+        for member in [*vars(base), *inspect.get_annotations(base), *fields]:
+            if member[0] != "_":
+                yield f"{name}.{member}"
+                if inspect.isfunction(vars(base).get(member)):
+                    yield from parameters(f"{name}.{member}", getattr(kind, member))
 
 
 def python_names():
     names = {f"Options.{name}" for name in cleave.Options.__annotations__}
-    for name in cleave.__all__:
-        thing = getattr(cleave, name)
-        names.add(name)
-        if isinstance(thing, type):
-            members = [*vars(thing), *inspect.get_annotations(thing)]
-            names.update(f"{name}.{member}" for member in members if member[0] != "_")
-        else:
-            names.update(f"{name}({word})" for word in inspect.signature(thing).parameters)
+    names.update(parameters("Client", cleave.Client))
+    for module, prefix in [(cleave, ""), (cleave.dask, "dask.")]:
+        for name in module.__all__:
+            thing = getattr(module, name)
+            names.add(prefix + name)
+            names.update((members if isinstance(thing, type) else parameters)(prefix + name, thing))
     return sorted(names)
 
 
@@ -150,6 +234,9 @@ def record(prefix):
     return {
         "symbols": symbols(prefix),
         "c": c_values(prefix, c_expressions(prefix)),
+        "declarations": c_declarations(prefix),
+        "wire": wire_fields(),
+        "status": status_names(),
         "flags": flags(prefix),
         "python": python_names(),
         "conversations": [conversation(call) for call in calls],
@@ -168,6 +255,7 @@ def record(prefix):
             {
                 "text": text,
                 "options": options,
+                "output": bytes(cleave.transduce(text.encode(), **options)).decode(),
                 "cuts": [carry_at(text, options, cut).hex() for cut in range(1, len(text))],
             }
             for text, options in TRANSDUCTIONS

@@ -114,3 +114,12 @@ def test_half_read_job_in_a_cycle_of_garbage():
     del cycle
     gc.collect()
     assert cleave.split(b"a\n", count=True) == 1
+
+
+def test_client_answers_questions(tmp_path):
+    with cleave.Client() as client:
+        assert "json-minify" in client.machines()
+        (tmp_path / "mine").write_text(client.show_machine("json-minify"))
+        assert bytes(client.transduce(b"[ 1 ]", tmp_path / "mine")) == b"[1]"
+        assert client.dot_machine(tmp_path / "mine").startswith("digraph")
+        assert "# TYPE cleave_jobs gauge" in client.status("prometheus")

@@ -26,13 +26,15 @@ def test_all_that_is_exported_now_is_recorded(prefix):
     assert set(interfaces.symbols(prefix)) == recorded
 
 
-def test_structs_and_constants_keep_their_values(prefix, release):
-    assert interfaces.c_values(prefix, list(release["c"])) == release["c"]
+def test_functions_structs_and_constants_keep_their_shape(prefix, release):
+    assert interfaces.c_values(prefix, list(release["c"]), release["declarations"]) == release["c"]
 
 
-def test_flags_and_python_names_remain(prefix, release):
+def test_names_remain(prefix, release):
     assert set(release["flags"]) <= set(interfaces.flags(prefix))
     assert set(release["python"]) <= set(interfaces.python_names())
+    assert set(release["wire"]) <= set(interfaces.wire_fields())
+    assert set(release["status"]) <= set(interfaces.status_names())
 
 
 def fields_of(message):
@@ -88,4 +90,4 @@ def test_stored_carries_continue_their_streams(release):
         for cut, carry in enumerate(case["cuts"], 1):
             first = cleave.transduce(data[:cut], more=True, **options)
             rest = cleave.transduce(data[cut:], carry=bytes.fromhex(carry), **options)
-            assert bytes(first) + bytes(rest) == bytes(cleave.transduce(data, **options))
+            assert bytes(first) + bytes(rest) == case["output"].encode()

@@ -67,7 +67,7 @@ class Client(Session):
         parts: int | None = None, part_size: Size | None = None, machine: Machine | None = None,
         device: Device | None = None, **options: Unpack[Options],
     ) -> Any:
-        """Each record's start, and then the end of the last; or the spans, count or parts."""
+        """Each record's start, then the next one's or the input's end; or spans, count or parts."""
         has_parts = parts is not None or part_size is not None
         asked = {Result.SPANS: spans, Result.COUNT: count, Result.PARTS: has_parts}
         results = [result for result, wanted in asked.items() if wanted] or [Result.OFFSETS]

@@ -59,7 +59,7 @@ class Session:
         """A machine's rules."""
         return self._ask("machine", _SHOW, self._options(options, machine))
 
-    def draw_machine(self, machine: Machine | None = None, **options: Unpack[Options]) -> str:
+    def dot_machine(self, machine: Machine | None = None, **options: Unpack[Options]) -> str:
         """A machine in Graphviz's language."""
         return self._ask("machine", _DOT, self._options(options, machine))
 
