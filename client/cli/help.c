@@ -22,7 +22,7 @@ static const char OVERVIEW[] =
 static const char SPLIT[] =
     "Usage: cleave split [FLAGS] [FILE|-]\n"
     "\n"
-    "Prints where each record starts, and then where the last one ends.\n"
+    "Prints where each record starts, and then where the next would or the input ends.\n"
     "\n"
     "Examples:\n"
     "  cleave split --count access.log\n"
@@ -79,7 +79,7 @@ static const char TRANSDUCE[] =
     "  cleave transduce --machine json-brackets --indexes --binary big.json\n"
     "  cleave transduce --machine csv-to-tsv --header -o orders.tsv orders.csv\n"
     "\n"
-    "  --machine NAME|FILE      one from cleave machine list, or a machine file\n"
+    "  --machine NAME|FILE      one from cleave machine list, or a file such as ./mine\n"
     "  --indexes                print the input position of each output byte\n"
     "  --count                  print the output's size\n"
     "  --binary                 write numbers as little-endian integers\n";

@@ -110,7 +110,7 @@ struct cleave_input {
 
 // A job's output is a stream of values, a stream of data, both, or only its report.
 enum cleave_result {
-  CLEAVE_OFFSETS = 0,  // values: each record's start, then the end of the last
+  CLEAVE_OFFSETS = 0,  // values: each record's start, then the next one's or the input's end
   CLEAVE_SPANS = 1,    // values: pairs of start and end
   CLEAVE_COUNT = 2,    // the report's count
   CLEAVE_RECORDS = 3,  // data: the records; values: offsets into that batch's data, as in Arrow
