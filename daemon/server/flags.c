@@ -150,13 +150,13 @@ static enum flags_verdict flags_refuse(struct failure *failure, const char *why,
 }
 
 // getopt_long takes any start of a name, which a later flag could make ambiguous.
-static bool is_abbreviation(const char *word, const struct option *options) {
-  if (strncmp(word, "--", 2) != 0) return false;
+static bool is_whole_flag(const char *word, const struct option *options) {
+  if (strncmp(word, "--", 2) != 0) return strcmp(word, "-h") == 0;
   size_t length = strcspn(word + 2, "=");
   for (; options->name; options++) {
-    if (strlen(options->name) == length && !strncmp(options->name, word + 2, length)) return false;
+    if (strlen(options->name) == length && !strncmp(options->name, word + 2, length)) return true;
   }
-  return true;
+  return false;
 }
 
 enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
@@ -173,11 +173,12 @@ enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
   optind = 0;
   for (int code, at = 1; (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
        at = optind) {
-    if (is_abbreviation(argv[at], options)) code = '?';
+    if (!is_whole_flag(argv[at], options))
+      return flags_refuse(failure, "there is no flag", argv[at]);
     if (code == OPTION_HELP || code == 'h') return FLAGS_HELP;
     if (code == OPTION_VERSION) return FLAGS_VERSION;
     if (code == ':') return flags_refuse(failure, "a value is missing after", argv[at]);
-    if (code < OPTION_FIRST_FLAG) return flags_refuse(failure, "there is no flag", argv[at]);
+    if (code == '?') return flags_refuse(failure, "this flag takes no value:", argv[at]);
     if (!flag_set(&flags[code - OPTION_FIRST_FLAG], optarg, settings, failure)) return FLAGS_BAD;
   }
   if (optind < argc) return flags_refuse(failure, "unexpected argument", argv[optind]);

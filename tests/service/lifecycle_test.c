@@ -168,6 +168,7 @@ static const struct {
 } BAD_FLAGS[] = {
     {"--no-g", "there is no flag '--no-g'"},  {"--mem=1G", "there is no flag '--mem=1G'"},
     {"--vers", "there is no flag '--vers'"},  {"--memory", "a value is missing"},
+    {"-x", "there is no flag '-x'"},          {"--no-gpu=1", "takes no value"},
     {"--memory=1K", "must be at least 1M"},   {"--memory=99999999999999999999", "takes a size"},
     {"--workers=4K", "takes a whole number"}, {"--hello-timeout=0", "must be at least 1ms"},
     {"--drain-timeout=1.5s", "takes a time"},
