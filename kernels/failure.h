@@ -19,7 +19,7 @@ enum failure_kind {
 
 struct failure {
   enum failure_kind kind;
-  char message[256];  // one line that names the cause
+  char message[448];  // one line that names the cause
 };
 
 // Fills in `failure` and returns false, so that a caller can `return fail(...)`.

@@ -122,6 +122,7 @@ enum mark_space {
 
 struct reason {
   char text[96];
+  char advice[192];   // what the user can do about it, or empty
   bool names_record;  // the error gives the last record's start, not the failing byte
 };
 

@@ -52,6 +52,7 @@ enum cleave_reason {
   CLEAVE_REASON_TRUNCATED = 3,
   CLEAVE_REASON_DEPTH = 4,
   CLEAVE_REASON_FIELDS = 5,
+  CLEAVE_REASON_QUOTE = 6,
 };
 
 // Its size never changes.
@@ -130,6 +131,13 @@ enum cleave_empty { CLEAVE_EMPTY_DEFAULT = 0, CLEAVE_EMPTY_KEEP = 1, CLEAVE_EMPT
 enum cleave_invalid { CLEAVE_INVALID_KEEP = 0, CLEAVE_INVALID_FAIL = 1, CLEAVE_INVALID_SKIP = 2 };
 enum cleave_compression { CLEAVE_COMPRESSION_AUTO = 0, CLEAVE_COMPRESSION_NONE = 1 };
 
+enum cleave_quoting {
+  CLEAVE_QUOTING_DEFAULT = 0,  // strict, or loose with a carry of release 0.1
+  CLEAVE_QUOTING_STRICT = 1,
+  CLEAVE_QUOTING_LINE = 2,
+  CLEAVE_QUOTING_LOOSE = 3,
+};
+
 #define CLEAVE_TO_END UINT64_MAX
 
 struct cleave_range {
@@ -180,6 +188,12 @@ struct cleave_options {
   struct cleave_output output;  // in place of batches
   cleave_supply_fn *supply;     // in place of batches: count first, then ask for buffers
   void *context;                // for `supply`, and for the report
+
+  const char *name;  // the input's, whose ending can stand for `format`; it is never opened
+  struct cleave_bytes quote_escape;
+  enum cleave_quoting quoting;
+  bool skip_spaces;
+  bool explain;  // also deliver CLEAVE_STREAM_DETAILS
 };
 
 #define CLEAVE_OPTIONS(...) \
@@ -199,9 +213,10 @@ struct cleave_job *cleave_submit(struct cleave_client *client, const struct clea
 
 // Each stream is in order, but they keep no order among themselves.
 enum cleave_stream {
-  CLEAVE_STREAM_RESULT = 0,   // the only one, unless the job asks for rejects
+  CLEAVE_STREAM_RESULT = 0,   // the only one, unless the job asks for rejects or explanations
   CLEAVE_STREAM_FAULTS = 1,   // why records were skipped, as in CLEAVE_CHECK
   CLEAVE_STREAM_REJECTS = 2,  // the bad records, never stripped, as in CLEAVE_RECORDS
+  CLEAVE_STREAM_DETAILS = 3,  // for each bad record "LINE: reason: detail", likewise
 };
 
 // A piece of the output. The library owns this struct and the report, and may add to their ends.
@@ -247,6 +262,12 @@ void cleave_cancel(struct cleave_job *job);
 // Cancels the job if it still runs, and releases its batches.
 void cleave_job_close(struct cleave_job *job);
 
+// How CSV is read, whether the options or the input said so. Fit for the options of that name.
+struct cleave_dialect {
+  struct cleave_bytes separator, quote, quote_escape;
+  bool skip_spaces;
+};
+
 struct cleave_report {
   void *context;  // from the options
 
@@ -254,10 +275,10 @@ struct cleave_report {
   enum cleave_engine engine;
   bool file_positions;      // false where positions count decompressed or decoded bytes
   int64_t input_size;       // or -1 where it is not known
-  const char *compression;  // "none", "gzip", "bgzf" or "zstd"
+  const char *compression;  // "none", "gzip", "bgzf", "zstd", "xz" or "bzip2"
   const char *warning;      // or NULL
   struct cleave_bytes header;
-  int separator;  // or -1
+  int separator;  // or -1, also where it has several bytes: see `dialect`
   uint32_t fields;
 
   // Set at the end.
@@ -266,6 +287,12 @@ struct cleave_report {
   uint64_t bad_count;  // of records that a check found, or that were skipped
   uint64_t data_size, value_count, nanoseconds;
   struct cleave_bytes summary, carry;  // versioned bytes, fit to store or send to another host
+
+  // Set by the time of the first batch.
+  const char *format;    // NULL where a machine runs
+  const char *encoding;  // that the input is decoded from, or NULL
+  struct cleave_dialect dialect;
+  uint32_t title_rows;  // passed over in front of the header
 };
 
 // It lasts until the job is closed.

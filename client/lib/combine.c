@@ -5,7 +5,7 @@
 #include "client/lib/client.h"
 
 enum {
-  STORED_VERSION = 1,
+  STORED_VERSION = 2,
   MAX_CARRY_SIZE = 66,  // six fields, each a tag and at most ten bytes
 };
 
@@ -25,10 +25,10 @@ static bool summary_check(const Cleave__Wire__StoredSummary *summary, size_t ind
                           struct cleave_error *error) {
   if (summary && summary->version > STORED_VERSION) {
     return error_set(error, CLEAVE_ERROR_USAGE,
-                     "summary %zu has version %" PRIu32 ", and this library reads version %d",
+                     "summary %zu has version %" PRIu32 ", and this library reads up to version %d",
                      index, summary->version, STORED_VERSION);
   }
-  if (summary && summary->version == STORED_VERSION && summary_is_whole(summary)) return true;
+  if (summary && summary->version > 0 && summary_is_whole(summary)) return true;
   return error_set(error, CLEAVE_ERROR_USAGE, "summary %zu is damaged, or is no summary", index);
 }
 
@@ -65,7 +65,6 @@ static bool carries_fill(struct cleave_bytes *carries, const struct cleave_bytes
   Cleave__Wire__StoredCarry carry = CLEAVE__WIRE__STORED_CARRY__INIT;
   carry.has_version = carry.has_fingerprint = carry.has_position = true;
   carry.has_state = carry.has_counter = carry.has_whole = carry.whole = true;
-  carry.version = STORED_VERSION;
 
   for (size_t i = 0; i < count; i++, room += MAX_CARRY_SIZE) {
     const Cleave__Wire__StoredSummary *summary = NULL;
@@ -75,6 +74,7 @@ static bool carries_fill(struct cleave_bytes *carries, const struct cleave_bytes
     }
     if (!summary_check(summary, i, error) || !summary) return false;
     if (i == 0) carry.fingerprint = summary->fingerprint;
+    carry.version = summary->version;
     carries[i] = carry_store(&carry, room);
     if (!carry_advance(&carry, summary, i, error)) return false;
   }

@@ -25,6 +25,8 @@ static bool client_greet(struct cleave_client *client, struct cleave_error *erro
   Cleave__Wire__Hello hello = CLEAVE__WIRE__HELLO__INIT;
   hello.has_version = true;
   hello.version = WIRE_VERSION;
+  hello.has_features = true;
+  hello.features = CLEAVE__WIRE__FEATURE__FEATURE_STORED_2;
   hello.software = "libcleave " CLEAVE_VERSION;
   Cleave__Wire__Request request = request_for(0);
   request.kind_case = CLEAVE__WIRE__REQUEST__KIND_HELLO;

@@ -53,6 +53,11 @@ void job_destroy(struct cleave_job *job) {
   free((void *)job->report.header.data);
   free((void *)job->report.summary.data);
   free((void *)job->report.carry.data);
+  free((void *)job->report.format);
+  free((void *)job->report.encoding);
+  free((void *)job->report.dialect.separator.data);
+  free((void *)job->report.dialect.quote.data);
+  free((void *)job->report.dialect.quote_escape.data);
   free(job->text);
   for (size_t i = 0; i < job->reason_count; i++) free(job->reasons[i]);
   free(job->reasons);

@@ -71,6 +71,10 @@ static void wire_set_program(Cleave__Wire__Options *wire, const struct cleave_op
   wire_set_bytes(&wire->has_separator, &wire->separator, options->separator);
   wire_set_bytes(&wire->has_quote, &wire->quote, options->quote);
   wire_set_bytes(&wire->has_escape, &wire->escape, options->escape);
+  wire_set_bytes(&wire->has_quote_escape, &wire->quote_escape, options->quote_escape);
+  wire->has_quoting = options->quoting != CLEAVE_QUOTING_DEFAULT;
+  wire->quoting = (Cleave__Wire__Quoting)options->quoting;
+  wire->has_skip_spaces = wire->skip_spaces = options->skip_spaces;
   wire_set_32(&wire->has_lines_per_record, &wire->lines_per_record, options->lines_per_record);
   wire->has_empty = options->empty != CLEAVE_EMPTY_DEFAULT;
   wire->empty = (Cleave__Wire__EmptyRecords)options->empty;
@@ -79,6 +83,7 @@ static void wire_set_program(Cleave__Wire__Options *wire, const struct cleave_op
 }
 
 static void wire_set_source(Cleave__Wire__Options *wire, const struct cleave_options *options) {
+  wire->name = (char *)options->name;
   wire->encoding = (char *)options->encoding;
   wire->has_compression = options->compression != CLEAVE_COMPRESSION_AUTO;
   wire->compression = (Cleave__Wire__Compression)options->compression;
@@ -117,5 +122,6 @@ Cleave__Wire__Options options_to_wire(const struct cleave_options *options) {
   wire.has_invalid = options->invalid != CLEAVE_INVALID_KEEP;
   wire.invalid = (Cleave__Wire__Invalid)options->invalid;
   wire.has_rejects = wire.rejects = options->rejects;
+  wire.has_explain = wire.explain = options->explain;
   return wire;
 }

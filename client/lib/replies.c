@@ -97,6 +97,22 @@ static void job_keep_reasons(struct cleave_job *job, char **words, size_t count)
   for (size_t i = 0; i < count; i++) job->reasons[i] = client_keep_text(job->client, words[i]);
 }
 
+static void job_keep_reading(struct cleave_job *job, const Cleave__Wire__Started *started) {
+  struct cleave_client *client = job->client;
+  struct cleave_report *report = &job->report;
+  struct cleave_dialect *dialect = &report->dialect;
+  if (started->format) report->format = client_keep_text(client, started->format);
+  if (started->encoding) report->encoding = client_keep_text(client, started->encoding);
+  if (started->separator.len == 1) report->separator = started->separator.data[0];
+  if (started->has_separator) dialect->separator = client_keep_bytes(client, started->separator);
+  if (started->has_quote) dialect->quote = client_keep_bytes(client, started->quote);
+  if (started->has_quote_escape) {
+    dialect->quote_escape = client_keep_bytes(client, started->quote_escape);
+  }
+  dialect->skip_spaces = started->skip_spaces;
+  report->title_rows = started->title_rows;
+}
+
 static void job_take_started(struct cleave_job *job, const Cleave__Wire__Started *started) {
   struct cleave_client *client = job->client;
   struct cleave_report *report = &job->report;
@@ -112,7 +128,7 @@ static void job_take_started(struct cleave_job *job, const Cleave__Wire__Started
   report->compression =
       client_keep_text(client, started->compression ? started->compression : "none");
   if (started->has_input_size) report->input_size = (int64_t)started->input_size;
-  if (started->separator.len == 1) report->separator = started->separator.data[0];
+  job_keep_reading(job, started);
   if (started->has_header) report->header = client_keep_bytes(client, started->header);
   if (started->warning && *started->warning) {
     report->warning = client_keep_text(client, started->warning);

@@ -105,7 +105,9 @@ static struct stored_carry finish_carry(const struct job *job) {
       .given = true,
       .fingerprint = job_fingerprint(job),
       .carry = job->sweep.cursor.carry,
-      .separator = job->head->dialect.separator,
+      .version = job->order.version,
+      .dialect = job->head->dialect,
+      .one_column = job->head->fields == 1,
       .record_start = job->sweep.total.tally.last_start,
   };
 }
@@ -145,6 +147,7 @@ enum step stage_finish_summary(struct job *job, struct worker *worker) {
   job->sweep.summary.begin = job->order.range_begin;
   job->sweep.summary.end = job->order.range_end;
   outcome->summary = &job->sweep.summary;
+  outcome->summary_version = job->order.version;
   outcome->summary_states = job->wanted.program->state_count;
   outcome->summary_fingerprint = job_fingerprint(job);
   outcome->input_bytes = finish_input_bytes(job);

@@ -31,9 +31,10 @@ struct amount {
 struct start {
   bool on_gpu, file_positions, checks;
   uint64_t input_size;  // or SIZE_UNKNOWN
-  const char *compression;
-  int separator;
-  uint32_t fields, value_width;
+  const char *compression, *format;
+  char encoding[64];
+  struct dialect dialect;
+  uint32_t fields, title_rows, value_width;
   struct text header;
   char warning[256];
 };
@@ -48,7 +49,7 @@ struct outcome {
   struct amount amount;
   struct stored_carry carry;
   const struct summary *summary;  // or NULL
-  uint32_t summary_states;
+  uint32_t summary_states, summary_version;
   uint64_t summary_fingerprint;
 };
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "daemon/jobs/basics.h"
+#include "daemon/jobs/format_name.h"
 #include "kernels/engine.h"
 
 #define MIN_CHUNK_SIZE 64
@@ -30,7 +31,8 @@ void *options_copy_texts(struct options *options) {
   struct text *texts[] = {
       &options->format,    &options->builtin,     &options->machine,   &options->encoding,
       &options->delimiter, &options->starts_with, &options->ends_with, &options->comment,
-      &options->separator, &options->quote,       &options->escape,
+      &options->separator, &options->quote,       &options->escape,    &options->quote_escape,
+      &options->name,
   };
   size_t count = sizeof texts / sizeof texts[0], size = count;
   for (size_t i = 0; i < count; i++) size += texts[i]->size;
@@ -72,10 +74,28 @@ static const char *relevance_hint(uint32_t trait, const struct entry *entry) {
   return trait == TRAIT_LINE_GROUPS ? ": give --format lines" : "";
 }
 
+static bool has_csv_flag(const struct options *options) {
+  return options->separator.data || options->quote.data || options->escape.data ||
+         options->quote_escape.data || options->quoting != QUOTING_NOT_GIVEN ||
+         options->skip_spaces || options->header || options->fields.given;
+}
+
+// The format of a job that names none. `chooses_json` leaves it to the head which JSON it is.
+static const char *default_format(const struct options *options, struct order *order) {
+  if (options->delimiter.data || options->overlapping || order->version == 1) return "delimited";
+  const char *format = options->name.data ? format_by_name(as_name(options->name)) : NULL;
+  if (!format) return has_csv_flag(options) ? "csv" : "delimited";
+  if (strcmp(format, "json") != 0) return format;
+  if (options->skip_lines.value > 0 || options->empty != EMPTY_DEFAULT) return "jsonl";
+  order->chooses_json = true;
+  return format;
+}
+
 // Settles what runs, and gives its entry. A machine file takes none of the formats' options.
 static const struct entry *check_subject(const struct options *options,
-                                         const struct settings *settings, struct recipe *recipe,
+                                         const struct settings *settings, struct order *order,
                                          struct failure *failure) {
+  struct recipe *recipe = &order->recipe;
   static const struct entry machine_file = {.name = "a machine file"};
   bool transduces = result_is_transduced(options->result);
   const struct entry *entry = NULL;
@@ -102,7 +122,8 @@ static const struct entry *check_subject(const struct options *options,
   } else if (transduces) {
     refuse(failure, "transduce needs --machine");
   } else {
-    recipe->format = options->format.data ? as_name(options->format) : "delimited";
+    recipe->format =
+        options->format.data ? as_name(options->format) : default_format(options, order);
     entry = format_find(recipe->format);
     if (!entry) refuse_format(recipe->format, failure);
   }
@@ -128,6 +149,9 @@ static bool check_relevance(const struct options *options, const struct entry *e
       {"--separator", options->separator.data, TRAIT_CSV},
       {"--quote", options->quote.data, TRAIT_CSV},
       {"--escape", options->escape.data, TRAIT_CSV},
+      {"--quote-escape", options->quote_escape.data, TRAIT_CSV},
+      {"--quoting", options->quoting != QUOTING_NOT_GIVEN, TRAIT_CSV},
+      {"--skip-spaces", options->skip_spaces, TRAIT_CSV},
       {"--header", options->header, TRAIT_CSV},
       {"--fields", options->fields.given, TRAIT_CSV},
   };
@@ -171,18 +195,36 @@ static bool check_byte(struct text text, const char *flag, int *byte, struct fai
   return true;
 }
 
-static bool check_dialect(const struct options *options, uint32_t traits, struct dialect *dialect,
-                          struct failure *failure) {
-  bool unquoted = !(traits & TRAIT_CSV) || (options->quote.data && options->quote.size == 0);
-  *dialect = (struct dialect){NO_BYTE, unquoted ? NO_BYTE : '"', NO_BYTE, NO_BYTE};
-  return check_byte(options->separator, "--separator", &dialect->separator, failure) &&
-         (unquoted || check_byte(options->quote, "--quote", &dialect->quote, failure)) &&
-         check_byte(options->escape, "--escape", &dialect->escape, failure) &&
-         check_byte(options->comment, "--comment", &dialect->comment, failure);
+static bool check_token(struct text text, const char *flag, struct token *token,
+                        struct failure *failure) {
+  if (!text.data) return true;
+  if (text.size == 0 || text.size > TOKEN_MAX_SIZE) {
+    return fail(failure, FAILURE_USAGE, "%s takes 1 to %d bytes", flag, TOKEN_MAX_SIZE);
+  }
+  token->size = text.size;
+  memcpy(token->bytes, text.data, text.size);
+  return true;
 }
 
-static bool check_recipe(const struct options *options, uint32_t traits, struct recipe *recipe,
+static bool check_dialect(const struct options *options, uint32_t traits, struct order *order,
+                          struct failure *failure) {
+  struct dialect *dialect = &order->recipe.dialect;
+  bool unquoted = !(traits & TRAIT_CSV) || (options->quote.data && options->quote.size == 0);
+  *dialect = (struct dialect)DIALECT_DEFAULT;
+  if (unquoted) dialect->quote = NO_BYTE;
+  dialect->skip_spaces = options->skip_spaces;
+  if (order->version == 1 && (traits & TRAIT_CSV)) dialect->quoting = QUOTING_LOOSE;
+  if (options->quoting != QUOTING_NOT_GIVEN) dialect->quoting = options->quoting - 1;
+  return check_token(options->separator, "--separator", &dialect->separator, failure) &&
+         (unquoted || check_byte(options->quote, "--quote", &dialect->quote, failure)) &&
+         check_byte(options->escape, "--escape", &dialect->escape, failure) &&
+         check_byte(options->quote_escape, "--quote-escape", &dialect->quote_escape, failure) &&
+         check_token(options->comment, "--comment", &dialect->comment, failure);
+}
+
+static bool check_recipe(const struct options *options, uint32_t traits, struct order *order,
                          struct failure *failure) {
+  struct recipe *recipe = &order->recipe;
   recipe->shape = shape_of[options->result];
   recipe->strip = options->strip && recipe->shape != SHAPE_STARTS;
   recipe->empty = options->empty;
@@ -201,7 +243,7 @@ static bool check_recipe(const struct options *options, uint32_t traits, struct 
   if (options->lines_per_record.given + !!recipe->starts_with.data + !!recipe->ends_with.data > 1) {
     return refuse(failure, "give one of --lines-per-record, --starts-with and --ends-with");
   }
-  return check_dialect(options, traits, &recipe->dialect, failure);
+  return check_dialect(options, traits, order, failure);
 }
 
 static bool check_width(const struct options *options, struct order *order,
@@ -247,6 +289,7 @@ static bool check_invalid(const struct options *options, struct order *order,
   if (result == RESULT_SUMMARY) return true;  // it serves ranges that are checked, too
   order->invalid = options->invalid;
   order->rejects = options->rejects;
+  order->explain = options->explain;
   if (order->invalid != INVALID_KEEP && (result_is_transduced(result) || result == RESULT_CHECK)) {
     return refuse(failure, "--invalid goes with split alone");
   }
@@ -257,6 +300,9 @@ static bool check_invalid(const struct options *options, struct order *order,
   }
   if (order->rejects && order->invalid != INVALID_SKIP && result != RESULT_CHECK) {
     return refuse(failure, "--rejects goes with --invalid skip, or with check");
+  }
+  if (order->explain && order->invalid != INVALID_SKIP && result != RESULT_CHECK) {
+    return refuse(failure, "--explain goes with --invalid skip, or with check");
   }
   return true;
 }
@@ -272,11 +318,18 @@ static bool check_source(const struct options *options, const struct settings *s
       .virtual_end = number_or(options->virtual_end, UINT64_MAX),
       .max_zstd_window = settings->max_zstd_window,
       .is_piece = options->more,
+      .gives_positions = result_gives_positions(order->result) || order->has_range,
       .traits = traits,
+      .format = order->recipe.format,
+      .chooses_json = order->chooses_json,
+      .has_quote = options->quote.data,
+      .only_splits = !order_checks(order) && !result_is_transduced(order->result),
+      .resumes_version_1 = order->version == 1,
       .skip_lines = options->skip_lines.value,
       .header = options->header,
       .fields = (uint32_t)options->fields.value,
-      .count_fields = order_checks(order),
+      .count_fields =
+          order_checks(order) || ((traits & TRAIT_NULLS) && options->empty == EMPTY_DEFAULT),
       .dialect = order->recipe.dialect,
       .max_record_size = number_or(options->max_record_size, DEFAULT_MAX_RECORD_SIZE),
   };
@@ -290,14 +343,24 @@ static bool check_source(const struct options *options, const struct settings *s
   return true;
 }
 
+// What the flags leave open. Where they differ from the first piece's, so will the fingerprint.
+static void dialect_resume(struct dialect *dialect, const struct order *order) {
+  const struct dialect *chosen = &order->carry.dialect;
+  if (dialect->separator.size == 0) dialect->separator = chosen->separator;
+  if (order->version == 1) return;
+  if (!order->source.has_quote) dialect->quote = chosen->quote;
+  if (dialect->quote_escape == NO_BYTE) dialect->quote_escape = chosen->quote_escape;
+  dialect->skip_spaces |= chosen->skip_spaces;
+  dialect->spare_field_after = chosen->spare_field_after;
+}
+
 // A later piece of a stream has no head: the first piece has settled what the head would.
 static bool check_next_piece(struct order *order, struct failure *failure) {
   struct dialect *dialect = &order->recipe.dialect;
-  if (dialect->separator == NO_BYTE && (order->source.traits & TRAIT_CSV)) {
-    dialect->separator = order->carry.separator;
-  }
+  if (order->source.traits & TRAIT_CSV) dialect_resume(dialect, order);
   order->source = (struct source_options){
       .dialect = *dialect,
+      .fields = order->carry.one_column,
       .max_record_size = order->source.max_record_size,
   };
   return order->carry.carry.position <= INT64_MAX / 2 || refuse(failure, "the carry is damaged");
@@ -325,19 +388,27 @@ static bool check_carry(const struct options *options, struct order *order,
   return !order->carry.given || check_next_piece(order, failure);
 }
 
+static uint32_t stored_version(const struct options *options) {
+  if (options->carry.given) return options->carry.version;
+  return options->result == RESULT_SUMMARY && options->summarizes_version_1 ? 1 : STORED_VERSION;
+}
+
 bool options_check(const struct options *options, const struct settings *settings,
                    struct order *order, struct failure *failure) {
   if (options->result >= RESULT_KINDS) return refuse(failure, "this cleaved has no such result");
   if (options->engine >= ENGINE_CHOICES) return refuse(failure, "--engine is auto, cuda or cpu");
   if (options->empty > EMPTY_SKIP) return refuse(failure, "--empty is keep or skip");
+  if (options->quoting >= QUOTING_CHOICES)
+    return refuse(failure, "--quoting is strict, line or loose");
   *order = (struct order){
+      .version = stored_version(options),
       .result = options->result,
       .engine = options->engine,
       .chunk_size = options->chunk_size.value,
   };
-  const struct entry *entry = check_subject(options, settings, &order->recipe, failure);
+  const struct entry *entry = check_subject(options, settings, order, failure);
   return entry && check_relevance(options, entry, failure) && check_numbers(options, failure) &&
-         check_recipe(options, entry->traits, &order->recipe, failure) &&
+         check_recipe(options, entry->traits, order, failure) &&
          check_result(options, order, failure) && check_invalid(options, order, failure) &&
          check_source(options, settings, entry->traits, order, failure) &&
          check_carry(options, order, failure);

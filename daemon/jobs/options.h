@@ -23,6 +23,14 @@ enum invalid { INVALID_KEEP, INVALID_FAIL, INVALID_SKIP, INVALID_CHOICES };
 
 enum engine_choice { ENGINE_AUTO, ENGINE_CPU, ENGINE_CUDA, ENGINE_CHOICES };
 
+enum {
+  QUOTING_NOT_GIVEN,
+  QUOTING_CHOICES = QUOTING_LOOSE + 2
+};  // the others: enum quoting, plus 1
+
+// Of the summaries and carries that are made now. Version 1 stands for the reading of release 0.1.
+enum { STORED_VERSION = 2 };
+
 struct number {
   bool given;
   uint64_t value;
@@ -31,19 +39,22 @@ struct number {
 // A carry that a user keeps between jobs.
 struct stored_carry {
   bool given;
+  uint32_t version;
   uint64_t fingerprint;
   struct carry carry;
-  int separator;          // transduce: the one that the first piece chose, or NO_BYTE
-  uint64_t record_start;  // transduce: of the open record, or NO_POSITION
+  struct dialect dialect;  // transduce: what the first piece chose; in version 1, the separator
+  bool one_column;         // likewise
+  uint64_t record_start;   // transduce: of the open record, or NO_POSITION
 };
 
 // Named after the command's flags. Names end with a NUL.
 struct options {
-  uint32_t result, empty, engine, invalid;  // enums, not yet known to be valid
-  struct text format, builtin, machine, encoding;
+  uint32_t result, empty, engine, invalid, quoting;  // enums, not yet known to be valid
+  struct text name, format, builtin, machine, encoding;
   struct text delimiter, starts_with, ends_with;
-  struct text comment, separator, quote, escape;
-  bool overlapping, strip, header, no_decompression, more, rejects;
+  struct text comment, separator, quote, escape, quote_escape;
+  bool overlapping, strip, header, no_decompression, more, rejects, explain, skip_spaces;
+  bool summarizes_version_1;  // the client can combine no later one
   struct number offset_width, range_offset, range_size, part_size, parts;
   struct number lines_per_record, skip_lines, fields, max_record_size;
   struct number virtual_begin, virtual_end, chunk_size;
@@ -55,6 +66,7 @@ struct order {
   enum result result;
   enum engine_choice engine;
   struct recipe recipe;
+  bool chooses_json;
   struct source_options source;
   uint32_t width;  // of a value, in bytes
   bool has_range;
@@ -62,9 +74,10 @@ struct order {
   uint64_t part_size, parts;  // 0 if not given
   size_t chunk_size;          // likewise
   struct stored_carry carry;
+  uint32_t version;  // of the summary or carry that it reads or makes
   bool more;
   enum invalid invalid;
-  bool rejects;
+  bool rejects, explain;
 };
 
 // Points the texts of `options` at copies, in one block that the caller frees.
@@ -99,6 +112,10 @@ static inline bool result_has_data(enum result result) {
 
 static inline bool result_has_values(enum result result) {
   return result_has_output(result) && result != RESULT_OUTPUT_BYTES;
+}
+
+static inline bool result_gives_positions(enum result result) {
+  return result_has_values(result) && result != RESULT_RECORDS && result != RESULT_CHECK;
 }
 
 // Whether one more value follows the starts: where the next record starts, or the input ends.

@@ -11,12 +11,13 @@
 // The largest program and its machine file take a few MiB, and most take a few KiB.
 enum { KEPT_PROGRAMS = 32 };
 
-enum { KEY_NUMBERS = 12, KEY_TEXTS = 6 };
+enum { KEY_NUMBERS = 8, KEY_TEXTS = 6 };
 
 // All of a blueprint, in a form that is easy to compare and copy.
 struct key {
   int64_t numbers[KEY_NUMBERS];
   struct text texts[KEY_TEXTS];
+  struct dialect dialect;
 };
 
 struct cached {
@@ -43,18 +44,18 @@ static struct text name_as_text(const char *name) {
 
 static struct key key_of(const struct blueprint *blueprint) {
   const struct recipe *recipe = &blueprint->recipe;
-  const struct dialect *dialect = &recipe->dialect;
   return (struct key){
       {recipe->shape, recipe->strip, recipe->empty, recipe->overlapping, recipe->lines_per_record,
-       dialect->separator, dialect->quote, dialect->escape, dialect->comment, blueprint->is_check,
-       blueprint->check_index, blueprint->fields},
+       blueprint->is_check, blueprint->check_index, blueprint->fields},
       {name_as_text(recipe->format), name_as_text(recipe->builtin), recipe->machine,
        recipe->delimiter, recipe->starts_with, recipe->ends_with},
+      recipe->dialect,
   };
 }
 
 static bool key_equals(const struct key *a, const struct key *b) {
   if (memcmp(a->numbers, b->numbers, sizeof a->numbers) != 0) return false;
+  if (!dialect_equals(&a->dialect, &b->dialect)) return false;
   for (size_t i = 0; i < KEY_TEXTS; i++) {
     struct text x = a->texts[i], y = b->texts[i];
     if (x.size != y.size || !x.data != !y.data) return false;

@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,9 +18,6 @@
 
 // The search for the state at a range's offset begins with this much, and doubles.
 #define FIRST_LOOK_BACK (4 * KIB)
-
-// Room in a frame for all of Started but the header.
-#define START_OVERHEAD KIB
 
 static stage stage_read_head, stage_start, stage_look_back, stage_sweep;
 
@@ -82,9 +80,21 @@ static enum step job_get_checks(struct job *job, struct recipe recipe) {
   return step;
 }
 
-static enum step job_get_programs(struct job *job) {
+// With what the head has settled, if it has been read.
+static struct recipe job_recipe(const struct job *job) {
   struct recipe recipe = job->order.recipe;
-  if (job->head && (job->order.source.traits & TRAIT_CSV)) recipe.dialect = job->head->dialect;
+  const struct head *head = job->head;
+  if (!head) return recipe;
+  recipe.format = head->format;
+  recipe.dialect = head->dialect;
+  bool blanks_are_nulls = recipe.builtin && (builtin_find(recipe.builtin)->traits & TRAIT_NULLS) &&
+                          head->fields == 1 && job->order.version > 1;
+  if (blanks_are_nulls && recipe.empty == EMPTY_DEFAULT) recipe.empty = EMPTY_KEEP;
+  return recipe;
+}
+
+static enum step job_get_programs(struct job *job) {
+  struct recipe recipe = job_recipe(job);
   bool checks = order_checks(&job->order);
   enum step step = checks
                        ? job_get_checks(job, recipe)
@@ -108,8 +118,7 @@ enum step stage_open(struct job *job, struct worker *worker) {
   struct failure *failure = &job->outcome.failure;
   if (!job_check_output(job, failure)) return stage_fail(job);
   // A bad pattern or machine is reported before any input is awaited, unless the head has a say.
-  bool needs_head =
-      (job->order.source.traits & TRAIT_CSV) && job->order.recipe.dialect.separator == NO_BYTE;
+  bool needs_head = (job->order.source.traits & TRAIT_CSV) || job->order.chooses_json;
   enum step step = needs_head ? STEP_NEXT : job_get_programs(job);
   if (step != STEP_NEXT) return step;
   return input_open(job, failure) ? stage_go(job, stage_read_head) : stage_fail(job);
@@ -162,7 +171,7 @@ uint64_t job_fingerprint(const struct job *job) {
   fingerprint = fingerprint_add(fingerprint, job->head->begin);
   fingerprint = fingerprint_add(fingerprint, job->head->file_positions);
   fingerprint = fingerprint_add(fingerprint, job->order.source.virtual_begin);
-  for (const char *letter = job->order.source.encoding; letter && *letter; letter++) {
+  for (const char *letter = job->head->encoding; letter && *letter; letter++) {
     fingerprint = fingerprint_add(fingerprint, toupper((unsigned char)*letter));
   }
   return fingerprint;
@@ -211,10 +220,6 @@ static bool job_copy_header(struct job *job, struct failure *failure) {
   const struct head *head = job->head;
   if (!head->header.data) return true;
   size_t size = job->submission.options.strip ? head->header_content_size : head->header.size;
-  if (size + START_OVERHEAD > job->scheduler->settings->max_frame) {
-    return fail(failure, FAILURE_LIMIT,
-                "the header of %zu bytes does not fit in a frame (cleaved --max-frame)", size);
-  }
   uint8_t *copy = malloc(size + 1);
   if (!copy) return fail_memory(failure);
   job->start.header = (struct text){memcpy(copy, head->header.data, size), size};
@@ -229,7 +234,10 @@ static void job_announce_start(struct job *job) {
   start->file_positions = head->file_positions;
   start->input_size = head->size;
   start->compression = head->compression;
-  start->separator = head->dialect.separator;
+  start->format = head->format;
+  snprintf(start->encoding, sizeof start->encoding, "%s", head->encoding ? head->encoding : "");
+  start->dialect = head->dialect;
+  start->title_rows = head->title_rows;
   start->fields = head->fields;
   start->checks = order_checks(&job->order);
   start->value_width = job->order.width;

@@ -16,7 +16,8 @@ struct connection {
   struct tenant *tenant;  // NULL if its user is over the limit
   LIST_ENTRY(connection) link, unflushed_link;
   enum connection_state state;
-  size_t holders;  // its two handles, and its jobs and errands
+  uint64_t features;  // as agreed in the hello
+  size_t holders;     // its two handles, and its jobs and errands
 
   int fd;
   uv_poll_t poll;

@@ -41,7 +41,7 @@ static Cleave__Wire__Code code_of(enum ending ending, enum failure_kind kind) {
 void reply_hello(struct connection *connection, uint32_t version) {
   Cleave__Wire__Hello hello = CLEAVE__WIRE__HELLO__INIT;
   SET(hello, version, version);
-  SET(hello, features, 0);
+  SET(hello, features, connection->features);
   SET(hello, max_frame, connection->server->settings->max_frame);
   hello.software = SOFTWARE;
   Cleave__Wire__Reply reply = reply_of(0, CLEAVE__WIRE__REPLY__KIND_HELLO);
@@ -51,7 +51,7 @@ void reply_hello(struct connection *connection, uint32_t version) {
 
 static void send_done(struct connection *connection, uint64_t id, Cleave__Wire__Done done,
                       Cleave__Wire__Code code, const char *message) {
-  char line[256];
+  char line[sizeof(struct failure){0}.message];
   if (code != CLEAVE__WIRE__CODE__CODE_OK) {
     snprintf(line, sizeof line, "%s", message);
     text_make_printable(line);
@@ -122,12 +122,21 @@ void reply_ring_gone(struct connection *connection, const struct segment *segmen
 
 static void send_start(struct connection *connection, uint64_t id, const struct start *start) {
   Cleave__Wire__Started started = CLEAVE__WIRE__STARTED__INIT;
-  uint8_t separator = start->separator;
+  const struct dialect *dialect = &start->dialect;
+  uint8_t quote = dialect->quote, quote_escape = dialect->quote_escape;
   SET(started, engine, engine_of(start->on_gpu));
   SET(started, file_positions, start->file_positions);
   SET(started, value_width, start->value_width);
   if (start->input_size != SIZE_UNKNOWN) SET(started, input_size, start->input_size);
-  if (start->separator != NO_BYTE) SET(started, separator, bytes_of(&separator, 1));
+  if (dialect->separator.size > 0) {
+    SET(started, separator, bytes_of(dialect->separator.bytes, dialect->separator.size));
+    SET(started, quote, bytes_of(&quote, dialect->quote != NO_BYTE));
+    if (dialect->quote_escape != NO_BYTE) SET(started, quote_escape, bytes_of(&quote_escape, 1));
+    if (dialect->skip_spaces) SET(started, skip_spaces, true);
+  }
+  if (start->title_rows) SET(started, title_rows, start->title_rows);
+  if (start->encoding[0]) started.encoding = (char *)start->encoding;
+  started.format = (char *)start->format;
   if (start->fields) SET(started, fields, start->fields);
   if (start->header.data) SET(started, header, bytes_of(start->header.data, start->header.size));
   if (start->warning[0]) started.warning = (char *)start->warning;

@@ -18,6 +18,7 @@ static void hello_handle(struct connection *connection, const Cleave__Wire__Hell
     return;
   }
   connection->state = CONNECTION_SERVING;
+  connection->features = hello->features & CLEAVE__WIRE__FEATURE__FEATURE_STORED_2;
   reply_hello(connection, smaller(hello->version, WIRE_VERSION));
 }
 

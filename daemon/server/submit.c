@@ -15,6 +15,7 @@ _Static_assert((int)CLEAVE__WIRE__RESULT__RESULT_SUMMARY == RESULT_SUMMARY &&
                    (int)CLEAVE__WIRE__RESULT__RESULT_CHECK == RESULT_CHECK &&
                    (int)CLEAVE__WIRE__INVALID__INVALID_SKIP == INVALID_SKIP &&
                    (int)CLEAVE__WIRE__STREAM__STREAM_REJECTS == STREAM_REJECTS &&
+                   (int)CLEAVE__WIRE__QUOTING__QUOTING_LOOSE == QUOTING_LOOSE + 1 &&
                    (int)CLEAVE__WIRE__ENGINE__ENGINE_CUDA == ENGINE_CUDA &&
                    (int)CLEAVE__WIRE__EMPTY_RECORDS__EMPTY_SKIP == EMPTY_SKIP,
                "an enum differs from the protocol's");
@@ -47,7 +48,12 @@ bool options_from_wire(const Cleave__Wire__Options *wire, struct options *option
       .empty = wire->empty,
       .engine = wire->engine,
       .invalid = wire->invalid,
+      .quoting = wire->quoting,
       .rejects = wire->rejects,
+      .explain = wire->explain,
+      .skip_spaces = wire->skip_spaces,
+      .name = text_of_name(wire->name),
+      .quote_escape = BYTES(wire, quote_escape),
       .format = text_of_name(wire->format),
       .builtin = text_of_name(wire->machine),
       .encoding = text_of_name(wire->encoding),
@@ -146,6 +152,8 @@ static bool submit_start(struct connection *connection, const Cleave__Wire__Requ
     fail(&failure, FAILURE_UNAVAILABLE, SHUTTING_DOWN);
   } else if (has_known_fields(&request->base, &failure) &&
              submission_from_wire(connection, request->submit, &submission, &failure)) {
+    submission.options.summarizes_version_1 =
+        !(connection->features & CLEAVE__WIRE__FEATURE__FEATURE_STORED_2);
     if (item_set_deadline(item, request->submit->options)) {
       item->job = job_submit(connection->tenant, &submission, on_news, item);
     }

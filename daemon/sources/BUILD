@@ -3,9 +3,9 @@
 package(default_visibility = ["//:daemon_users"])
 
 PUBLIC = [
-    "bypass.h",
-    "feed.h",
-    "mapping.h",
+    "origins/bypass.h",
+    "origins/feed.h",
+    "origins/mapping.h",
     "source.h",
 ]
 
@@ -13,8 +13,8 @@ cc_library(
     name = "sources",
     srcs = glob(
         [
-            "*.c",
-            "*.h",
+            "**/*.c",
+            "**/*.h",
         ],
         exclude = PUBLIC,
     ),

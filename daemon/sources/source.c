@@ -2,9 +2,9 @@
 //
 // A seekable origin that needs no reader takes the short way: a claim is arithmetic, and a fill is
 // one read, or none. All else is a stream.
+#include "daemon/sources/codecs/compression.h"
 #include "daemon/sources/common.h"
-#include "daemon/sources/compression.h"
-#include "daemon/sources/head.h"
+#include "daemon/sources/head/head.h"
 #include "daemon/sources/stream.h"
 
 // A read is fastest when its bytes have the same place in a page here as in the page cache.
@@ -66,6 +66,7 @@ static enum progress source_choose_readers(struct source *source, struct failure
   source->window.reader = reader;
 
   struct head *head = &source->probe.head;
+  head->encoding = options->encoding;
   head->compression = compression.name;
   head->least_chunk = reader->type->least_chunk;
   head->file_positions = reader == &source->plain.reader;

@@ -5,7 +5,7 @@
 // Positions count the bytes that come out, from the input's start.
 #pragma once
 
-#include "daemon/sources/feed.h"
+#include "daemon/sources/origins/feed.h"
 #include "kernels/chunk.h"
 #include "kernels/machine/compile.h"
 
@@ -29,12 +29,19 @@ struct source_options {
   bool (*take_window)(void *context, uint64_t size);
   void *context;
 
-  uint32_t traits;  // of the format or machine: enum trait
+  bool gives_positions;  // so a byte-order mark must not select an encoding unasked
+
+  uint32_t traits;     // of the format or machine: enum trait
+  const char *format;  // NULL for a machine. "json" may stand for any JSON format:
+  bool chooses_json;   // then the head chooses one
   uint64_t skip_lines;
   bool header;
   uint32_t fields;         // 0 if not given
   bool count_fields;       // the job needs head->fields, even if a pipe must wait for it
-  struct dialect dialect;  // the head chooses the separator if it is NO_BYTE
+  struct dialect dialect;  // the head chooses the separator if it is empty
+  bool has_quote;          // the dialect's quote is the user's, and not the default
+  bool only_splits;        // rows are told apart, and no field is looked at
+  bool resumes_version_1;  // the head must come out as it did when that carry was made
   uint64_t max_record_size;
   bool is_piece;  // more input follows in another job, so the head must lie within this
 };
@@ -43,17 +50,22 @@ struct source_options {
 // source.
 struct head {
   uint64_t begin;  // where the program begins: past a byte-order mark, skipped lines and the header
+  uint64_t lines;  // how many line ends (LF, CRLF or CR) stand in front of `begin`
   uint64_t size;   // of the whole input, or SIZE_UNKNOWN
   bool seekable;
   bool file_positions;      // false once bytes are decompressed or decoded
   bool in_place;            // chunks point into a memory source, so a piece needs no memory
   size_t least_chunk;       // smaller claims work, but waste time
   const char *compression;  // "none", "gzip", "bgzf" or "zstd"
+  const char *encoding;     // that the bytes are decoded from, or NULL
+  const char *format;       // the options', or the one that was chosen
   struct dialect dialect;
-  uint32_t fields;     // the expected count, or 0
-  struct text header;  // the row, with its line end
+  uint32_t fields;      // the expected count, or 0
+  uint32_t title_rows;  // passed over in front of the header
+  struct text header;   // the row, with its line end
   size_t header_content_size;
-  char warning[256];  // empty if there is none
+  uint64_t header_line;  // its first, from 1. The row ends at `begin`
+  char warning[256];     // empty if there is none
 };
 
 // Memory that the caller keeps alive. If `copy` is set it is on the device, and read through that.

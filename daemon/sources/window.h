@@ -3,7 +3,7 @@
 // It keeps the reader's end or failure until every byte in front of it has been asked for.
 #pragma once
 
-#include "daemon/sources/reader.h"
+#include "daemon/sources/codecs/reader.h"
 
 // Starts as zeros and a reader.
 struct window {

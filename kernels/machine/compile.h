@@ -27,9 +27,41 @@ struct text {
   size_t size;
 };
 
-struct dialect {
-  int separator, quote, escape, comment;  // a byte each, or NO_BYTE
+enum { TOKEN_MAX_SIZE = 8 };
+
+// A separator or a comment's start. Its size is 0 if there is none, and unused bytes are 0.
+struct token {
+  uint8_t size;
+  uint8_t bytes[TOKEN_MAX_SIZE];
 };
+
+// What text after a closing quote, and a line end inside quotes, mean. See docs/csv.md.
+enum quoting { QUOTING_STRICT, QUOTING_LINE, QUOTING_LOOSE };
+
+struct dialect {
+  struct token separator, comment;
+  int quote, escape, quote_escape;  // a byte each, or NO_BYTE
+  enum quoting quoting;
+  bool skip_spaces;  // those after a separator are no part of the field
+  // Unless it is 0, a row of this many fields may have one more, which is empty and is ignored.
+  uint32_t spare_field_after;
+};
+
+// RFC 4180, but for the separator, which is left open.
+#define DIALECT_DEFAULT {.quote = '"', .escape = NO_BYTE, .quote_escape = NO_BYTE}
+
+static inline struct token token_of_byte(int byte) {
+  struct token token = {0, {0}};
+  if (byte != NO_BYTE) token.bytes[token.size++] = (uint8_t)byte;
+  return token;
+}
+
+// Its first byte, or NO_BYTE.
+static inline int token_first(struct token token) {
+  return token.size > 0 ? token.bytes[0] : (int)NO_BYTE;
+}
+
+bool dialect_equals(const struct dialect *a, const struct dialect *b);
 
 // Has exactly one of `format`, `builtin` and `machine`. Options that it has no use for are ignored.
 struct recipe {
@@ -57,6 +89,7 @@ enum trait {
   TRAIT_SKIP_LINES = 1 << 5,   // its first lines can be skipped
   TRAIT_CSV = 1 << 6,          // takes a dialect, a header and a field count
   TRAIT_LONE_CR = 1 << 7,      // a CR on its own ends a line
+  TRAIT_NULLS = 1 << 8,        // in CSV of one column, it takes a blank line for a null
 };
 
 struct entry {
@@ -82,6 +115,7 @@ enum fault {
   FAULT_TRUNCATED = 3,  // the record ends before its JSON value does, or has none
   FAULT_DEPTH = 4,      // nested past STACK_DEPTH
   FAULT_FIELDS = 5,     // not the expected number of fields
+  FAULT_QUOTE = 6,      // text follows a closing quote, or the row ends inside quotes
 };
 
 // Added to a fault that lies in the byte before its mark.
@@ -100,6 +134,12 @@ uint32_t checks_needed(const struct recipe *split);
 // `fields` is the field count that `csv` expects, 1 or more. The shape and `strip` are ignored.
 struct program *check_compile(const struct recipe *split, uint32_t index, uint32_t fields,
                               struct failure *failure);
+
+// Says what was expected and what was found in a bad record, given whole, as one line of printable
+// ASCII. `offset` is that of the fault's byte in the record.
+enum { EXPLANATION_SIZE = 200 };
+void check_explain(const struct recipe *split, uint32_t fields, struct text record, size_t offset,
+                   enum fault fault, char explanation[EXPLANATION_SIZE]);
 
 // Equal for programs whose carries and summaries mean the same, whatever their shape and `strip`.
 // Summaries store it, so it stays the same from one release to the next.

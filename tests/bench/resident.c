@@ -86,7 +86,7 @@ static struct program *job_compile(const struct job *job, struct failure *failur
       .strip = job->strip,
       .delimiter = text_of(job->content->delimiter),
       .starts_with = text_of(job->starts_with),
-      .dialect = {.separator = ',', .quote = '"', .escape = NO_BYTE, .comment = NO_BYTE},
+      .dialect = DIALECT_DEFAULT,
   };
   struct program *program = program_compile(&recipe, failure);
   free(machine);

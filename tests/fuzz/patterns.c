@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
       .strip = options & 4,
       .empty = options & 8 ? EMPTY_SKIP : EMPTY_DEFAULT,
       .overlapping = options & 16,
-      .dialect = {NO_BYTE, NO_BYTE, NO_BYTE, options & 32 ? '#' : NO_BYTE},
+      .dialect = {.comment = token_of_byte(options & 32 ? '#' : NO_BYTE)},
   };
   struct text rest = {draw.data, draw.size};
   if (options < 64) {

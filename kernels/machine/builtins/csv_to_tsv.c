@@ -25,6 +25,7 @@ static bool tsv_build(struct draft *draft, const struct recipe *recipe, struct f
 }
 
 const struct definition builtin_csv_to_tsv = {
-    .entry = {"csv-to-tsv", "CSV as PostgreSQL's tab-separated text format", CSV_TRAITS},
+    .entry = {"csv-to-tsv", "CSV as PostgreSQL's tab-separated text format",
+              CSV_TRAITS | TRAIT_NULLS},
     .build = tsv_build,
 };

@@ -51,8 +51,8 @@ static struct move move_in_row(const struct dialect *dialect, enum state state, 
     if (input == dialect->escape) return syntax_to(QUOTED_ESCAPE);
     return input == dialect->quote ? syntax_to(AFTER_QUOTE) : value_to(QUOTED);
   }
-  if (is_line_end(input) || input == END_OF_INPUT || input == dialect->separator) {
-    bool separates = input == dialect->separator;
+  if (is_line_end(input) || input == END_OF_INPUT || input == token_first(dialect->separator)) {
+    bool separates = input == token_first(dialect->separator);
     return (struct move){FIELD_START,
                          {separates ? CSV_SEPARATOR : CSV_ROW_END, state == FIELD_START}};
   }
@@ -65,7 +65,7 @@ static struct move move_in_row(const struct dialect *dialect, enum state state, 
 static struct step row_step(const struct options *options, uint32_t state, int input) {
   struct step step = {0};
   if (state < GAP_STATE_COUNT) {
-    step = gap_step(state, input, options->dialect.comment, options->skip_empty);
+    step = gap_step(state, input, token_first(options->dialect.comment), options->skip_empty);
     if (!(step.events & EVENT_START)) return step;
     state = FIELD_START;
   }
@@ -91,30 +91,40 @@ static struct step csv_step(const void *opaque, uint32_t state, uint32_t context
 }
 
 static bool dialect_check(const struct dialect *dialect, struct failure *failure) {
-  if (dialect->separator == dialect->quote || dialect->separator == dialect->escape) {
+  if (token_first(dialect->separator) == dialect->quote ||
+      token_first(dialect->separator) == dialect->escape) {
     return fail(failure, FAILURE_USAGE, "--separator and %s cannot be the same byte",
-                dialect->separator == dialect->quote ? "--quote" : "--escape");
+                token_first(dialect->separator) == dialect->quote ? "--quote" : "--escape");
   }
-  return check_not_line_end("--separator", dialect->separator, failure) &&
+  return check_not_line_end("--separator", token_first(dialect->separator), failure) &&
          check_not_line_end("--quote", dialect->quote, failure) &&
          check_not_line_end("--escape", dialect->escape, failure) &&
-         check_not_line_end("--comment", dialect->comment, failure);
+         check_not_line_end("--comment", token_first(dialect->comment), failure);
+}
+
+bool dialect_equals(const struct dialect *a, const struct dialect *b) {
+  return memcmp(&a->separator, &b->separator, sizeof a->separator) == 0 &&
+         memcmp(&a->comment, &b->comment, sizeof a->comment) == 0 && a->quote == b->quote &&
+         a->escape == b->escape && a->quote_escape == b->quote_escape && a->quoting == b->quoting &&
+         a->skip_spaces == b->skip_spaces && a->spare_field_after == b->spare_field_after;
 }
 
 bool csv_build(struct draft *draft, const struct recipe *recipe, csv_writer *writer,
                struct failure *failure) {
   struct options options = {recipe->dialect, recipe_skips_empty(recipe, true), writer};
   struct dialect *dialect = &options.dialect;
-  if (dialect->separator == NO_BYTE) dialect->separator = ',';
+  if (dialect->separator.size == 0) dialect->separator = token_of_byte(',');
   // That is how PostgreSQL and Spark ask for doubled quotes, which need no escape here.
   if (dialect->escape == dialect->quote) dialect->escape = NO_BYTE;
   if (!dialect_check(dialect, failure)) return false;
 
   if (dialect->quote != NO_BYTE) {
-    draft->reasons[OPEN_QUOTE] = (struct reason){"the input ends inside a quoted field", true};
+    draft->reasons[OPEN_QUOTE] =
+        (struct reason){.text = "the input ends inside a quoted field", .names_record = true};
   }
   if (dialect->escape != NO_BYTE) {
-    draft->reasons[OPEN_ESCAPE] = (struct reason){"the input ends inside an escape", true};
+    draft->reasons[OPEN_ESCAPE] =
+        (struct reason){.text = "the input ends inside an escape", .names_record = true};
   }
   for (int state = 0; state < STATE_COUNT; state++) {
     draft->names[state] = text_of(state_names[state]);

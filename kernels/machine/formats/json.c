@@ -20,7 +20,8 @@ static struct step json_step(const void *unused, uint32_t state, uint32_t contex
 
 static bool json_build(struct draft *draft, const struct recipe *recipe, struct failure *failure) {
   (void)recipe;
-  draft->reasons[OPEN_VALUE] = (struct reason){"the input ends inside a JSON value", true};
+  draft->reasons[OPEN_VALUE] =
+      (struct reason){.text = "the input ends inside a JSON value", .names_record = true};
   draft->reasons[STRAY_CLOSER] = (struct reason){.text = "a closing bracket has no opening one"};
   draft_add_plane(draft, (struct plane){.kind = PLANE_COUNTER, .low = 0, .high = 0});
   draft_add_plane(draft, (struct plane){.kind = PLANE_COUNTER, .low = INT64_MIN, .high = -1});

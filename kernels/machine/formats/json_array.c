@@ -13,13 +13,14 @@ enum level { IN_ELEMENT, PAST_THE_ARRAY, AMONG_ELEMENTS, AT_THE_BRACKETS };
 enum { NO_ARRAY, MISSING_COMMA, EXTRA_COMMA, WRONG_CLOSER, TEXT_AFTER, OPEN_ARRAY, OPEN_ELEMENT };
 
 static const struct reason reasons[] = {
-    [NO_ARRAY] = {"the input is not a JSON array; for other values use --format json", false},
-    [MISSING_COMMA] = {"a comma is missing between the array's elements", false},
-    [EXTRA_COMMA] = {"the array has an extra comma", false},
-    [WRONG_CLOSER] = {"the array is closed by } and not by ]", false},
-    [TEXT_AFTER] = {"there is text after the array", false},
-    [OPEN_ARRAY] = {"the input ends before the array's closing ]", false},
-    [OPEN_ELEMENT] = {"the input ends inside an element of the array", true},
+    [NO_ARRAY] = {.text = "the input is not a JSON array; for other values use --format json"},
+    [MISSING_COMMA] = {.text = "a comma is missing between the array's elements"},
+    [EXTRA_COMMA] = {.text = "the array has an extra comma"},
+    [WRONG_CLOSER] = {.text = "the array is closed by } and not by ]"},
+    [TEXT_AFTER] = {.text = "there is text after the array"},
+    [OPEN_ARRAY] = {.text = "the input ends before the array's closing ]"},
+    [OPEN_ELEMENT] = {.text = "the input ends inside an element of the array",
+                      .names_record = true},
 };
 
 static enum lexer_state lexer_state_of(enum state state) {

@@ -11,7 +11,7 @@ static bool lines_build(struct draft *draft, const struct recipe *recipe, struct
     return fail(failure, FAILURE_USAGE,
                 "give only one of --lines-per-record, --starts-with and --ends-with");
   }
-  if (!check_not_line_end("--comment", recipe->dialect.comment, failure)) return false;
+  if (!check_not_line_end("--comment", token_first(recipe->dialect.comment), failure)) return false;
   if (patterns) return lines_by_pattern_build(draft, recipe, failure);
   return lines_by_count_build(draft, recipe, count ? count : 1, failure);
 }

@@ -87,7 +87,7 @@ bool lines_by_count_build(struct draft *draft, const struct recipe *recipe, uint
   // A record of several lines has a line end in its content, so it is never empty.
   struct options options = {
       .count = count,
-      .comment = recipe->dialect.comment,
+      .comment = token_first(recipe->dialect.comment),
       .skip_empty = count == 1 && recipe_skips_empty(recipe, false),
   };
   if (count > 1) {

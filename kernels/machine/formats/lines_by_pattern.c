@@ -15,7 +15,7 @@ static struct step pattern_step(const void *opaque, uint32_t state, uint32_t mat
   if (state < GAP_STATE_COUNT) {
     // A blank line is an empty record only if the record ends with it.
     bool skip = matches && recipe_skips_empty(recipe, false);
-    step = gap_step(state, input, recipe->dialect.comment, skip);
+    step = gap_step(state, input, token_first(recipe->dialect.comment), skip);
     if (!(step.events & EVENT_START)) return step;
   }
   bool last = matches || state == IN_LAST_LINE;

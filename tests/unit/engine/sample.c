@@ -29,8 +29,8 @@ static void describe(struct sample *sample, const struct recipe *recipe) {
            "ends %s dialect %d/%d/%d/%d",
            name ? name : "machine", recipe->shape, recipe->strip, recipe->empty,
            recipe->delimiter.size, recipe->overlapping, recipe->lines_per_record,
-           shown(recipe->starts_with), shown(recipe->ends_with), dialect->separator, dialect->quote,
-           dialect->escape, dialect->comment);
+           shown(recipe->starts_with), shown(recipe->ends_with), token_first(dialect->separator),
+           dialect->quote, dialect->escape, token_first(dialect->comment));
   sample->json = layout_for(name);
   sample->free_program = program_free;
 }
@@ -67,10 +67,11 @@ static void add_text_words(struct sample *sample) {
 }
 
 static struct dialect random_dialect(struct random *random) {
-  return (struct dialect){.separator = random_one_in(random, 3) ? ';' : ',',
+  return (struct dialect){.separator = token_of_byte(random_one_in(random, 3) ? ';' : ','),
+                          .quote_escape = NO_BYTE,
                           .quote = random_one_in(random, 8) ? NO_BYTE : '"',
                           .escape = random_one_in(random, 3) ? '\\' : NO_BYTE,
-                          .comment = random_one_in(random, 3) ? '#' : NO_BYTE};
+                          .comment = token_of_byte(random_one_in(random, 3) ? '#' : NO_BYTE)};
 }
 
 static void choose_line_groups(struct recipe *recipe, struct random *random) {
@@ -79,7 +80,8 @@ static void choose_line_groups(struct recipe *recipe, struct random *random) {
   static const uint32_t group_sizes[] = {1, 2, 4, 7, 84, 300, 100000};
   uint64_t kind = random_below(random, 4);
   if (kind == 1) recipe->lines_per_record = RANDOM_PICK(random, group_sizes);
-  if (recipe->lines_per_record > 84) recipe->dialect.comment = NO_BYTE;  // the limit with comments
+  if (recipe->lines_per_record > 84)
+    recipe->dialect.comment = token_of_byte(NO_BYTE);  // the limit with comments
   if (kind == 2) recipe->starts_with = text_of(RANDOM_PICK(random, patterns));
   if (kind == 3) recipe->ends_with = text_of(RANDOM_PICK(random, patterns));
 }

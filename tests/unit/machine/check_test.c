@@ -114,7 +114,7 @@ static void expect_reasons(struct checker checker, const char *const *pieces, ui
 START_TEST(csv_rows) {
   struct recipe recipe = format_recipe("csv");
   recipe.empty = _i % 2 ? EMPTY_KEEP : EMPTY_DEFAULT;
-  recipe.dialect.comment = _i / 2 % 2 ? '#' : NO_BYTE;
+  recipe.dialect.comment = token_of_byte(_i / 2 % 2 ? '#' : NO_BYTE);
   expect_reasons(checker_compile(recipe, 1 + _i % 3, judge_csv),
                  (const char *[]){",", ",", "\"", "\n", "\r", "\r\n", "\n#", NULL}, _i);
 }
@@ -125,7 +125,7 @@ START_TEST(lines_and_their_groups) {
   if (_i % 4 == 1) recipe.lines_per_record = 2;
   if (_i % 4 == 2) recipe.starts_with = text("a");
   if (_i % 4 == 3) recipe.ends_with = text("\xc3\xa9");
-  if (_i >= 4) recipe.dialect.comment = '#';
+  if (_i >= 4) recipe.dialect.comment = token_of_byte('#');
   if (_i >= 8) recipe.empty = EMPTY_SKIP;
   expect_reasons(checker_compile(recipe, 0, judge_utf8),
                  (const char *[]){"\n", "\r", "\r\n", "\n#", NULL}, _i);

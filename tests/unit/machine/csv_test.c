@@ -27,7 +27,7 @@ static bool read_value_byte(struct reader *reader) {
 
 static bool at_field_end(const struct reader *reader) {
   return reader->at == reader->input->size || line_end_size(reader->input, reader->at) ||
-         reader->input->bytes[reader->at] == reader->dialect.separator;
+         reader->input->bytes[reader->at] == token_first(reader->dialect.separator);
 }
 
 static bool read_quoted(struct reader *reader) {
@@ -56,7 +56,7 @@ static bool read_row(struct reader *reader) {
   for (;;) {
     if (!read_field(reader)) return false;
     size_t at = reader->at;
-    if (!take(reader, reader->dialect.separator)) break;
+    if (!take(reader, token_first(reader->dialect.separator))) break;
     answer_add_text(&reader->fields, ",", at);
     answer_add_text(&reader->tsv, "\t", at);
   }
@@ -72,7 +72,8 @@ static void read_all(struct reader *reader, bool keep_empty) {
   const struct input *input = reader->input;
   while (reader->at < input->size) {
     size_t start = reader->at;
-    if (take(reader, reader->dialect.comment) || (!keep_empty && line_end_size(input, start))) {
+    if (take(reader, token_first(reader->dialect.comment)) ||
+        (!keep_empty && line_end_size(input, start))) {
       reader->at = line_content_end(input, start);
       reader->at += line_end_size(input, reader->at);
     } else if (!read_row(reader)) {
@@ -85,8 +86,42 @@ static void read_all(struct reader *reader, bool keep_empty) {
 }
 
 static const struct dialect dialects[] = {
-    {',', '"', NO_BYTE, NO_BYTE}, {',', '"', '\\', NO_BYTE},      {',', '"', NO_BYTE, '#'},
-    {',', NO_BYTE, NO_BYTE, '#'}, {'\t', NO_BYTE, '\\', NO_BYTE}, {'\t', 0xff, '\\', '#'},
+    {.separator = {1, {','}},
+     .comment = {0},
+     .quote = '"',
+     .escape = NO_BYTE,
+     .quote_escape = NO_BYTE,
+     .quoting = QUOTING_LOOSE},
+    {.separator = {1, {','}},
+     .comment = {0},
+     .quote = '"',
+     .escape = '\\',
+     .quote_escape = NO_BYTE,
+     .quoting = QUOTING_LOOSE},
+    {.separator = {1, {','}},
+     .comment = {1, {'#'}},
+     .quote = '"',
+     .escape = NO_BYTE,
+     .quote_escape = NO_BYTE,
+     .quoting = QUOTING_LOOSE},
+    {.separator = {1, {','}},
+     .comment = {1, {'#'}},
+     .quote = NO_BYTE,
+     .escape = NO_BYTE,
+     .quote_escape = NO_BYTE,
+     .quoting = QUOTING_LOOSE},
+    {.separator = {1, {'\t'}},
+     .comment = {0},
+     .quote = NO_BYTE,
+     .escape = '\\',
+     .quote_escape = NO_BYTE,
+     .quoting = QUOTING_LOOSE},
+    {.separator = {1, {'\t'}},
+     .comment = {1, {'#'}},
+     .quote = 0xff,
+     .escape = '\\',
+     .quote_escape = NO_BYTE,
+     .quoting = QUOTING_LOOSE},
 };
 
 static struct programs compile_with(struct recipe recipe, int variant) {
@@ -126,13 +161,33 @@ END_TEST
 
 START_TEST(clashing_bytes_are_named) {
   struct recipe recipe = format_recipe("csv");
-  recipe.dialect = (struct dialect){'"', '"', NO_BYTE, NO_BYTE};
+  recipe.dialect = (struct dialect){.separator = {1, {'"'}},
+                                    .comment = {0},
+                                    .quote = '"',
+                                    .escape = NO_BYTE,
+                                    .quote_escape = NO_BYTE,
+                                    .quoting = QUOTING_LOOSE};
   expect_refusal(recipe, "--separator and --quote");
-  recipe.dialect = (struct dialect){',', '"', ',', NO_BYTE};
+  recipe.dialect = (struct dialect){.separator = {1, {','}},
+                                    .comment = {0},
+                                    .quote = '"',
+                                    .escape = ',',
+                                    .quote_escape = NO_BYTE,
+                                    .quoting = QUOTING_LOOSE};
   expect_refusal(recipe, "--separator and --escape");
-  recipe.dialect = (struct dialect){'\n', '"', NO_BYTE, NO_BYTE};
+  recipe.dialect = (struct dialect){.separator = {1, {'\n'}},
+                                    .comment = {0},
+                                    .quote = '"',
+                                    .escape = NO_BYTE,
+                                    .quote_escape = NO_BYTE,
+                                    .quoting = QUOTING_LOOSE};
   expect_refusal(recipe, "--separator cannot be a line end");
-  recipe.dialect = (struct dialect){',', '\r', NO_BYTE, NO_BYTE};
+  recipe.dialect = (struct dialect){.separator = {1, {','}},
+                                    .comment = {0},
+                                    .quote = '\r',
+                                    .escape = NO_BYTE,
+                                    .quote_escape = NO_BYTE,
+                                    .quoting = QUOTING_LOOSE};
   expect_refusal(recipe, "--quote cannot be a line end");
 }
 END_TEST

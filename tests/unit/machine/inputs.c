@@ -1,7 +1,12 @@
 // Makes the inputs, recipes and answers of the tests.
 #include "tests/unit/machine/harness.h"
 
-static const struct dialect default_dialect = {',', '"', NO_BYTE, NO_BYTE};
+static const struct dialect default_dialect = {.separator = {1, {','}},
+                                               .comment = {0},
+                                               .quote = '"',
+                                               .escape = NO_BYTE,
+                                               .quote_escape = NO_BYTE,
+                                               .quoting = QUOTING_LOOSE};
 
 struct text text(const char *string) {
   return (struct text){(const uint8_t *)string, strlen(string)};

@@ -27,7 +27,7 @@ static void group_naively(const struct recipe *recipe, const struct pattern_case
   for (size_t line = 0, end = 0; line < input->size; line = end) {
     size_t content_end = line_content_end(input, line);
     end = content_end + line_end_size(input, content_end);
-    if (lines == 0 && input->bytes[line] == recipe->dialect.comment) continue;
+    if (lines == 0 && input->bytes[line] == token_first(recipe->dialect.comment)) continue;
     if (lines++ == 0) start = line;
 
     bool last = lines >= recipe->lines_per_record;
@@ -47,7 +47,7 @@ static void group_naively(const struct recipe *recipe, const struct pattern_case
 static void try_recipe(struct recipe recipe, const struct pattern_case *pattern, int variant,
                        size_t most) {
   struct random random = {test_seed() + variant};
-  recipe.dialect.comment = variant & 1 ? '#' : NO_BYTE;
+  recipe.dialect.comment = token_of_byte(variant & 1 ? '#' : NO_BYTE);
   recipe.empty = variant & 2 ? EMPTY_SKIP : EMPTY_DEFAULT;
   struct programs programs = programs_compile(recipe);
   for (size_t done = 0; done < 6000; done += most) {
@@ -92,9 +92,9 @@ END_TEST
 
 START_TEST(bad_options_are_named) {
   struct recipe recipe = format_recipe("lines");
-  recipe.dialect.comment = '\n';
+  recipe.dialect.comment = token_of_byte('\n');
   expect_refusal(recipe, "--comment cannot be a line end");
-  recipe.dialect.comment = '#';
+  recipe.dialect.comment = token_of_byte('#');
   recipe.lines_per_record = 85;
   expect_refusal(recipe, "--lines-per-record can be at most 84");
   recipe.starts_with = text("a");

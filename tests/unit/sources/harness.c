@@ -46,7 +46,7 @@ struct source_options options_default(void) {
       .detect_compression = true,
       .virtual_end = UINT64_MAX,
       .max_zstd_window = 128 << 20,
-      .dialect = {.separator = NO_BYTE, .quote = '"', .escape = NO_BYTE, .comment = NO_BYTE},
+      .dialect = DIALECT_DEFAULT,
       .max_record_size = 64 << 20,
   };
 }

@@ -83,9 +83,10 @@ static struct source_options options_for(const struct example *example) {
   options.fields = example->given_fields;
   options.header = example->header != NULL;
   options.count_fields = true;
-  if (example->given_separator) options.dialect.separator = (uint8_t)example->given_separator;
+  if (example->given_separator)
+    options.dialect.separator = token_of_byte((uint8_t)example->given_separator);
   if (example->escape) options.dialect.escape = (uint8_t)example->escape;
-  if (example->comment) options.dialect.comment = (uint8_t)example->comment;
+  if (example->comment) options.dialect.comment = token_of_byte((uint8_t)example->comment);
   return options;
 }
 
@@ -99,7 +100,8 @@ static void expect_head(const struct example *example, struct reading reading) {
   const char *header = example->header ? example->header : "";
   ck_assert_msg(reading.failure.kind == FAILURE_NONE, "%s", reading.failure.message);
   ck_assert_uint_eq(head->begin, strlen(example->input) - strlen(rest));
-  ck_assert_int_eq(head->dialect.separator, example->separator ? example->separator : NO_BYTE);
+  ck_assert_int_eq(token_first(head->dialect.separator),
+                   example->separator ? example->separator : NO_BYTE);
   ck_assert_uint_eq(head->fields, example->fields);
   ck_assert(example->warning ? strstr(head->warning, example->warning) != NULL : !*head->warning);
   size_t size = strlen(header);
@@ -189,7 +191,7 @@ START_TEST(a_fault_in_the_sample_comes_after_the_rows) {
   packed.size--;
   struct reading reading =
       read_all(WAY_FILE, packed, options_for(&(struct example){.header = ""}), 64, 0);
-  ck_assert(reading.head.dialect.separator == ';' && reading.content.size == 4);
+  ck_assert(token_first(reading.head.dialect.separator) == ';' && reading.content.size == 4);
   expect_failure(reading, FAILURE_INPUT, "cut off");
   bytes_free(&packed);
 }

@@ -1,5 +1,5 @@
 // Copies through a mapping: the same bytes as a read gives, or a refusal, and never a crash.
-#include "daemon/sources/mapping.h"
+#include "daemon/sources/origins/mapping.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/sources/bypass.h"
+#include "daemon/sources/origins/bypass.h"
 #include "tests/unit/sources/harness.h"
 
 enum { COPY = MAPPING_LEAST_COPY, PAGE = 4096 };

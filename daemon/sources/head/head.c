@@ -1,8 +1,8 @@
 // The order of the head's stages, and those that are not particular to CSV.
-#include "daemon/sources/head.h"
+#include "daemon/sources/head/head.h"
 
 #include "daemon/sources/common.h"
-#include "daemon/sources/csv_programs.h"
+#include "daemon/sources/head/csv_programs.h"
 
 enum progress probe_begins_with(struct probe *probe, struct text text, bool *begins,
                                 struct failure *failure) {
@@ -105,6 +105,7 @@ static const struct stage {
 void probe_start(struct probe *probe, const struct source_options *options, struct window *window) {
   probe->options = options;
   probe->window = window;
+  probe->head.format = options->format;
   probe->head.dialect = options->dialect;
   probe->head.fields = options->fields;
 }

@@ -1,5 +1,5 @@
 // The table of compressed formats. A new one is a reader in a file of its own, and a line here.
-#include "daemon/sources/compression.h"
+#include "daemon/sources/codecs/compression.h"
 
 #include <string.h>
 

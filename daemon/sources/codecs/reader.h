@@ -1,7 +1,7 @@
 // A stage that gives bytes in order: an origin as it is, a decompressor, or a change of encoding.
 #pragma once
 
-#include "daemon/sources/origin.h"
+#include "daemon/sources/origins/origin.h"
 
 enum {
   READER_LEAST_ROOM = 4096,

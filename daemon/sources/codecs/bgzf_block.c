@@ -1,11 +1,11 @@
 // Inflating BGZF blocks with libdeflate: one, or a chunk's worth.
-#include "daemon/sources/bgzf_block.h"
+#include "daemon/sources/codecs/bgzf_block.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+#include "daemon/sources/codecs/compression.h"
 #include "daemon/sources/common.h"
-#include "daemon/sources/compression.h"
 
 static uint32_t load_u32(const uint8_t *at) {
   return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;

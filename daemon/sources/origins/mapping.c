@@ -1,4 +1,4 @@
-#include "daemon/sources/mapping.h"
+#include "daemon/sources/origins/mapping.h"
 
 #include <errno.h>
 #include <linux/magic.h>
@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "daemon/sources/bypass.h"
 #include "daemon/sources/common.h"
+#include "daemon/sources/origins/bypass.h"
 
 // Neighbouring chunks share a view, because each mmap and munmap holds up all other threads.
 enum { VIEW_SIZE = 64 << 20 };

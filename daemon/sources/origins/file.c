@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "daemon/sources/common.h"
-#include "daemon/sources/mapping.h"
-#include "daemon/sources/origin.h"
+#include "daemon/sources/origins/mapping.h"
+#include "daemon/sources/origins/origin.h"
 
 struct file {
   struct origin origin;

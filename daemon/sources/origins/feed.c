@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "daemon/sources/common.h"
-#include "daemon/sources/origin.h"
+#include "daemon/sources/origins/origin.h"
 
 struct fed_origin {
   struct origin origin;

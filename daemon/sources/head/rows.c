@@ -1,7 +1,7 @@
 // Field counts from the `csv-fields` machine.
-#include "daemon/sources/rows.h"
+#include "daemon/sources/head/rows.h"
 
-#include "daemon/sources/csv_programs.h"
+#include "daemon/sources/head/csv_programs.h"
 #include "kernels/scalar.h"
 
 // Rows with n different field counts take more than n * n / 2 bytes.

@@ -7,8 +7,8 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "daemon/sources/codecs/compression.h"
 #include "daemon/sources/common.h"
-#include "daemon/sources/compression.h"
 #include "daemon/sources/window.h"
 
 enum { MAGIC_SIZE = 4 };

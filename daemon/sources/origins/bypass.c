@@ -1,4 +1,4 @@
-#include "daemon/sources/bypass.h"
+#include "daemon/sources/origins/bypass.h"
 
 #include <pthread.h>
 #include <setjmp.h>

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "daemon/sources/common.h"
-#include "daemon/sources/csv_programs.h"
-#include "daemon/sources/head.h"
-#include "daemon/sources/rows.h"
+#include "daemon/sources/head/csv_programs.h"
+#include "daemon/sources/head/head.h"
+#include "daemon/sources/head/rows.h"
 #include "kernels/scalar.h"
 
 enum { MARK_START, MARK_END, MARKS_WANTED };

@@ -1,7 +1,7 @@
 // Tells a compressed input by its first bytes.
 #pragma once
 
-#include "daemon/sources/reader.h"
+#include "daemon/sources/codecs/reader.h"
 
 struct compression {
   const char *name;

@@ -1,5 +1,5 @@
 // The reader that gives an origin's bytes as they are.
-#include "daemon/sources/reader.h"
+#include "daemon/sources/codecs/reader.h"
 
 static enum progress plain_read(struct reader *reader, uint8_t *to, size_t room, size_t *got,
                                 struct failure *failure) {

@@ -1,9 +1,8 @@
 // A table of programs that only grows, and so needs no lock. Two threads that miss at once each
 // add theirs, which wastes a slot and no more.
-#include "daemon/sources/csv_programs.h"
+#include "daemon/sources/head/csv_programs.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 enum { SLOTS = 64 };
 
@@ -19,7 +18,7 @@ struct program *csv_program_borrow(enum csv_program kind, struct dialect dialect
                                    struct failure *failure) {
   for (struct slot *slot = slots; slot < slots + SLOTS; slot++) {
     struct program *program = atomic_load(&slot->program);
-    if (program && slot->kind == kind && memcmp(&slot->dialect, &dialect, sizeof dialect) == 0) {
+    if (program && slot->kind == kind && dialect_equals(&slot->dialect, &dialect)) {
       return program;
     }
   }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "daemon/sources/common.h"
-#include "daemon/sources/head.h"
-#include "daemon/sources/rows.h"
+#include "daemon/sources/head/head.h"
+#include "daemon/sources/head/rows.h"
 
 // In the order of preference.
 static const struct candidate {
@@ -13,7 +13,7 @@ static const struct candidate {
 } candidates[] = {{',', "','"}, {'\t', "tab"}, {';', "';'"}, {'|', "'|'"}};
 
 static bool dialect_uses(struct dialect dialect, int byte) {
-  return byte == dialect.quote || byte == dialect.escape || byte == dialect.comment;
+  return byte == dialect.quote || byte == dialect.escape || byte == token_first(dialect.comment);
 }
 
 enum progress probe_separator_line(struct probe *probe, struct failure *failure) {
@@ -27,14 +27,14 @@ enum progress probe_separator_line(struct probe *probe, struct failure *failure)
   progress = probe_line_end(probe, line.size, &end_size, failure);
   if (progress != PROGRESS_DONE || (end_size == 0 && window->size > line.size)) return progress;
 
-  if (head->dialect.separator != NO_BYTE) {
+  if (head->dialect.separator.size > 0) {
     snprintf(
         head->warning, sizeof head->warning,
         "with --separator, the sep= line is read as a row: drop the flag, or use --skip-lines");
     return PROGRESS_DONE;
   }
-  head->dialect.separator = window->data[line.size - 1];
-  if (dialect_uses(head->dialect, head->dialect.separator)) {
+  head->dialect.separator = token_of_byte(window->data[line.size - 1]);
+  if (dialect_uses(head->dialect, token_first(head->dialect.separator))) {
     return FAIL_STEP(failure, FAILURE_INPUT,
                      "the sep= line names the quote, escape or comment byte: use --separator");
   }
@@ -65,8 +65,8 @@ static bool choose_separator(struct head *head, struct text sample, bool ends, s
   const struct candidate *rival = NULL;
   for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++) {
     struct dialect dialect = head->dialect;
-    dialect.separator = candidates[i].byte;
-    if (dialect_uses(dialect, dialect.separator)) continue;
+    dialect.separator = token_of_byte(candidates[i].byte);
+    if (dialect_uses(dialect, candidates[i].byte)) continue;
     // Too rare a byte cannot reach the best score, which takes one in each row.
     if (!occurs(sample, candidates[i].byte, larger(1, census_score(best)))) continue;
     struct census census;
@@ -79,7 +79,7 @@ static bool choose_separator(struct head *head, struct text sample, bool ends, s
       rival = &candidates[i];
     }
   }
-  head->dialect.separator = chosen->byte;
+  head->dialect.separator = token_of_byte(chosen->byte);
   if (rival) {
     snprintf(head->warning, sizeof head->warning,
              "%s and %s fit equally well as the separator; took %s: use --separator to choose",
@@ -92,7 +92,7 @@ enum progress probe_sample(struct probe *probe, struct failure *failure) {
   const struct source_options *options = probe->options;
   struct window *window = probe->window;
   struct head *head = &probe->head;
-  bool choosing = head->dialect.separator == NO_BYTE;
+  bool choosing = head->dialect.separator.size == 0;
   bool counting = head->fields == 0 && (options->header || options->count_fields);
   if (!choosing && !counting) return PROGRESS_DONE;
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <zlib.h>
 
+#include "daemon/sources/codecs/compression.h"
 #include "daemon/sources/common.h"
-#include "daemon/sources/compression.h"
 #include "daemon/sources/window.h"
 
 enum {

@@ -1,7 +1,7 @@
 // Host or device memory as a source. Its plain chunks are never copied.
 #include <string.h>
 
-#include "daemon/sources/origin.h"
+#include "daemon/sources/origins/origin.h"
 
 struct memory_origin {
   struct origin origin;

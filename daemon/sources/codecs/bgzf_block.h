@@ -4,7 +4,7 @@
 
 #include <libdeflate.h>
 
-#include "daemon/sources/reader.h"
+#include "daemon/sources/codecs/reader.h"
 
 enum {
   BGZF_HEADER_SIZE = 18,

@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "daemon/sources/bgzf_block.h"
+#include "daemon/sources/codecs/bgzf_block.h"
+#include "daemon/sources/codecs/compression.h"
 #include "daemon/sources/common.h"
-#include "daemon/sources/compression.h"
 
 enum {
   RUN_MOST_BLOCKS = 1024,

@@ -1,5 +1,5 @@
 // What all origins share: the cache of their first bytes, and reading as far as has arrived.
-#include "daemon/sources/origin.h"
+#include "daemon/sources/origins/origin.h"
 
 #include <inttypes.h>
 #include <string.h>
