@@ -48,7 +48,8 @@ struct dialect {
 };
 
 // RFC 4180, but for the separator, which is left open.
-#define DIALECT_DEFAULT {.quote = '"', .escape = NO_BYTE, .quote_escape = NO_BYTE}
+#define DIALECT_DEFAULT \
+  { .quote = '"', .escape = NO_BYTE, .quote_escape = NO_BYTE }
 
 static inline struct token token_of_byte(int byte) {
   struct token token = {0, {0}};
@@ -76,7 +77,7 @@ struct recipe {
   bool overlapping;
   uint32_t lines_per_record;  // 0 if not given
   struct text starts_with, ends_with;
-  struct dialect dialect;  // `lines` takes its comment byte from here too
+  struct dialect dialect;  // `lines` takes its comment from here too
 };
 
 // The options that a format or a built-in machine takes, and how its input begins.
@@ -85,7 +86,7 @@ enum trait {
   TRAIT_EMPTY = 1 << 1,        // takes `empty`
   TRAIT_DELIMITER = 1 << 2,    // takes `delimiter` and `overlapping`
   TRAIT_LINE_GROUPS = 1 << 3,  // takes `lines_per_record`, `starts_with` and `ends_with`
-  TRAIT_COMMENT = 1 << 4,      // takes a comment byte
+  TRAIT_COMMENT = 1 << 4,      // takes a comment
   TRAIT_SKIP_LINES = 1 << 5,   // its first lines can be skipped
   TRAIT_CSV = 1 << 6,          // takes a dialect, a header and a field count
   TRAIT_LONE_CR = 1 << 7,      // a CR on its own ends a line
@@ -135,8 +136,8 @@ uint32_t checks_needed(const struct recipe *split);
 struct program *check_compile(const struct recipe *split, uint32_t index, uint32_t fields,
                               struct failure *failure);
 
-// Says what was expected and what was found in a bad record, given whole, as one line of printable
-// ASCII. `offset` is that of the fault's byte in the record.
+// Says what was expected and what was found in a bad record, as one line of printable ASCII.
+// `offset` is that of the fault's byte in the record, which may be cut short after that byte.
 enum { EXPLANATION_SIZE = 200 };
 void check_explain(const struct recipe *split, uint32_t fields, struct text record, size_t offset,
                    enum fault fault, char explanation[EXPLANATION_SIZE]);

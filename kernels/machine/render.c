@@ -202,6 +202,13 @@ static char *draft_render(const struct draft *draft, const struct entry *builtin
   return NULL;
 }
 
+// The notation has no way to say what the bytes ahead are.
+static bool check_has_rules(const struct draft *draft, struct failure *failure) {
+  return draft->plane_count == 0 || draft->nest ||
+         fail(failure, FAILURE_USAGE,
+              "a machine can be shown or drawn only with a --separator and --comment of one byte");
+}
+
 char *machine_render(const struct recipe *recipe, enum rendering rendering,
                      struct failure *failure) {
   if (recipe->format) {
@@ -211,7 +218,7 @@ char *machine_render(const struct recipe *recipe, enum rendering rendering,
   struct draft draft = {0};
   char *text = NULL;
   // Whoever wrote a machine file expects to see its states, equal or not.
-  if (recipe_build(recipe, true, &draft, failure) &&
+  if (recipe_build(recipe, true, &draft, failure) && check_has_rules(&draft, failure) &&
       (recipe->builtin ? draft_minimise : draft_trim)(&draft, failure)) {
     text = draft_render(&draft, recipe->builtin ? builtin_find(recipe->builtin) : NULL, rendering);
     if (!text) fail_for_memory(failure);

@@ -3,7 +3,7 @@
 
 #include "kernels/machine/definition.h"
 
-check_builder check_utf8, check_csv_fields;
+check_builder check_utf8, check_delimited_utf8, check_csv_rows;
 
 // These cover UTF-8 too, which saves a pass over the input.
 check_builder check_json_lines, check_json_values, check_json_elements;

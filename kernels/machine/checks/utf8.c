@@ -103,16 +103,19 @@ static bool find_boundaries(const struct draft *split, struct byte_set *boundari
 }
 
 bool check_utf8(struct draft *draft, const struct check_request *request, struct failure *failure) {
+  struct byte_set boundaries = {0};
+  return find_boundaries(request->split, &boundaries, failure) &&
+         draft_fill(draft, FIRST_LINK, step_by_byte, &boundaries, failure);
+}
+
+bool check_delimited_utf8(struct draft *draft, const struct check_request *request,
+                          struct failure *failure) {
   struct text delimiter = request->split->delimiter;
   if (delimiter.size > 1 && !is_ascii(delimiter)) {
     return check_around_delimiter(draft, request->split, failure);
   }
   struct byte_set boundaries = {0};
-  if (delimiter.size > 0) {
-    uint8_t last = delimiter.data[delimiter.size - 1];
-    byte_set_add(&boundaries, last, last);
-  } else if (!find_boundaries(request->split, &boundaries, failure)) {
-    return false;
-  }
+  uint8_t last = delimiter.data[delimiter.size - 1];
+  byte_set_add(&boundaries, last, last);
   return draft_fill(draft, FIRST_LINK, step_by_byte, &boundaries, failure);
 }

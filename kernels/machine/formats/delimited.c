@@ -129,5 +129,5 @@ const struct definition format_delimited = {
     .entry = {"delimited", "records that end with a delimiter of any bytes",
               TRAIT_EMPTY | TRAIT_DELIMITER},
     .build = delimited_build,
-    .checks = {check_utf8},
+    .checks = {check_delimited_utf8},
 };

@@ -1,7 +1,7 @@
 // Line ends, blank lines and comments.
 #include "kernels/machine/formats/line_ends.h"
 
-struct step gap_step(uint32_t state, int input, int comment, bool skip_blank_line) {
+struct step gap_step(uint32_t state, int input, bool starts_comment, bool skip_blank_line) {
   struct step step = {.next = input == '\r' ? GAP_FRAMING_CR : GAP_LINE_START};
   if (state == GAP_COMMENT) {
     if (!is_line_end(input)) step.next = GAP_COMMENT;
@@ -12,7 +12,7 @@ struct step gap_step(uint32_t state, int input, int comment, bool skip_blank_lin
     return step;
   }
   if (state == GAP_RECORD_CR) step.events = EVENT_END_BEFORE;
-  if (input == comment) {
+  if (starts_comment) {
     step.next = GAP_COMMENT;
   } else if (input != END_OF_INPUT && !(skip_blank_line && is_line_end(input))) {
     step.events |= EVENT_START;
@@ -34,6 +34,12 @@ struct step step_in_record(struct step step, uint32_t next) {
   return step;
 }
 
-bool check_not_line_end(const char *flag, int byte, struct failure *failure) {
-  return !is_line_end(byte) || fail(failure, FAILURE_USAGE, "%s cannot be a line end", flag);
+bool check_no_line_end(const char *flag, struct token token, struct failure *failure) {
+  for (int i = 0; i < token.size; i++) {
+    if (is_line_end(token.bytes[i])) {
+      return fail(failure, FAILURE_USAGE, "%s cannot %s a line end", flag,
+                  token.size == 1 ? "be" : "hold");
+    }
+  }
+  return true;
 }

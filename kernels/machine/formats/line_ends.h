@@ -20,7 +20,7 @@ static inline bool is_line_end(int input) {
 
 // Begins the step for a gap_state. It is complete unless it has EVENT_START, in which case the
 // input is a record's first byte, and the format adds the rest.
-struct step gap_step(uint32_t state, int input, int comment, bool skip_blank_line);
+struct step gap_step(uint32_t state, int input, bool starts_comment, bool skip_blank_line);
 
 // Completes the step for the line end, or the end of the input, that ends a record.
 struct step step_ending_record(struct step step, int input);
@@ -28,5 +28,10 @@ struct step step_ending_record(struct step step, int input);
 // Completes the step for a byte of content.
 struct step step_in_record(struct step step, uint32_t next);
 
-// Refuses a line end as the byte of an option.
-bool check_not_line_end(const char *flag, int byte, struct failure *failure);
+// Whether a token starts with this input. One of several bytes needs a plane to have seen it ahead.
+static inline bool token_starts(struct token token, int input, bool seen_ahead) {
+  return input == token_first(token) && (token.size == 1 || seen_ahead);
+}
+
+// Refuses a line end among the bytes of an option.
+bool check_no_line_end(const char *flag, struct token token, struct failure *failure);

@@ -11,7 +11,12 @@ static bool lines_build(struct draft *draft, const struct recipe *recipe, struct
     return fail(failure, FAILURE_USAGE,
                 "give only one of --lines-per-record, --starts-with and --ends-with");
   }
-  if (!check_not_line_end("--comment", token_first(recipe->dialect.comment), failure)) return false;
+  const struct token *comment = &recipe->dialect.comment;
+  if (!check_no_line_end("--comment", *comment, failure)) return false;
+  if (comment->size > 1) {
+    draft->delimiter = (struct text){comment->bytes, comment->size};
+    draft_add_plane(draft, (struct plane){.kind = PLANE_DELIMITER_STARTS});
+  }
   if (patterns) return lines_by_pattern_build(draft, recipe, failure);
   return lines_by_count_build(draft, recipe, count ? count : 1, failure);
 }

@@ -18,7 +18,7 @@ enum context { WHOLE = 1, ONE_SHORT = 2 };
 
 struct options {
   uint32_t count;
-  int comment;
+  struct token comment;
   bool skip_empty;
 };
 
@@ -34,13 +34,13 @@ static uint32_t state_of(uint32_t line, enum phase phase) {
 }
 
 static struct step step_by_state(const void *opaque, uint32_t state, uint32_t context, int input) {
-  (void)context;
   const struct options *options = opaque;
   struct step step = {0};
   uint32_t line = 0;
   enum phase phase = AT_START;
   if (state < GAP_STATE_COUNT) {
-    step = gap_step(state, input, options->comment, options->skip_empty);
+    bool starts_comment = lines_comment_starts(options->comment, context, input);
+    step = gap_step(state, input, starts_comment, options->skip_empty);
     if (!(step.events & EVENT_START)) return step;
   } else {
     line = (state - GAP_STATE_COUNT) / PHASE_COUNT;
@@ -87,7 +87,7 @@ bool lines_by_count_build(struct draft *draft, const struct recipe *recipe, uint
   // A record of several lines has a line end in its content, so it is never empty.
   struct options options = {
       .count = count,
-      .comment = token_first(recipe->dialect.comment),
+      .comment = recipe->dialect.comment,
       .skip_empty = count == 1 && recipe_skips_empty(recipe, false),
   };
   if (count > 1) {
@@ -95,7 +95,7 @@ bool lines_by_count_build(struct draft *draft, const struct recipe *recipe, uint
     reason->names_record = true;
     snprintf(reason->text, sizeof reason->text, "the last record has fewer than %u lines", count);
   }
-  if (count > 1 && options.comment == NO_BYTE) {
+  if (count > 1 && options.comment.size == 0) {
     draft_add_plane(draft, (struct plane){PLANE_COUNTER, 0, 0, count});
     draft_add_plane(draft, (struct plane){PLANE_COUNTER, count - 1, count - 1, count});
     return draft_fill(draft, PHASE_COUNT, step_by_counter, NULL, failure);

@@ -9,13 +9,15 @@
 
 enum state { IN_RECORD = GAP_STATE_COUNT, IN_LAST_LINE, STATE_COUNT };
 
-static struct step pattern_step(const void *opaque, uint32_t state, uint32_t matches, int input) {
+static struct step pattern_step(const void *opaque, uint32_t state, uint32_t context, int input) {
   const struct recipe *recipe = opaque;
+  struct token comment = recipe->dialect.comment;
+  bool matches = lines_own_context(comment, context);
   struct step step = {0};
   if (state < GAP_STATE_COUNT) {
     // A blank line is an empty record only if the record ends with it.
     bool skip = matches && recipe_skips_empty(recipe, false);
-    step = gap_step(state, input, token_first(recipe->dialect.comment), skip);
+    step = gap_step(state, input, lines_comment_starts(comment, context, input), skip);
     if (!(step.events & EVENT_START)) return step;
   }
   bool last = matches || state == IN_LAST_LINE;

@@ -92,11 +92,14 @@ static struct json_move move_between_tokens(uint32_t state, uint32_t top, int in
   return input == '"' ? move_to(JSON_IN_KEY, 'K') : move_refused(input);
 }
 
+static bool is_whole_bare(uint32_t state) {
+  return state == JSON_ZERO || state == JSON_INTEGER || state == JSON_FRACTION ||
+         state == JSON_EXPONENT || state == JSON_LITERAL;
+}
+
 static struct json_move move_in_bare(uint32_t state, uint32_t top, int input) {
   struct json_move move = move_by_bare_byte(state, input, 0);
-  bool whole = state == JSON_ZERO || state == JSON_INTEGER || state == JSON_FRACTION ||
-               state == JSON_EXPONENT || state == JSON_LITERAL;
-  if (!move.fault || !whole) return move;
+  if (!move.fault || !is_whole_bare(state)) return move;
   move = move_between_tokens(JSON_AFTER_VALUE, top, input);
   move.ends_bare = true;
   return move;
@@ -129,6 +132,26 @@ struct json_move json_move(uint32_t state, uint32_t top, int input, bool checks_
   if (state < JSON_IN_KEY) return move_in_bare(state, top, input);
   uint32_t base = state < JSON_IN_STRING ? JSON_IN_KEY : JSON_IN_STRING;
   return move_in_string(base, state - base, input, checks_utf8);
+}
+
+static const char *expected_in_string(uint32_t part) {
+  if (part == STRING_ESCAPE) return "one of \" \\ / b f n r t u after the backslash";
+  return part >= STRING_HEX_4 ? "a hex digit" : "a closing '\"'";
+}
+
+const char *json_expected(uint32_t state, uint32_t top) {
+  if (state >= JSON_IN_KEY) return expected_in_string((state - JSON_IN_KEY) % STRING_STATE_COUNT);
+  if (state == JSON_VALUE) return "a value";
+  if (state == JSON_FIRST_ELEMENT) return "a value or ']'";
+  if (state == JSON_FIRST_KEY) return "a key in double quotes or '}'";
+  if (state == JSON_KEY) return "a key in double quotes";
+  if (state == JSON_COLON) return "':'";
+  if (state >= JSON_T && state <= JSON_TRU) return "'true'";
+  if (state >= JSON_F && state <= JSON_FALS) return "'false'";
+  if (state >= JSON_N && state <= JSON_NUL) return "'null'";
+  if (state != JSON_AFTER_VALUE && !is_whole_bare(state)) return "a digit";
+  if (top == STACK_EMPTY) return "nothing after the value";
+  return top == IN_ARRAY ? "',' or ']'" : "',' or '}'";
 }
 
 enum lexer_state json_lexer_state(uint32_t state) {

@@ -60,6 +60,9 @@ struct json_move {
 // `top` is an enum stack_context. Without `checks_utf8`, a string may hold any byte past ASCII.
 struct json_move json_move(uint32_t state, uint32_t top, int input, bool checks_utf8);
 
+// What may come next, in words.
+const char *json_expected(uint32_t state, uint32_t top);
+
 enum lexer_state json_lexer_state(uint32_t state);
 
 // For drawings. The states that only `checks_utf8` reaches have none.

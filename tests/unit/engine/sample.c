@@ -26,11 +26,12 @@ static void describe(struct sample *sample, const struct recipe *recipe) {
   size_t used = strlen(sample->recipe);
   snprintf(sample->recipe + used, sizeof sample->recipe - used,
            "%s shape %d strip %d empty %d delimiter-size %zu overlapping %d lines %u starts %s "
-           "ends %s dialect %d/%d/%d/%d",
+           "ends %s dialect '%.8s' '%.8s' %d/%d/%d quoting %d spaces %d spare %u",
            name ? name : "machine", recipe->shape, recipe->strip, recipe->empty,
            recipe->delimiter.size, recipe->overlapping, recipe->lines_per_record,
-           shown(recipe->starts_with), shown(recipe->ends_with), token_first(dialect->separator),
-           dialect->quote, dialect->escape, token_first(dialect->comment));
+           shown(recipe->starts_with), shown(recipe->ends_with), dialect->separator.bytes,
+           dialect->comment.bytes, dialect->quote, dialect->escape, dialect->quote_escape,
+           dialect->quoting, dialect->skip_spaces, dialect->spare_field_after);
   sample->json = layout_for(name);
   sample->free_program = program_free;
 }
@@ -50,15 +51,16 @@ void sample_add_word(struct sample *sample, const void *bytes, size_t size) {
 }
 
 static void add_text_words(struct sample *sample) {
-  static const char *const words[] = {"\n",        "\n",       "\r\n",      "\r",
-                                      ",",         ",",        ";",         "\t",
-                                      " ",         "\"",       "\"\"",      "'",
-                                      "\\",        "\\\"",     "#",         "\n#",
-                                      ",\"a,b\",", "\"a\nb\"", "{\"k\":1}", "[1, 2]",
-                                      "{",         "}",        "[",         "]",
-                                      "\n2026-12", "\n202",    "\n>",       "\n$$$$\n",
-                                      "\n$$$",     "\nFrom ",  "\xc3\xa9",  "\xf0\x9f\x98\x80",
-                                      "\xe2\x82",  ":"};
+  static const char *const words[] = {"\n",        "\n",       "\r\n",       "\r",
+                                      ",",         ",",        ";",          "\t",
+                                      " ",         "\"",       "\"\"",       "'",
+                                      "\\",        "\\\"",     "#",          "\n#",
+                                      ",\"a,b\",", "\"a\nb\"", "{\"k\":1}",  "[1, 2]",
+                                      "{",         "}",        "[",          "]",
+                                      "\n2026-12", "\n202",    "\n>",        "\n$$$$\n",
+                                      "\n$$$",     "\nFrom ",  "\xc3\xa9",   "\xf0\x9f\x98\x80",
+                                      "\xe2\x82",  ":",        "::",         "\n##",
+                                      ",\n",       ",\\N,",    ",\"a\nb\" ,"};
   for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
     sample_add_word(sample, words[i], strlen(words[i]));
   }
@@ -66,12 +68,21 @@ static void add_text_words(struct sample *sample) {
   sample->last_filler = 'z';
 }
 
+// Half are the default, as most files are.
 static struct dialect random_dialect(struct random *random) {
-  return (struct dialect){.separator = token_of_byte(random_one_in(random, 3) ? ';' : ','),
-                          .quote_escape = NO_BYTE,
-                          .quote = random_one_in(random, 8) ? NO_BYTE : '"',
-                          .escape = random_one_in(random, 3) ? '\\' : NO_BYTE,
-                          .comment = token_of_byte(random_one_in(random, 3) ? '#' : NO_BYTE)};
+  static const struct token separators[] = {{1, ","}, {1, ","}, {1, ";"}, {2, "::"}, {2, ", "}};
+  static const struct token comments[] = {{0}, {0}, {0}, {1, "#"}, {2, "##"}};
+  struct dialect dialect = DIALECT_DEFAULT;
+  if (random_one_in(random, 2)) return dialect;
+  dialect.separator = RANDOM_PICK(random, separators);
+  dialect.comment = RANDOM_PICK(random, comments);
+  dialect.quoting = (enum quoting)random_below(random, 3);
+  dialect.skip_spaces = random_one_in(random, 4);
+  if (random_one_in(random, 8)) dialect.quote = NO_BYTE;
+  if (random_one_in(random, 3)) dialect.escape = '\\';
+  if (random_one_in(random, 4)) dialect.quote_escape = '\\';
+  if (dialect.separator.size == 1 && random_one_in(random, 3)) dialect.spare_field_after = 2;
+  return dialect;
 }
 
 static void choose_line_groups(struct recipe *recipe, struct random *random) {

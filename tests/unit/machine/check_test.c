@@ -1,5 +1,6 @@
 // The checks of every format: each record gets the reason that it would get alone.
 #include "tests/unit/machine/checker.h"
+#include "tests/unit/machine/csv_reference.h"
 #include "tests/unit/machine/documents.h"
 #include "tests/unit/machine/json_reference.h"
 
@@ -9,21 +10,23 @@ static uint32_t judge_utf8(const struct checker *checker, const struct input *in
   return utf8_is_valid(input, record.start, record.content_end) ? 0 : FAULT_UTF8;
 }
 
-// For the default dialect.
+// Whether the two bytes at `at` are the start of some character.
+static bool starts_character(const struct input *input, size_t at) {
+  struct input padded = input_of("..\x80\x80");
+  memcpy(padded.bytes, input->bytes + at, at + 1 < input->size ? 2 : 1);
+  bool starts = false;
+  for (size_t size = 1; size <= 4; size++) starts |= utf8_is_valid(&padded, 0, size);
+  return starts;
+}
+
+// The earliest fault counts, and at one byte that of UTF-8.
 static uint32_t judge_csv(const struct checker *checker, const struct input *input,
                           struct record record) {
-  uint32_t fields = 1;
-  bool quoted = false;
-  bool may_open = true;  // at a field's start, or just after a closing quote
-  for (size_t at = record.start; at < record.content_end; at++) {
-    bool toggles = input->bytes[at] == '"' && (quoted || may_open);
-    bool separates = input->bytes[at] == ',' && !quoted;
-    quoted ^= toggles;
-    fields += separates;
-    may_open = toggles || separates;
-  }
-  if (judge_utf8(checker, input, record)) return FAULT_UTF8;
-  return fields == checker->fields ? 0 : FAULT_FIELDS;
+  struct csv_verdict verdict =
+      csv_judge(&checker->recipe.dialect, input, record.start, checker->fields);
+  size_t end = verdict.fault ? verdict.position : record.content_end;
+  if (!utf8_is_valid(input, record.start, end)) return FAULT_UTF8;
+  return end < record.content_end && !starts_character(input, end) ? FAULT_UTF8 : verdict.fault;
 }
 
 static uint32_t judge_json(const struct checker *checker, const struct input *input,
@@ -107,16 +110,26 @@ static void expect_reasons(struct checker checker, const char *const *pieces, ui
     checker_expect(&checker, &input, &random);
   }
   ck_assert(checker.seen[0] > 0 && checker.seen[FAULT_UTF8] > 0);
-  ck_assert(checker.fields == 0 || checker.seen[FAULT_FIELDS] > 0);
   checker_free(&checker);
 }
 
 START_TEST(csv_rows) {
+  struct random random = {test_seed() + _i};
   struct recipe recipe = format_recipe("csv");
   recipe.empty = _i % 2 ? EMPTY_KEEP : EMPTY_DEFAULT;
-  recipe.dialect.comment = token_of_byte(_i / 2 % 2 ? '#' : NO_BYTE);
-  expect_reasons(checker_compile(recipe, 1 + _i % 3, judge_csv),
-                 (const char *[]){",", ",", "\"", "\n", "\r", "\r\n", "\n#", NULL}, _i);
+  if (_i > 0) recipe.dialect = dialect_random(&random);
+  if (recipe.dialect.quote == 0xff) recipe.dialect.quote = '"';
+  uint32_t fields = recipe.dialect.spare_field_after;
+  if (fields == 0) fields = 1 + _i % 3;
+  struct checker checker = checker_compile(recipe, fields, judge_csv);
+  for (int round = 0; round < 1500; round++) {
+    struct input input = input_of_csv(&random, &recipe.dialect);
+    if (round % 4 == 0) input_damage(&input, &random);
+    checker_expect(&checker, &input, &random);
+  }
+  ck_assert(checker.seen[0] > 0 && checker.seen[FAULT_UTF8] > 0 && checker.seen[FAULT_FIELDS] > 0);
+  ck_assert(_i > 0 || checker.seen[FAULT_QUOTE] > 0);
+  checker_free(&checker);
 }
 END_TEST
 
@@ -125,10 +138,10 @@ START_TEST(lines_and_their_groups) {
   if (_i % 4 == 1) recipe.lines_per_record = 2;
   if (_i % 4 == 2) recipe.starts_with = text("a");
   if (_i % 4 == 3) recipe.ends_with = text("\xc3\xa9");
-  if (_i >= 4) recipe.dialect.comment = token_of_byte('#');
+  if (_i >= 4) recipe.dialect.comment = token_of(_i >= 8 ? "##" : "#");
   if (_i >= 8) recipe.empty = EMPTY_SKIP;
   expect_reasons(checker_compile(recipe, 0, judge_utf8),
-                 (const char *[]){"\n", "\r", "\r\n", "\n#", NULL}, _i);
+                 (const char *[]){"\n", "\r", "\r\n", "\n#", "#", NULL}, _i);
 }
 END_TEST
 
@@ -191,7 +204,8 @@ START_TEST(what_cannot_be_checked_is_refused) {
 END_TEST
 
 START_TEST(reasons_keep_their_numbers_and_words) {
-  static const char *const names[] = {NULL, "utf8", "syntax", "truncated", "depth", "fields", NULL};
+  static const char *const names[] = {NULL,    "utf8",   "syntax", "truncated",
+                                      "depth", "fields", "quote",  NULL};
   for (uint32_t i = 0; i < COUNT_OF(names); i++) ck_assert_pstr_eq(fault_name(i), names[i]);
 }
 END_TEST
@@ -200,7 +214,7 @@ TCase *check_tests(void) {
   TCase *tests = tcase_create("check");
   tcase_add_loop_test(tests, damaged_json, 0, COUNT_OF(json_formats));
   tcase_add_loop_test(tests, a_record_may_be_1024_deep, 0, COUNT_OF(json_formats));
-  tcase_add_loop_test(tests, csv_rows, 0, 12);
+  tcase_add_loop_test(tests, csv_rows, 0, 60);
   tcase_add_loop_test(tests, lines_and_their_groups, 0, 12);
   tcase_add_loop_test(tests, delimiters_of_any_bytes, 0, 4 * COUNT_OF(delimiters));
   tcase_add_test(tests, a_split_by_machine);

@@ -15,7 +15,7 @@ struct checker {
   judge *judge;
   struct program *spans, *contents, *checks[MAX_CHECKS];
   uint32_t check_count;
-  size_t seen[FAULT_FIELDS + 1];  // how many records have had each reason; the good ones are at 0
+  size_t seen[FAULT_QUOTE + 1];  // how many records have had each reason; the good ones are at 0
 };
 
 struct checker checker_compile(struct recipe recipe, uint32_t fields, judge *judge);

@@ -46,6 +46,7 @@ struct programs {
 };
 
 struct text text(const char *string);
+struct token token_of(const char *string);
 struct input input_of(const char *string);
 struct input input_random(struct random *random, size_t most, const char *alphabet);
 
@@ -63,6 +64,8 @@ void answer_fail(struct answer *answer, size_t position);
 
 // The size of the LF, CRLF or CR at `at`, or 0.
 size_t line_end_size(const struct input *input, size_t at);
+
+bool input_has_token(const struct input *input, size_t at, struct token token);
 
 size_t find_lf(const struct input *input, size_t at);
 
@@ -94,6 +97,7 @@ TCase *json_tests(void);
 TCase *json_split_tests(void);
 TCase *json_tokens_tests(void);
 TCase *check_tests(void);
+TCase *explain_tests(void);
 TCase *machine_file_tests(void);
 TCase *random_machine_tests(void);
 TCase *render_tests(void);

@@ -1,15 +1,17 @@
 // Makes the inputs, recipes and answers of the tests.
 #include "tests/unit/machine/harness.h"
 
-static const struct dialect default_dialect = {.separator = {1, {','}},
-                                               .comment = {0},
-                                               .quote = '"',
-                                               .escape = NO_BYTE,
-                                               .quote_escape = NO_BYTE,
-                                               .quoting = QUOTING_LOOSE};
+static const struct dialect default_dialect = {
+    .separator = {1, {','}}, .quote = '"', .escape = NO_BYTE, .quote_escape = NO_BYTE};
 
 struct text text(const char *string) {
   return (struct text){(const uint8_t *)string, strlen(string)};
+}
+
+struct token token_of(const char *string) {
+  struct token token = {.size = (uint8_t)strlen(string)};
+  memcpy(token.bytes, string, token.size);
+  return token;
 }
 
 struct input input_of(const char *string) {
@@ -63,6 +65,11 @@ size_t line_end_size(const struct input *input, size_t at) {
 size_t line_content_end(const struct input *input, size_t at) {
   while (at < input->size && !line_end_size(input, at)) at++;
   return at;
+}
+
+bool input_has_token(const struct input *input, size_t at, struct token token) {
+  return token.size > 0 && at + token.size <= input->size &&
+         memcmp(input->bytes + at, token.bytes, token.size) == 0;
 }
 
 size_t find_lf(const struct input *input, size_t at) {

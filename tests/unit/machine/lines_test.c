@@ -27,7 +27,7 @@ static void group_naively(const struct recipe *recipe, const struct pattern_case
   for (size_t line = 0, end = 0; line < input->size; line = end) {
     size_t content_end = line_content_end(input, line);
     end = content_end + line_end_size(input, content_end);
-    if (lines == 0 && input->bytes[line] == token_first(recipe->dialect.comment)) continue;
+    if (lines == 0 && input_has_token(input, line, recipe->dialect.comment)) continue;
     if (lines++ == 0) start = line;
 
     bool last = lines >= recipe->lines_per_record;
@@ -47,8 +47,8 @@ static void group_naively(const struct recipe *recipe, const struct pattern_case
 static void try_recipe(struct recipe recipe, const struct pattern_case *pattern, int variant,
                        size_t most) {
   struct random random = {test_seed() + variant};
-  recipe.dialect.comment = token_of_byte(variant & 1 ? '#' : NO_BYTE);
-  recipe.empty = variant & 2 ? EMPTY_SKIP : EMPTY_DEFAULT;
+  recipe.dialect.comment = token_of((const char *[]){"", "#", "a#"}[variant % 3]);
+  recipe.empty = variant % 2 ? EMPTY_SKIP : EMPTY_DEFAULT;
   struct programs programs = programs_compile(recipe);
   for (size_t done = 0; done < 6000; done += most) {
     struct input input = input_random(&random, most, "aab#\n\n\r\r");
@@ -70,7 +70,7 @@ END_TEST
 START_TEST(lines_by_pattern) {
   for (size_t i = 0; i < COUNT_OF(patterns); i++) {
     struct recipe recipe = format_recipe("lines");
-    *(_i & 4 ? &recipe.ends_with : &recipe.starts_with) = text(patterns[i].pattern);
+    *(_i >= 6 ? &recipe.ends_with : &recipe.starts_with) = text(patterns[i].pattern);
     try_recipe(recipe, &patterns[i], _i, 20);
   }
 }
@@ -121,8 +121,8 @@ END_TEST
 
 TCase *lines_tests(void) {
   TCase *tests = tcase_create("lines");
-  tcase_add_loop_test(tests, lines_by_count, 0, 4);
-  tcase_add_loop_test(tests, lines_by_pattern, 0, 8);
+  tcase_add_loop_test(tests, lines_by_count, 0, 6);
+  tcase_add_loop_test(tests, lines_by_pattern, 0, 12);
   tcase_add_test(tests, the_largest_count_is_exact);
   tcase_add_test(tests, bad_options_are_named);
   tcase_add_test(tests, newlines_makes_every_line_end_lf);

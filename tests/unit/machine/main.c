@@ -12,6 +12,7 @@ Suite *test_suite(void) {
   suite_add_tcase(suite, json_split_tests());
   suite_add_tcase(suite, json_tokens_tests());
   suite_add_tcase(suite, check_tests());
+  suite_add_tcase(suite, explain_tests());
   suite_add_tcase(suite, machine_file_tests());
   suite_add_tcase(suite, random_machine_tests());
   suite_add_tcase(suite, render_tests());

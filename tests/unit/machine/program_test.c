@@ -18,7 +18,7 @@ static const struct pinned {
     {.format = "lines", .lines_per_record = 4, .expected = {3, 6, 0, 0x0c773603c46c9279}},
     {.format = "lines", .starts_with = "\\d{4}-\\d{2}", .expected = {3, 6, 8, 0x5f768eda1b706709}},
     {.format = "lines", .ends_with = "//", .expected = {4, 6, 2, 0xa4bf45dfc8564a96}},
-    {.format = "csv", .expected = {5, 5, 0, 0xe6bb6ff7138e0faa}},
+    {.format = "csv", .expected = {8, 6, 0, 0x2169865b2a164656}},
     {.format = "jsonl", .expected = {2, 3, 0, 0xf9c21bf5a4e3dff5}},
     {.format = "json", .expected = {4, 24, 0, 0xc2789532f6aae9e5}},
     {.format = "json-array", .expected = {7, 36, 0, 0x9a1e5cae9c4981c2}},
@@ -27,7 +27,7 @@ static const struct pinned {
     {.builtin = "json-brackets", .expected = {3, 4, 0, 0x414f2feff8878eaa}},
     {.builtin = "jsonl-minify", .expected = {5, 6, 0, 0xf18848c2a912955b}},
     {.builtin = "jsonl-quotes", .expected = {5, 5, 0, 0x80b8713791b73ed2}},
-    {.builtin = "csv-to-tsv", .expected = {5, 7, 0, 0xfa228f1b2e0ff7aa}},
+    {.builtin = "csv-to-tsv", .expected = {6, 8, 0, 0x06b2b5cd05581af5}},
 };
 
 START_TEST(sizes_and_fingerprints_are_pinned) {

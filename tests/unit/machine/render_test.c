@@ -14,6 +14,7 @@ static char *render(struct recipe recipe, enum rendering rendering) {
 static void expect_same_rule(struct rule one, struct rule other) {
   one.flags &= ~RULE_STARTS;
   one.reason = other.reason;
+  if (one.flags & RULE_FAILS) one.next = other.next;
   REQUIRE(memcmp(&one, &other, sizeof one) == 0, "the rules differ");
 }
 
