@@ -1,8 +1,30 @@
 // The order of the head's stages, and those that are not particular to CSV.
 #include "daemon/sources/head/head.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "daemon/sources/common.h"
-#include "daemon/sources/head/csv_programs.h"
+#include "daemon/sources/head/census.h"
+
+static uint64_t line_ends_before(const struct probe *probe, size_t offset) {
+  return probe->head.lines +
+         count_line_ends((struct text){probe->window->data, offset}, probe->after_cr);
+}
+
+void probe_drop(struct probe *probe, size_t size) {
+  if (size == 0) return;
+  probe->head.lines = line_ends_before(probe, size);
+  probe->after_cr = probe->window->data[size - 1] == '\r';
+  window_drop(probe->window, size);
+}
+
+struct probe_place probe_place(const struct probe *probe, size_t offset) {
+  struct probe_place place = {.line = line_ends_before(probe, offset) + 1};
+  snprintf(place.text, sizeof place.text, "line %" PRIu64 " (byte %" PRIu64 ")", place.line,
+           probe->window->position + offset);
+  return place;
+}
 
 enum progress probe_begins_with(struct probe *probe, struct text text, bool *begins,
                                 struct failure *failure) {
@@ -78,13 +100,13 @@ static enum progress probe_skip_lines(struct probe *probe, struct failure *failu
     if (window->position >= stop) return PROGRESS_AGAIN;
     enum progress progress = window_need(window, 1, failure);
     if (progress != PROGRESS_DONE || window->size == 0) return progress;
-    window_drop(window, line_size(window, probe->options->traits & TRAIT_LONE_CR));
+    probe_drop(probe, line_size(window, probe->options->traits & TRAIT_LONE_CR));
     if (window->size == 0) continue;
 
     size_t end_size;
     progress = probe_line_end(probe, 0, &end_size, failure);
     if (progress != PROGRESS_DONE) return progress;
-    window_drop(window, end_size);
+    probe_drop(probe, end_size);
     probe->lines_skipped++;
   }
   return PROGRESS_DONE;
@@ -96,9 +118,11 @@ static const struct stage {
 } stages[] = {
     {TRAIT_TEXT, probe_byte_order_mark},  //
     {TRAIT_SKIP_LINES, probe_skip_lines},
+    {TRAIT_TEXT, probe_json},
     {TRAIT_CSV, probe_separator_line},
     {TRAIT_CSV, probe_sample},
-    {TRAIT_CSV, probe_find_header},
+    {TRAIT_CSV, probe_start_row},
+    {TRAIT_CSV, probe_find_row},
     {TRAIT_CSV, probe_take_header},
 };
 
@@ -134,11 +158,10 @@ enum progress probe_run(struct probe *probe, struct failure *failure) {
   if (!probe->options->is_piece || !window->fell_short || is_empty) return progress;
   return FAIL_STEP(failure, FAILURE_USAGE, "the first piece ends inside the stream's head: %s",
                    probe->options->traits & TRAIT_CSV
-                       ? "make it over 64 KiB, or give --separator (and with --header, --fields)"
+                       ? "make it over 64 KiB, or give --separator, --fields and --quoting loose"
                        : "make it longer");
 }
 
 void probe_free(struct probe *probe) {
-  csv_program_give_back(probe->rows);
   free(probe->header);
 }

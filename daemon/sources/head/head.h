@@ -2,6 +2,8 @@
 // the window is left at the place where the program begins.
 #pragma once
 
+#include "daemon/sources/head/json.h"
+#include "daemon/sources/head/scanner.h"
 #include "daemon/sources/window.h"
 
 // Each stage takes a bounded step, and is called until it is done.
@@ -11,13 +13,13 @@ struct probe {
   struct head head;
   size_t stage;
 
+  bool after_cr;  // the last byte dropped was one
   uint64_t lines_skipped;
+  struct json_look json;
 
-  // The search for the header.
-  struct program *rows;
-  struct carry carry;
-  uint64_t marks[2];  // where its content starts and ends
-  size_t mark_count;
+  // The search for the first row of CSV.
+  struct scanner scanner;
+  bool has_row;
   uint8_t *header;
 };
 
@@ -34,8 +36,21 @@ enum progress probe_begins_with(struct probe *probe, struct text text, bool *beg
 enum progress probe_line_end(struct probe *probe, size_t offset, size_t *size,
                              struct failure *failure);
 
+// Uses up bytes of the window as framing, and counts their lines.
+void probe_drop(struct probe *probe, size_t size);
+
+// Where a byte of the window is, for a message.
+struct probe_place {
+  uint64_t line;
+  char text[64];  // "line 2 (byte 7)"
+};
+struct probe_place probe_place(const struct probe *probe, size_t offset);
+
+enum progress probe_json(struct probe *probe, struct failure *failure);
+
 // The stages for CSV, in their order.
 enum progress probe_separator_line(struct probe *probe, struct failure *failure);
 enum progress probe_sample(struct probe *probe, struct failure *failure);
-enum progress probe_find_header(struct probe *probe, struct failure *failure);
+enum progress probe_start_row(struct probe *probe, struct failure *failure);
+enum progress probe_find_row(struct probe *probe, struct failure *failure);
 enum progress probe_take_header(struct probe *probe, struct failure *failure);

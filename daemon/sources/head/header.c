@@ -1,111 +1,96 @@
-// The stages of a CSV head that find the header row and check it. The row may be longer than the
-// sample, and any number of blank lines and comments may stand in front of it.
+// The stages of a CSV head that read the first row. It may be longer than the sample, and any number
+// of blank lines and comments may stand in front of it.
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "daemon/sources/common.h"
-#include "daemon/sources/head/csv_programs.h"
 #include "daemon/sources/head/head.h"
-#include "daemon/sources/head/rows.h"
-#include "kernels/scalar.h"
 
-enum { MARK_START, MARK_END, MARKS_WANTED };
-
-// Runs the csv format over the bytes at hand, or applies its rule for the end of the input.
-static struct tally header_scan(struct probe *probe, bool at_end) {
-  const struct window *window = probe->window;
-  uint64_t marks[RULE_MAX_OUTPUT + 1];
-  struct output output = {
-      .marks = marks, .mark_room = sizeof marks / sizeof *marks, .mark_width = sizeof *marks};
-  struct chunk chunk = {.data = window->data, .position = window->position, .ends = window->ended};
-  chunk.after = window->ended ? 0 : probe->rows->lookahead;
-  chunk.size = window->size - chunk.after;
-  struct tally tally =
-      at_end ? scalar_finish(probe->rows, probe->carry, &output)
-             : scalar_run(probe->rows, &chunk, probe->carry, chunk.position + chunk.size, &output);
-  probe->carry = tally.carry;
-  for (size_t i = 0; i < tally.marks && probe->mark_count < MARKS_WANTED; i++) {
-    probe->marks[probe->mark_count++] = marks[i];
-  }
-  return tally;
-}
-
-enum progress probe_find_header(struct probe *probe, struct failure *failure) {
-  struct window *window = probe->window;
-  if (!probe->options->header) return PROGRESS_DONE;
-  if (!probe->rows) {
-    probe->rows = csv_program_borrow(CSV_ROWS, probe->head.dialect, failure);
-    if (!probe->rows) return PROGRESS_FAILED;
-    probe->carry.position = window->position;
-  }
-
-  size_t scanned = probe->carry.position - window->position;
-  enum progress progress = window_need(window, scanned + probe->rows->lookahead + 1, failure);
-  if (progress != PROGRESS_DONE) return progress;
-  bool at_end = scanned == window->size;
-  struct tally tally = header_scan(probe, at_end);
-
-  uint64_t reached = probe->carry.position;
-  uint64_t start = probe->mark_count > MARK_START ? probe->marks[MARK_START] : reached;
-  uint64_t end = probe->mark_count > MARK_END ? probe->marks[MARK_END] : reached;
-  window_drop(window, start - window->position);
-  if (end - start > probe->options->max_record_size) {
+static enum progress judge_header(struct probe *probe, struct failure *failure) {
+  const struct scanner *scanner = &probe->scanner;
+  const struct row *row = &scanner->row;
+  struct head *head = &probe->head;
+  if (row->end - row->begin > probe->options->max_record_size || (!probe->has_row && !scanner->ends)) {
     return FAIL_STEP(failure, FAILURE_LIMIT,
-                     "the header at byte %" PRIu64 " is longer than --max-record-size, %" PRIu64
-                     " bytes",
-                     start, probe->options->max_record_size);
+                     "the header at %s is longer than --max-record-size, %" PRIu64 " bytes",
+                     probe_place(probe, row->begin).text, probe->options->max_record_size);
   }
-  if (tally.failed) {
-    return FAIL_STEP(failure, FAILURE_INPUT, "%s, in the header at byte %" PRIu64,
-                     probe->rows->reasons[tally.reason].text, start);
+  if (!probe->has_row) {
+    return FAIL_STEP(failure, FAILURE_INPUT, "the input ends inside %s, in the header at %s",
+                     scanner->state == SCANNER_QUOTED ? "a quoted field" : "an escape",
+                     probe_place(probe, row->begin).text);
   }
-  return at_end || probe->mark_count == MARKS_WANTED ? PROGRESS_DONE : PROGRESS_AGAIN;
+  if (row->faults == 0 || head->dialect.quoting == QUOTING_LOOSE) return PROGRESS_DONE;
+  if (row->in_doubt) {
+    return FAIL_STEP(failure, FAILURE_INPUT,
+                     "in the header at %s, text follows a quoted field that holds a line end, so a "
+                     "stray quote may have swallowed rows: give --quoting line, --quote none or "
+                     "--quote-escape",
+                     probe_place(probe, row->begin).text);
+  }
+  if (!*head->warning) {
+    snprintf(head->warning, sizeof head->warning, "the header at %s has a stray quote",
+             probe_place(probe, row->begin).text);
+  }
+  return PROGRESS_DONE;
 }
 
-// Refuses a title in the header's place.
-static bool header_check(struct head *head, uint64_t start, struct failure *failure) {
-  struct text content = {head->header.data, head->header_content_size};
-  struct row_shape shape;
-  if (!rows_measure_one(head->dialect, content, &shape, failure)) return false;
-  if (head->fields == 0) head->fields = shape.fields;
-  if (shape.fields != head->fields) {
-    return fail(failure, FAILURE_INPUT,
-                "the header at byte %" PRIu64 " has %" PRIu32
-                " field%s, but most rows have %" PRIu32
-                ": pass over a title with --skip-lines, or give --fields",
-                start, shape.fields, shape.fields == 1 ? "" : "s", head->fields);
+// With no header the row stays in the window, and is read only if the sample held no whole row.
+static bool first_row_is_needed(const struct probe *probe) {
+  const struct source_options *options = probe->options;
+  return options->header ||
+         (options->count_fields && probe->head.fields == 0 && !options->resumes_version_1);
+}
+
+enum progress probe_start_row(struct probe *probe, struct failure *failure) {
+  (void)failure;
+  scanner_start(&probe->scanner, probe->head.dialect, (struct text){0}, false);
+  return PROGRESS_DONE;
+}
+
+enum progress probe_find_row(struct probe *probe, struct failure *failure) {
+  struct window *window = probe->window;
+  struct scanner *scanner = &probe->scanner;
+  bool is_header = probe->options->header;
+  if (!first_row_is_needed(probe)) return PROGRESS_DONE;
+
+  enum progress progress = window_need(window, scanner->bytes.size + 1, failure);
+  if (progress == PROGRESS_FAILED && !is_header && window->failure.kind != FAILURE_NONE) {
+    return PROGRESS_DONE;  // a claim fails later
   }
-  if (shape.fields > 1 && !shape.text_after_first) {
-    return fail(failure, FAILURE_INPUT,
-                "the header at byte %" PRIu64
-                " has no text after its first field: pass over a title with --skip-lines, or give "
-                "--fields",
-                start);
+  if (progress != PROGRESS_DONE) return progress;
+  scanner->ends = window->size == scanner->bytes.size;
+  scanner->bytes = (struct text){window->data, window->size};
+  probe->has_row = scanner_next_row(scanner);
+  if (probe->has_row && probe->head.fields == 0) probe->head.fields = scanner->row.fields;
+
+  if (is_header && !probe->has_row && !scanner_is_in_row(scanner)) {
+    probe_drop(probe, scanner->at);
+    scanner->bytes.size = window->size;
+    scanner->at = 0;
+    return scanner->ends ? PROGRESS_DONE : PROGRESS_AGAIN;
   }
-  return true;
+  size_t held = scanner->at - (is_header ? scanner->row.begin : 0);
+  if (!probe->has_row && !scanner->ends && held <= probe->options->max_record_size) return PROGRESS_AGAIN;
+  return is_header ? judge_header(probe, failure) : PROGRESS_DONE;
 }
 
 enum progress probe_take_header(struct probe *probe, struct failure *failure) {
-  struct window *window = probe->window;
+  const struct row *row = &probe->scanner.row;
   struct head *head = &probe->head;
-  if (probe->mark_count < MARKS_WANTED) return PROGRESS_DONE;
-  size_t content_size = probe->marks[MARK_END] - probe->marks[MARK_START];
+  if (!probe->options->header || !probe->has_row) return PROGRESS_DONE;
   size_t end_size;
-  enum progress progress = probe_line_end(probe, content_size, &end_size, failure);
+  enum progress progress = probe_line_end(probe, row->end, &end_size, failure);
   if (progress != PROGRESS_DONE) return progress;
 
-  size_t size = content_size + end_size;
+  size_t size = row->end - row->begin + end_size;
   probe->header = allocate(size, failure);
   if (!probe->header) return PROGRESS_FAILED;
-  head->header = (struct text){memcpy(probe->header, window->data, size), size};
-  head->header_content_size = content_size;
-  window_drop(window, size);
-  if (probe->options->fields > 0 || header_check(head, probe->marks[MARK_START], failure)) {
-    return PROGRESS_DONE;
-  }
-  // A fault inside the sample is the likelier cause of rows that do not fit the header.
-  if (window->failure.kind != FAILURE_NONE && window->size + size <= SAMPLE_SIZE) {
-    *failure = window->failure;
-  }
-  return PROGRESS_FAILED;
+  probe_drop(probe, row->begin);
+  head->header = (struct text){memcpy(probe->header, probe->window->data, size), size};
+  head->header_content_size = size - end_size;
+  head->header_line = head->lines + 1;
+  probe_drop(probe, size);
+  return PROGRESS_DONE;
 }

@@ -1,119 +1,130 @@
-// The stages of a CSV head that settle the separator and the expected field count.
+// Which separator: each that occurs in the sample is given marks, and the marks are compared in order.
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "daemon/sources/common.h"
-#include "daemon/sources/head/head.h"
-#include "daemon/sources/head/rows.h"
+#include "daemon/sources/head/dialect.h"
 
-// In the order of preference.
 static const struct candidate {
-  uint8_t byte;
+  struct token token;
   const char *name;
-} candidates[] = {{',', "','"}, {'\t', "tab"}, {';', "';'"}, {'|', "'|'"}};
+  int precedence;  // on a tie: how unlikely the byte is as text
+} candidates[] = {
+    {{1, ","}, "','", 0}, {{1, "\t"}, "tab", 1},      {{1, ";"}, "';'", 0},
+    {{1, "|"}, "'|'", 0}, {{1, "\x01"}, "\\x01", 2},
+};
 
-static bool dialect_uses(struct dialect dialect, int byte) {
-  return byte == dialect.quote || byte == dialect.escape || byte == token_first(dialect.comment);
+// Higher is better, and a mark matters only where those in front of it are equal.
+enum mark {
+  MARK_ROWS_AGREE,    // two rows or more share a width above 1
+  MARK_WEIGHT,        // the bytes in those rows
+  MARK_TIDY,          // no quote is out of place
+  MARK_FIELDS_GIVEN,  // the width is that of --fields
+  MARK_PRECEDENCE,
+  MARK_COUNT,
+};
+
+struct entrant {
+  const char *name;
+  struct interpretation interpretation;
+  uint32_t marks[MARK_COUNT];
+};
+
+static int entrant_compare(const struct entrant *a, const struct entrant *b) {
+  for (int i = 0; i < MARK_COUNT; i++) {
+    if (a->marks[i] != b->marks[i]) return a->marks[i] > b->marks[i] ? 1 : -1;
+  }
+  return 0;
 }
 
-enum progress probe_separator_line(struct probe *probe, struct failure *failure) {
-  static const struct text line = {(const uint8_t *)"sep=?", 5};
-  struct window *window = probe->window;
-  struct head *head = &probe->head;
-  bool found;
-  enum progress progress = probe_begins_with(probe, line, &found, failure);
-  if (progress != PROGRESS_DONE || !found) return progress;
-  size_t end_size;
-  progress = probe_line_end(probe, line.size, &end_size, failure);
-  if (progress != PROGRESS_DONE || (end_size == 0 && window->size > line.size)) return progress;
-
-  if (head->dialect.separator.size > 0) {
-    snprintf(
-        head->warning, sizeof head->warning,
-        "with --separator, the sep= line is read as a row: drop the flag, or use --skip-lines");
-    return PROGRESS_DONE;
-  }
-  head->dialect.separator = token_of_byte(window->data[line.size - 1]);
-  if (dialect_uses(head->dialect, token_first(head->dialect.separator))) {
-    return FAIL_STEP(failure, FAILURE_INPUT,
-                     "the sep= line names the quote, escape or comment byte: use --separator");
-  }
-  window_drop(window, line.size + end_size);
-  return PROGRESS_DONE;
+static bool sample_has(struct sample sample, int byte) {
+  return byte != NO_BYTE && sample.bytes.size > 0 && memchr(sample.bytes.data, byte, sample.bytes.size);
 }
 
-// A first row that is longer than the sample counts as far as it goes.
-static uint32_t census_score(const struct census *census) {
-  if (census->commonest == 0) return census->last_fields > 1;
-  return census->agreeing;
+// A byte that splits a few rows among many whole ones is text in a file of one column.
+static bool splits_by_accident(const struct census *census) {
+  return census->first.fields == 1 && census->lone_rows >= census->split_rows &&
+         census->rows > 3 * census->split_rows;
 }
 
-static bool occurs(struct text sample, uint8_t byte, size_t times) {
-  for (size_t at = 0; times > 0; times--) {
-    const uint8_t *found =
-        at < sample.size ? memchr(sample.data + at, byte, sample.size - at) : NULL;
-    if (!found) return false;
-    at = (size_t)(found - sample.data) + 1;
+// Its marks are all 0 if it makes no table.
+static struct entrant entrant_of(const struct candidate *candidate, struct dialect dialect,
+                                 const struct source_options *options, struct sample sample) {
+  dialect.separator = candidate->token;
+  struct entrant entrant = {.name = candidate->name,
+                            .interpretation = quotes_choose(options, dialect, sample)};
+  const struct census *census = &entrant.interpretation.census;
+  if (census->table.weight == 0 || splits_by_accident(census)) return entrant;
+  entrant.marks[MARK_ROWS_AGREE] = census->table.rows + (census->open_fields > 1) > 1;
+  entrant.marks[MARK_WEIGHT] = census->table.weight;
+  entrant.marks[MARK_TIDY] = census->faults + census->strays == 0;
+  entrant.marks[MARK_FIELDS_GIVEN] = census->table.fields == options->fields;
+  entrant.marks[MARK_PRECEDENCE] = (uint32_t)candidate->precedence;
+  return entrant;
+}
+
+// Under '||', the first row of the table's width has no bar left outside quotes.
+static bool header_pairs_its_bars(const struct interpretation *doubled, struct sample sample) {
+  struct scanner scanner;
+  scanner_start(&scanner, doubled->dialect, sample.bytes, sample.ends);
+  bool has_bar = false;
+  while (scanner_next_field(&scanner)) {
+    const struct field *field = &scanner.field;
+    has_bar |= !field->quoted && memchr(sample.bytes.data + field->begin, '|', field->end - field->begin);
+    if (has_bar || (field->ends_row && scanner.row.fields == doubled->census.table.fields)) break;
   }
+  return !has_bar;
+}
+
+// Every file with '||' is also one with '|' and empty columns. Only a header tells them apart.
+static void try_doubled_bars(struct entrant *bars, struct dialect dialect,
+                             const struct source_options *options, struct sample sample) {
+  static const struct candidate doubled = {{2, "||"}, "'||'", 0};
+  struct entrant other = entrant_of(&doubled, dialect, options, sample);
+  if (other.marks[MARK_WEIGHT] > 0 && entrant_compare(&other, bars) >= 0 &&
+      header_pairs_its_bars(&other.interpretation, sample)) {
+    *bars = other;
+  }
+}
+
+// Rows that hold no quotes are the same under every separator.
+static bool settle_tie(const struct entrant *best, const char *rival, bool is_harmless,
+                       struct head *head, struct failure *failure) {
+  if (!is_harmless) {
+    return fail(failure, FAILURE_INPUT,
+                "%s and %s fit equally well as the separator, from line %" PRIu64 " (byte %" PRIu64
+                "): use --separator to choose",
+                best->name, rival, head->lines + 1, head->begin);
+  }
+  snprintf(head->warning, sizeof head->warning,
+           "%s and %s fit equally well as the separator; took %s: use --separator to choose",
+           best->name, rival, best->name);
   return true;
 }
 
-// Leaves the census empty if no candidate splits any row.
-static bool choose_separator(struct head *head, struct text sample, bool ends, struct census *best,
-                             struct failure *failure) {
-  const struct candidate *chosen = candidates;
-  const struct candidate *rival = NULL;
-  for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++) {
-    struct dialect dialect = head->dialect;
-    dialect.separator = token_of_byte(candidates[i].byte);
-    if (dialect_uses(dialect, candidates[i].byte)) continue;
-    // Too rare a byte cannot reach the best score, which takes one in each row.
-    if (!occurs(sample, candidates[i].byte, larger(1, census_score(best)))) continue;
-    struct census census;
-    if (!rows_take_census(dialect, sample, ends, &census, failure)) return false;
-    if (census_score(&census) > census_score(best)) {
-      *best = census;
-      chosen = &candidates[i];
-      rival = NULL;
-    } else if (!rival && census_score(&census) > 0 && census_score(&census) == census_score(best)) {
-      rival = &candidates[i];
-    }
+bool separator_choose(const struct source_options *options, struct sample sample, struct head *head,
+                      struct census *census, struct failure *failure) {
+  const struct dialect given = head->dialect;
+  struct entrant best = entrant_of(&candidates[0], given, options, sample);
+  if (dialect_uses(&given, ',')) memset(best.marks, 0, sizeof best.marks);
+  const char *rival = NULL;
+  for (size_t i = 1; i < sizeof candidates / sizeof *candidates; i++) {
+    int byte = token_first(candidates[i].token);
+    if (dialect_uses(&given, byte) || !sample_has(sample, byte)) continue;
+    struct entrant entrant = entrant_of(&candidates[i], given, options, sample);
+    if (byte == '|' && options->header) try_doubled_bars(&entrant, given, options, sample);
+    int order = entrant_compare(&entrant, &best);
+    if (order == 0 && !rival && entrant.marks[MARK_WEIGHT] > 0) rival = entrant.name;
+    if (order <= 0) continue;
+    best = entrant;
+    rival = NULL;
   }
-  head->dialect.separator = token_of_byte(chosen->byte);
-  if (rival) {
-    snprintf(head->warning, sizeof head->warning,
-             "%s and %s fit equally well as the separator; took %s: use --separator to choose",
-             chosen->name, rival->name, chosen->name);
-  }
-  return true;
-}
-
-enum progress probe_sample(struct probe *probe, struct failure *failure) {
-  const struct source_options *options = probe->options;
-  struct window *window = probe->window;
-  struct head *head = &probe->head;
-  bool choosing = head->dialect.separator.size == 0;
-  bool counting = head->fields == 0 && (options->header || options->count_fields);
-  if (!choosing && !counting) return PROGRESS_DONE;
-
-  // One byte more tells whether the last row is whole. A fault only cuts the sample short: the job
-  // meets it after the rows in front of it.
-  enum progress progress = window_need(window, SAMPLE_SIZE + 1, failure);
-  if (progress != PROGRESS_DONE && window->failure.kind == FAILURE_NONE) return progress;
-  struct text sample = {window->data, smaller(window->size, SAMPLE_SIZE)};
-  bool goes_on = window->size > SAMPLE_SIZE;
-  bool ends = window->ended && !goes_on;
-
-  struct census census = {0};
-  if (choosing && !choose_separator(head, sample, ends, &census, failure)) return PROGRESS_FAILED;
-  if (census_score(&census) == 0 &&
-      !rows_take_census(head->dialect, sample, ends, &census, failure)) {
-    return PROGRESS_FAILED;
-  }
-  if (head->fields == 0) head->fields = census.commonest;
-  if (choosing && goes_on && census.commonest == 0 && census.last_fields == 1) {
+  head->dialect = best.interpretation.dialect;
+  *census = best.interpretation.census;
+  if (!sample.ends && census->rows == 0 && census->open_fields <= 1 && sample.bytes.size == SAMPLE_SIZE) {
     snprintf(head->warning, sizeof head->warning,
              "the first 64 KiB hold no whole row; took ',': use --separator to choose");
   }
-  return PROGRESS_DONE;
+  return !rival || settle_tie(&best, rival, options->only_splits && !sample_has(sample, given.quote),
+                              head, failure);
 }
