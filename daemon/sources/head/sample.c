@@ -59,6 +59,12 @@ static bool pass_titles(struct probe *probe, struct sample sample, struct census
   return true;
 }
 
+// A program looks ahead for the separator at a row's end, and can look for one thing at each byte.
+static bool can_ignore_a_field(const struct dialect *dialect) {
+  return dialect->separator.size == 1 &&
+         (dialect->comment.size <= 1 || dialect->comment.bytes[0] != dialect->separator.bytes[0]);
+}
+
 // The count stays 0 if the row that would set it is longer than the sample.
 static bool settle_fields(struct probe *probe, struct sample sample, struct census *census,
                           struct failure *failure) {
@@ -71,7 +77,7 @@ static bool settle_fields(struct probe *probe, struct sample sample, struct cens
   if (!pass_titles(probe, sample, census, failure)) return false;
   head->fields = census->first.fields;
   if (census_shows_spare_field(census)) {
-    head->dialect.spare_field_after = head->fields;
+    if (can_ignore_a_field(&head->dialect)) head->dialect.spare_field_after = head->fields;
   } else if (census_shows_row_names(census)) {
     head->fields++;
   }

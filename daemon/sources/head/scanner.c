@@ -77,8 +77,11 @@ static bool scan_field_start(struct scanner *scanner) {
   int byte = scanner_peek(scanner, 0);
   if (byte == NOT_YET) return false;
   if (byte == ' ' && scanner->dialect.skip_spaces && scanner->row.fields > 0) {
-    scanner->at++;
-    return true;
+    // A separator of one space is skipped too, but not a longer one that starts with a space.
+    const struct token *separator = &scanner->dialect.separator;
+    enum match match = separator->size > 1 ? scanner_match(scanner, separator) : MATCH_NO;
+    if (match == MATCH_NO) scanner->at++;
+    if (match != MATCH_YES) return match == MATCH_NO;
   }
   bool quoted = byte == scanner->dialect.quote;
   scanner->field = (struct field){.begin = scanner->at, .quoted = quoted};
@@ -107,9 +110,19 @@ static inline bool scanner_end_field(struct scanner *scanner, size_t size) {
   return true;
 }
 
+static bool scanner_cut_row_off(struct scanner *scanner) {
+  scanner->field.faulty = true;
+  return scanner_end_field(scanner, 0);
+}
+
 static bool scanner_pass_escape(struct scanner *scanner) {
   int byte = scanner_peek(scanner, 1);
+  if (ends_line(byte) && scanner->dialect.quoting == QUOTING_LINE) {
+    scanner->at++;
+    return scanner_cut_row_off(scanner);
+  }
   if (byte < 0) return false;
+  scanner->field.has_line_end |= scanner->state == SCANNER_QUOTED && ends_line(byte);
   scanner->at += 2;
   return true;
 }
@@ -130,10 +143,7 @@ static bool scan_plain(struct scanner *scanner) {
 static bool scan_quoted(struct scanner *scanner) {
   const struct dialect *dialect = &scanner->dialect;
   int byte = scanner_pass_text(scanner, STOPS_QUOTED);
-  if (ends_line(byte) && dialect->quoting == QUOTING_LINE) {
-    scanner->field.faulty = true;
-    return scanner_end_field(scanner, 0);
-  }
+  if (ends_line(byte) && dialect->quoting == QUOTING_LINE) return scanner_cut_row_off(scanner);
   if (byte == dialect->escape) return scanner_pass_escape(scanner);
   int next = scanner_peek(scanner, 1);
   if (byte < 0 || (next == NOT_YET && !ends_line(byte))) return false;
