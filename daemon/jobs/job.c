@@ -90,7 +90,7 @@ static void job_run_stages(struct job *job, struct worker *worker) {
 
   enum step step = STEP_NEXT;
   while (step == STEP_NEXT) step = job->stage(job, worker);
-  size_t footprint = job->source ? source_footprint(job->source) : 0;
+  size_t footprint = job->source_size;
 
   scheduler_lock(job->scheduler);
   job->busy = false;
@@ -287,7 +287,7 @@ struct job *job_submit(struct tenant *tenant, const struct submission *submissio
   struct failure *failure = &job->outcome.failure;
   bool valid =
       options_check(&job->submission.options, job->scheduler->settings, &job->order, failure);
-  job->order.source.take_window = window_share_take;
+  job->order.source.reserve = window_share_take;
   job->order.source.context = job;
 
   scheduler_lock(job->scheduler);

@@ -73,6 +73,7 @@ struct job {
   TAILQ_ENTRY(job) queue_link;  // for admission, and later for a window
   bool admitted, awaits_window;
   uint64_t window_size, submitted_size;  // what it has of its user's shares
+  uint64_t source_size;                  // what its source has reserved
   bool busy;     // in a stage or a claim: a call on the source, which must not overlap another
   bool on_loop;  // the loop thread is running it
   bool starved;

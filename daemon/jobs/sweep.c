@@ -350,7 +350,7 @@ static struct task *sweep_claim(struct job *job) {
   scheduler_unlock(job->scheduler);
 
   enum progress progress = task_claim(job, task, pooled, most);
-  size_t footprint = source_footprint(job->source);
+  size_t footprint = job->source_size;
 
   scheduler_lock(job->scheduler);
   job->busy = false;

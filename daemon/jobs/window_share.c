@@ -23,15 +23,19 @@ void window_share_give_back(struct job *job) {
 // other.
 bool window_share_take(void *context, uint64_t size) {
   struct job *job = context;
-  if (size <= job->window_size) return true;
+  if (size <= MIB && job->window_size == 0) {
+    job->source_size = size;
+    return true;
+  }
   struct user *user = job->work.tenant->user;
   scheduler_lock(job->scheduler);
   window_share_give_back(job);
-  job->awaits_window = user->windows > 0 && user->windows + size > job->scheduler->budget.limit / 3;
+  job->awaits_window = size > job->source_size && user->windows > 0 &&
+                       user->windows + size > job->scheduler->budget.limit / 3;
   bool granted = !job->awaits_window;
   if (granted) {
     user->windows += size;
-    job->window_size = size;
+    job->window_size = job->source_size = size;
   } else {
     TAILQ_INSERT_TAIL(&user->window_queue, job, queue_link);
   }

@@ -28,6 +28,11 @@ static inline bool fail_for_memory(struct failure *failure) {
   return fail(failure, FAILURE_LIMIT, "out of memory while reading the input");
 }
 
+static inline enum progress fail_step_for_memory(struct failure *failure) {
+  fail_for_memory(failure);
+  return PROGRESS_FAILED;
+}
+
 static inline void *allocate(size_t size, struct failure *failure) {
   void *memory = malloc(size);
   if (!memory) fail_for_memory(failure);

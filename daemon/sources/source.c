@@ -3,6 +3,7 @@
 // A seekable origin that needs no reader takes the short way: a claim is arithmetic, and a fill is
 // one read, or none. All else is a stream.
 #include "daemon/sources/codecs/compression.h"
+#include "daemon/sources/codecs/decompressor.h"
 #include "daemon/sources/common.h"
 #include "daemon/sources/head/head.h"
 #include "daemon/sources/stream.h"
@@ -13,6 +14,7 @@ enum { DATA_ALIGNMENT = 4096 };
 struct source {
   const struct source_options *options;
   struct origin *origin;
+  struct reservation reservation;
   struct plain_reader plain;
   struct reader *decompressor, *decoder;  // each may be NULL
   struct window window;                   // on the last reader, once they are chosen
@@ -25,6 +27,25 @@ static void origin_close(struct origin *origin) {
   free(origin);
 }
 
+static void source_init(struct source *source, struct origin *origin,
+                        const struct source_options *options) {
+  *source = (struct source){.options = options,
+                            .origin = origin,
+                            .reservation = {.options = options},
+                            .plain = plain_reader_of(origin, 0),
+                            .window = {.reservation = &source->reservation}};
+  probe_start(&source->probe, options, &source->window);
+}
+
+// Frees all but the origin.
+static void source_clear(struct source *source) {
+  probe_free(&source->probe);
+  window_free(&source->window);
+  if (source->decoder) source->decoder->type->close(source->decoder);
+  if (source->decompressor) source->decompressor->type->close(source->decompressor);
+  reservation_clear(&source->reservation);
+}
+
 struct source *source_create(struct origin *origin, const struct source_options *options,
                              struct failure *failure) {
   struct source *source = allocate(sizeof *source, failure);
@@ -32,19 +53,20 @@ struct source *source_create(struct origin *origin, const struct source_options 
     origin_close(origin);
     return NULL;
   }
-  *source = (struct source){.options = options, .origin = origin, .plain = plain_reader_of(origin)};
-  probe_start(&source->probe, options, &source->window);
+  source_init(source, origin, options);
   return source;
 }
 
 void source_close(struct source *source) {
   if (!source) return;
-  probe_free(&source->probe);
-  window_free(&source->window);
-  if (source->decoder) source->decoder->type->close(source->decoder);
-  if (source->decompressor) source->decompressor->type->close(source->decompressor);
+  source_clear(source);
   origin_close(source->origin);
   free(source);
+}
+
+void source_rewind(struct source *source) {
+  source_clear(source);
+  source_init(source, source->origin, source->options);
 }
 
 static enum progress source_choose_readers(struct source *source, struct failure *failure) {
@@ -55,14 +77,19 @@ static enum progress source_choose_readers(struct source *source, struct failure
   enum progress progress = compression_detect(origin, options, &compression, failure);
   if (progress != PROGRESS_DONE) return progress;
 
-  struct reader *reader = &source->plain.reader;
-  if (compression.open) {
-    reader = source->decompressor = compression.open(origin, options, failure);
+  struct reservation *reservation = &source->reservation;
+  if (!source->decompressor && compression.is_bgzf) {
+    progress = bgzf_open(origin, reservation, &source->decompressor, failure);
+  } else if (!source->decompressor && compression.codec) {
+    progress = decompressor_open(compression.codec, origin, 0, reservation, &source->decompressor,
+                                 failure);
   }
-  if (reader && options->encoding) {
-    reader = source->decoder = encoding_open(reader, options->encoding, failure);
+  struct reader *reader = source->decompressor ? source->decompressor : &source->plain.reader;
+  if (progress == PROGRESS_DONE && options->encoding) {
+    progress = encoding_open(reader, options->encoding, reservation, &source->decoder, failure);
+    reader = source->decoder;
   }
-  if (!reader) return PROGRESS_FAILED;
+  if (progress != PROGRESS_DONE) return progress;
   source->window.reader = reader;
 
   struct head *head = &source->probe.head;
@@ -145,12 +172,14 @@ bool source_fill(struct source *source, struct piece *piece, struct failure *fai
   return false;
 }
 
-static size_t reader_footprint(const struct reader *reader) {
-  return reader ? reader->type->footprint(reader) : 0;
-}
-
-size_t source_footprint(const struct source *source) {
-  return sizeof *source + sizeof *source->origin + source->window.capacity +
-         source->probe.head.header.size + reader_footprint(source->decompressor) +
-         reader_footprint(source->decoder);
+enum progress source_finish(struct source *source, struct failure *failure) {
+  enum progress progress = PROGRESS_AGAIN;
+  for (int step = 0; step < STEPS_PER_CALL && progress == PROGRESS_AGAIN; step++) {
+    progress = window_verify(&source->window, source->position, failure);
+  }
+  if (progress == PROGRESS_AGAIN || progress == PROGRESS_STARVED) return progress;
+  // A rewrite is also the likelier cause of a checksum that does not hold.
+  const struct origin *origin = source->origin;
+  if (origin->type->verify && !origin->type->verify(origin, failure)) return PROGRESS_FAILED;
+  return progress;
 }

@@ -15,7 +15,7 @@
 enum progress {
   PROGRESS_DONE,
   PROGRESS_AGAIN,    // call again, after others have had a turn
-  PROGRESS_STARVED,  // call again when the feed has more, or there is room for a window
+  PROGRESS_STARVED,  // call again when the feed has more, or `reserve` may say yes
   PROGRESS_FAILED,
 };
 
@@ -24,12 +24,17 @@ struct source_options {
   const char *encoding;  // an iconv name, or NULL
   bool has_virtual_range;
   uint64_t virtual_begin, virtual_end;  // the end is UINT64_MAX if not given
-  uint64_t max_zstd_window;
-  // If set, it is asked before a decoder takes a window. While it says no, the source starves.
-  bool (*take_window)(void *context, uint64_t size);
+  uint64_t max_zstd_window;             // bounds an xz dictionary too
+
+  // If set, the source asks here to hold `size` bytes in all, before it allocates them. While the
+  // answer is no, it gives what it has and then starves; each later call asks again. A smaller size
+  // tells of memory that was freed, and must succeed. The last is 0, from source_close. A fill
+  // never asks. Not counted: 12 KiB for the source itself, and under 512 KiB while a call runs.
+  bool (*reserve)(void *context, uint64_t size);
   void *context;
 
-  bool gives_positions;  // so a byte-order mark must not select an encoding unasked
+  bool gives_positions;    // so a byte-order mark must not select an encoding unasked
+  bool default_delimiter;  // `delimited` with none given: text, so a UTF-16 or UTF-32 mark counts
 
   uint32_t traits;     // of the format or machine: enum trait
   const char *format;  // NULL for a machine. "json" may stand for any JSON format:
@@ -117,5 +122,11 @@ enum progress source_claim(struct source *source, size_t most, uint32_t lookahea
 // On failure the chunk is cut to the bytes in front of the fault, which may be none.
 bool source_fill(struct source *source, struct piece *piece, struct failure *failure);
 
-// The host memory that the source holds now, for the daemon's budget.
-size_t source_footprint(const struct source *source);
+// Says whether the claimed bytes can be trusted. It reads on to the checksum that covers the last
+// of them, and fails if a file was rewritten since the first read. Call it before a job succeeds,
+// with no fill running. No claim may follow.
+enum progress source_finish(struct source *source, struct failure *failure);
+
+// Starts a file or memory source over, for a second pass: its head is gone, and must be read again.
+// source_finish then fails if the file was rewritten at any time since the first pass began.
+void source_rewind(struct source *source);

@@ -60,13 +60,17 @@ static void chunk_cut(struct chunk *chunk, size_t ahead, size_t spare, size_t mo
 
 enum progress stream_claim(struct window *window, uint8_t *data, size_t most, uint32_t lookahead,
                            struct piece *piece, struct failure *failure) {
+  // The margins that go back to the window need their room before anything is read.
+  enum progress progress = window_make_room(window, (size_t)2 * MARGIN, failure);
+  if (progress != PROGRESS_DONE) return progress;
+
   struct chunk *chunk = &piece->chunk;
   struct notes notes = {.lookahead = lookahead};
   struct load load = {.room = chunk->before + most + MARGIN};
   load.data = data - chunk->before;
   struct failure fault;
   bool small = most < READER_STEP;
-  enum progress progress = load_from_window(&load, window, small, &fault);
+  progress = load_from_window(&load, window, small, &fault);
   if (!small && load.size == window->size) {
     progress = load_from_reader(&load, window, &notes.deferred, &fault);
   }
@@ -84,9 +88,7 @@ enum progress stream_claim(struct window *window, uint8_t *data, size_t most, ui
   } else {
     size_t shared =
         notes.deferred.size > 0 ? 0 : load.size - spent;  // else the reader repeats them
-    if (!window_set(window, window->position + spent, load.data + spent, shared, failure)) {
-      return PROGRESS_FAILED;
-    }
+    window_set(window, window->position + spent, load.data + spent, shared);
   }
 
   if (chunk->size > 0 || chunk->ends) return PROGRESS_DONE;

@@ -5,9 +5,10 @@
 
 #include "daemon/sources/codecs/reader.h"
 
-// Starts as zeros and a reader.
+// Starts as zeros, a reader and a reservation.
 struct window {
   struct reader *reader;
+  struct reservation *reservation;
   uint8_t *data;
   size_t size;
   uint64_t position;  // of data[0]
@@ -29,8 +30,18 @@ void window_drop(struct window *window, size_t size);
 // One step of the reader into the caller's memory. A failure is left in the window.
 enum progress window_read_past(struct window *window, uint8_t *to, size_t room, size_t *got);
 
-// Replaces what the window holds, after reading past it.
-bool window_set(struct window *window, uint64_t position, const uint8_t *data, size_t size,
-                struct failure *failure);
+// Makes `room` bytes free behind those held. It also gives back what a long header left unused.
+enum progress window_make_room(struct window *window, size_t room, struct failure *failure);
+
+// Replaces what the window holds, after reading past it. There must be room.
+void window_set(struct window *window, uint64_t position, const uint8_t *data, size_t size);
+
+// Copies `size` bytes, at least 1, from data[offset] to memory that counts as the source's until it
+// closes. The caller frees `*copy`. It may starve, and then does nothing.
+enum progress window_copy(struct window *window, size_t offset, size_t size, uint8_t **copy,
+                          struct failure *failure);
+
+// One step toward the checksum that covers the bytes in front of `position`.
+enum progress window_verify(struct window *window, uint64_t position, struct failure *failure);
 
 void window_free(struct window *window);

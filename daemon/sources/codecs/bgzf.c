@@ -15,6 +15,7 @@ enum {
   RUN_LEAST_SIZE = 3 * BGZF_MOST / 2,  // a shorter run is not worth the repeated block
   LEAST_CHUNK = 32 * BGZF_MOST,        // keeps the repeated block to 3%
   END_BLOCK_SIZE = 28,                 // another empty block does not end a file
+  INFLATER_SIZE = 32 * 1024,           // libdeflate's tables, at most
   WITHIN_BITS = 16,                    // the low part of a virtual offset
 };
 
@@ -189,32 +190,26 @@ static bool bgzf_complete(const struct reader *reader, const struct deferred *de
   return bgzf_inflate_deferred(((const struct bgzf *)reader)->origin, deferred, to, got, failure);
 }
 
-static size_t bgzf_footprint(const struct reader *reader) {
-  (void)reader;
-  return sizeof(struct bgzf);
-}
-
 static void bgzf_close(struct reader *reader) {
   libdeflate_free_decompressor(((struct bgzf *)reader)->inflater);
   free(reader);
 }
 
-struct reader *bgzf_open(struct origin *origin, const struct source_options *options,
-                         struct failure *failure) {
+enum progress bgzf_open(struct origin *origin, struct reservation *reservation,
+                        struct reader **reader, struct failure *failure) {
   static const struct reader_type type = {.read = bgzf_read,
-                                          .footprint = bgzf_footprint,
                                           .close = bgzf_close,
                                           .defer = bgzf_defer,
                                           .complete = bgzf_complete,
                                           .least_chunk = LEAST_CHUNK};
+  const struct source_options *options = reservation->options;
   uint64_t begin = options->has_virtual_range ? options->virtual_begin : 0;
   uint64_t end = options->has_virtual_range ? options->virtual_end : UINT64_MAX;
-  if (begin > end) {
-    fail(failure, FAILURE_USAGE, "--virtual-range ends before it begins");
-    return NULL;
-  }
+  if (begin > end)
+    return FAIL_STEP(failure, FAILURE_USAGE, "--virtual-range ends before it begins");
+  if (!reservation_add(reservation, sizeof(struct bgzf) + INFLATER_SIZE)) return PROGRESS_STARVED;
   struct bgzf *bgzf = allocate(sizeof *bgzf, failure);
-  if (!bgzf) return NULL;
+  if (!bgzf) return PROGRESS_FAILED;
   memset(bgzf, 0, offsetof(struct bgzf, block));
   bgzf->reader.type = &type;
   bgzf->origin = origin;
@@ -223,8 +218,6 @@ struct reader *bgzf_open(struct origin *origin, const struct source_options *opt
   bgzf->end_offset = end >> WITHIN_BITS;
   bgzf->end_within = (uint16_t)end;
   bgzf->inflater = libdeflate_alloc_decompressor();
-  if (bgzf->inflater) return &bgzf->reader;
-  free(bgzf);
-  fail_for_memory(failure);
-  return NULL;
+  *reader = &bgzf->reader;
+  return bgzf->inflater ? PROGRESS_DONE : fail_step_for_memory(failure);
 }

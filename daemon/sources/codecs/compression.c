@@ -12,14 +12,14 @@ static const struct known {
   const char *signature;
   struct compression compression;
 } known[] = {
-    {BGZF_SIGNATURE, {"bgzf", bgzf_open}},
-    {GZIP_SIGNATURE, {"gzip", gzip_open}},
-    {ZSTD_SIGNATURE, {"zstd", zstd_open}},
-    {ZSTD_SKIPPABLE_SIGNATURE, {"zstd", zstd_open}},
-    {"425a683.314159265359", {"bzip2", NULL}},
-    {"04224d18", {"lz4", NULL}},
-    {"fd377a585a00", {"xz", NULL}},
-    {"504b0304", {"zip or xlsx", NULL}},
+    {BGZF_SIGNATURE, {.name = "bgzf", .is_bgzf = true}},
+    {GZIP_SIGNATURE, {.name = "gzip", .codec = &gzip_codec}},
+    {ZSTD_SIGNATURE, {.name = "zstd", .codec = &zstd_codec}},
+    {ZSTD_SKIPPABLE_SIGNATURE, {.name = "zstd", .codec = &zstd_codec}},
+    {"425a683.314159265359", {.name = "bzip2"}},
+    {"04224d18", {.name = "lz4"}},
+    {"fd377a585a00", {.name = "xz"}},
+    {"504b0304", {.name = "zip or xlsx"}},
 };
 
 static bool digit_fits(char digit, unsigned half) {
@@ -42,11 +42,12 @@ static enum progress match_first_bytes(const struct origin *origin, bool text,
   if (!origin_read(origin, 0, first, size, failure)) return PROGRESS_FAILED;
 
   for (const struct known *kind = known; kind < known + sizeof known / sizeof *known; kind++) {
-    if (!kind->compression.open && !text) continue;
+    bool is_read = kind->compression.codec || kind->compression.is_bgzf;
+    if (!is_read && !text) continue;
     if (!signature_fits(kind->signature, first, size)) continue;
     if (2 * size >= strlen(kind->signature)) {
       *compression = kind->compression;
-      if (compression->open) return PROGRESS_DONE;
+      if (is_read) return PROGRESS_DONE;
       return FAIL_STEP(failure, FAILURE_INPUT,
                        "the input is %s data, not text: unpack it first, or use --compression none",
                        compression->name);
@@ -64,7 +65,7 @@ enum progress compression_detect(const struct origin *origin, const struct sourc
         match_first_bytes(origin, options->traits & TRAIT_TEXT, compression, failure);
     if (progress != PROGRESS_DONE) return progress;
   }
-  if (options->has_virtual_range && compression->open != bgzf_open) {
+  if (options->has_virtual_range && !compression->is_bgzf) {
     return FAIL_STEP(failure, FAILURE_INPUT,
                      "--virtual-range needs BGZF, and the input's compression is %s",
                      compression->name);

@@ -3,10 +3,14 @@
 
 #include "daemon/sources/codecs/reader.h"
 
+struct codec;
+
+extern const struct codec gzip_codec, zstd_codec;
+
 struct compression {
   const char *name;
-  struct reader *(*open)(struct origin *origin, const struct source_options *options,
-                         struct failure *failure);  // NULL for "none"
+  const struct codec *codec;  // NULL for "none", and for BGZF, which has a reader of its own
+  bool is_bgzf;
 };
 
 // It takes nothing from the origin, and waits for a byte only while that could change the answer.

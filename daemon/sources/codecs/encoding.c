@@ -10,7 +10,7 @@
 
 enum {
   LONGEST_NAME = 64,
-  ICONV_FOOTPRINT = 40 * 1024,  // the C library's buffer between its two steps
+  ICONV_STATE_SIZE = 40 * 1024,  // the C library's buffer between its two steps
 };
 
 struct encoding {
@@ -53,9 +53,12 @@ static enum progress encoding_read(struct reader *reader, uint8_t *to, size_t ro
   return at_end ? PROGRESS_DONE : PROGRESS_AGAIN;
 }
 
-static size_t encoding_footprint(const struct reader *reader) {
-  const struct encoding *encoding = (const struct encoding *)reader;
-  return sizeof *encoding + ICONV_FOOTPRINT + encoding->input.capacity;
+// It covers all that was converted, which can be a step more than was used.
+static enum progress encoding_verify(struct reader *reader, uint64_t unused,
+                                     struct failure *failure) {
+  (void)unused;
+  struct window *input = &((struct encoding *)reader)->input;
+  return window_verify(input, input->position, failure);
 }
 
 static void encoding_close(struct reader *reader) {
@@ -75,25 +78,31 @@ static bool name_is_plain(const char *name) {
   return true;
 }
 
-struct reader *encoding_open(struct reader *encoded, const char *name, struct failure *failure) {
+enum progress encoding_open(struct reader *encoded, const char *name,
+                            struct reservation *reservation, struct reader **reader,
+                            struct failure *failure) {
   static const struct reader_type type = {
-      .read = encoding_read, .footprint = encoding_footprint, .close = encoding_close};
+      .read = encoding_read, .verify = encoding_verify, .close = encoding_close};
   if (!name_is_plain(name)) {
-    fail(failure, FAILURE_USAGE, "--encoding takes a plain name, such as UTF-16 or CP1252");
-    return NULL;
+    return FAIL_STEP(failure, FAILURE_USAGE,
+                     "--encoding takes a plain name, such as UTF-16 or CP1252");
+  }
+  if (!reservation_add(reservation, sizeof(struct encoding) + ICONV_STATE_SIZE)) {
+    return PROGRESS_STARVED;
   }
   struct encoding *encoding = allocate(sizeof *encoding, failure);
-  if (!encoding) return NULL;
+  if (!encoding) return PROGRESS_FAILED;
   *encoding = (struct encoding){.reader = {&type},
-                                .input = {.reader = encoded},
+                                .input = {.reader = encoded, .reservation = reservation},
                                 .converter = iconv_open("UTF-8", name),
                                 .name = name};
-  if ((intptr_t)encoding->converter != -1) return &encoding->reader;
-  if (errno == EINVAL) {
-    fail(failure, FAILURE_USAGE, "unknown --encoding %s: `iconv -l` lists the names", name);
-  } else {
-    fail_for_memory(failure);
+  if ((intptr_t)encoding->converter != -1) {
+    *reader = &encoding->reader;
+    return PROGRESS_DONE;
   }
+  bool is_unknown = errno == EINVAL;
   free(encoding);
-  return NULL;
+  if (!is_unknown) return fail_step_for_memory(failure);
+  return FAIL_STEP(failure, FAILURE_USAGE, "unknown --encoding %s: `iconv -l` lists the names",
+                   name);
 }

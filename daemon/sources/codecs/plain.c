@@ -9,7 +9,7 @@ static enum progress plain_read(struct reader *reader, uint8_t *to, size_t room,
   return progress;
 }
 
-struct plain_reader plain_reader_of(struct origin *origin) {
+struct plain_reader plain_reader_of(struct origin *origin, uint64_t offset) {
   static const struct reader_type type = {.read = plain_read};
-  return (struct plain_reader){.reader = {&type}, .origin = origin};
+  return (struct plain_reader){.reader = {&type}, .origin = origin, .offset = offset};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/sources/origins/origin.h"
+#include "daemon/sources/reservation.h"
 
 enum {
   READER_LEAST_ROOM = 4096,
@@ -21,7 +22,9 @@ struct reader_type {
   // PROGRESS_DONE is the end of the bytes. No read follows that, or a failure.
   enum progress (*read)(struct reader *reader, uint8_t *to, size_t room, size_t *got,
                         struct failure *failure);
-  size_t (*footprint)(const struct reader *reader);
+  // Optional. One bounded step toward the checksum that covers all the bytes given but the last
+  // `unused`. It may follow the end or a failure, and no read follows it.
+  enum progress (*verify)(struct reader *reader, uint64_t unused, struct failure *failure);
   void (*close)(struct reader *reader);
 
   // Only for a reader that can work in parallel. `defer` passes over more than `overlap` bytes, or
@@ -39,20 +42,18 @@ struct reader {
   const struct reader_type *type;
 };
 
-// An origin's own bytes. It holds nothing, so it has no footprint and needs no closing.
+// An origin's own bytes. It holds nothing, so it needs no closing.
 struct plain_reader {
   struct reader reader;
   struct origin *origin;
   uint64_t offset;
 };
 
-struct plain_reader plain_reader_of(struct origin *origin);
+struct plain_reader plain_reader_of(struct origin *origin, uint64_t offset);
 
-// What a stage reads from must outlive it.
-struct reader *gzip_open(struct origin *origin, const struct source_options *options,
-                         struct failure *failure);
-struct reader *bgzf_open(struct origin *origin, const struct source_options *options,
-                         struct failure *failure);
-struct reader *zstd_open(struct origin *origin, const struct source_options *options,
-                         struct failure *failure);
-struct reader *encoding_open(struct reader *encoded, const char *name, struct failure *failure);
+// What a stage reads from must outlive it. These set `*reader` once they are done.
+enum progress bgzf_open(struct origin *origin, struct reservation *reservation,
+                        struct reader **reader, struct failure *failure);
+enum progress encoding_open(struct reader *encoded, const char *name,
+                            struct reservation *reservation, struct reader **reader,
+                            struct failure *failure);

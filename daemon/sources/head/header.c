@@ -85,10 +85,10 @@ enum progress probe_take_header(struct probe *probe, struct failure *failure) {
   if (progress != PROGRESS_DONE) return progress;
 
   size_t size = row->end - row->begin + end_size;
-  probe->header = allocate(size, failure);
-  if (!probe->header) return PROGRESS_FAILED;
+  progress = window_copy(probe->window, row->begin, size, &probe->header, failure);
+  if (progress != PROGRESS_DONE) return progress;
   probe_drop(probe, row->begin);
-  head->header = (struct text){memcpy(probe->header, probe->window->data, size), size};
+  head->header = (struct text){probe->header, size};
   head->header_content_size = size - end_size;
   head->header_line = head->lines + 1;
   probe_drop(probe, size);

@@ -17,6 +17,9 @@ void *origin_create(size_t struct_size, const struct origin_type *type, uint64_t
 }
 
 bool origin_start(struct origin *origin, struct failure *failure) {
+  if (origin->started) return true;
+  origin->started = true;
+  if (origin->type->start && !origin->type->start(origin, failure)) return false;
   if (!origin_is_seekable(origin) || (origin->in_memory && !origin->on_device)) return true;
   size_t size = smaller(origin->size, ORIGIN_FIRST_SIZE);
   if (!origin_read(origin, 0, origin->first, size, failure)) return false;

@@ -23,6 +23,10 @@ struct origin_type {
                struct failure *failure);
   void (*close)(struct origin *origin);
 
+  // Optional: `start` comes before the first read, and `verify` fails if bytes changed since then.
+  bool (*start)(struct origin *origin, struct failure *failure);
+  bool (*verify)(const struct origin *origin, struct failure *failure);
+
   // Optional: a quicker read, for bytes that go straight on to a device. It may decline.
   bool (*stage)(struct origin *origin, uint64_t offset, uint8_t *to, size_t size);
 
@@ -35,7 +39,7 @@ struct origin_type {
 struct origin {
   const struct origin_type *type;
   uint64_t size;  // or SIZE_UNKNOWN
-  bool in_memory, on_device;
+  bool in_memory, on_device, started;
   const uint8_t *memory;
 
   size_t first_size;
@@ -50,7 +54,8 @@ void *origin_create(size_t struct_size, const struct origin_type *type, uint64_t
 struct source *source_create(struct origin *origin, const struct source_options *options,
                              struct failure *failure);
 
-// Reads the first bytes ahead where each read is costly. Comes once, before any other read.
+// Reads the first bytes ahead where each read is costly. Comes before any other read.
+// A second call does nothing.
 bool origin_start(struct origin *origin, struct failure *failure);
 
 bool origin_is_seekable(const struct origin *origin);

@@ -156,7 +156,7 @@ START_TEST(a_huge_ratio_takes_flat_memory) {
     ck_assert_int_eq(source_claim(input.source, MOST, 0, &piece, &failure), PROGRESS_DONE);
     ck_assert(source_fill(input.source, &piece, &failure));
     ck_assert_int_eq(memcmp(piece.chunk.data, zeros.data, piece.chunk.size), 0);
-    ck_assert_uint_lt(source_footprint(input.source), 4 << 20);
+    ck_assert_uint_lt(input.reserved, 4 << 20);
   }
   ck_assert_uint_eq(piece.chunk.position + piece.chunk.size, (uint64_t)MEMBER * MEMBERS);
   free(piece.memory);

@@ -68,9 +68,23 @@ static int file_with(struct bytes bytes) {
   return fd;
 }
 
+static bool input_reserve(void *context, uint64_t size) {
+  struct input *input = context;
+  if (size > input->reserved) {
+    input->requests++;
+    input->was_refused = input->is_stingy && !input->was_refused;
+    if (input->was_refused) return false;
+  }
+  input->reserved = size;
+  if (size > input->most_reserved) input->most_reserved = size;
+  return true;
+}
+
 void input_open(struct input *input, enum way way, struct bytes bytes,
                 struct source_options options) {
   *input = (struct input){.options = options, .bytes = bytes, .way = way};
+  input->options.reserve = input_reserve;
+  input->options.context = input;
   struct failure failure;
   if (way == WAY_FILE) {
     input->source = source_open_file(file_with(bytes), FILE_OFFSET, FILE_OFFSET + bytes.size,
@@ -89,6 +103,7 @@ void input_open(struct input *input, enum way way, struct bytes bytes,
 
 void input_close(struct input *input) {
   source_close(input->source);
+  REQUIRE(input->reserved == 0);
   free(input->circle);
 }
 
@@ -106,7 +121,7 @@ void input_feed(struct input *input, size_t most) {
 
 // Whether to call again. A source that starves must have left room for the client to go on.
 static bool input_goes_on(struct input *input, enum progress progress) {
-  if (progress == PROGRESS_STARVED) {
+  if (progress == PROGRESS_STARVED && !input->was_refused) {
     REQUIRE(input->circle && !input->feed.ended);
     REQUIRE(input->feed.written < input->feed.taken + input->feed.size);
     if (input->way == WAY_DRIP) {
@@ -115,6 +130,33 @@ static bool input_goes_on(struct input *input, enum progress progress) {
   }
   if (input->way == WAY_FEED) input_feed(input, SIZE_MAX);
   return progress == PROGRESS_STARVED || progress == PROGRESS_AGAIN;
+}
+
+void input_read_to(struct input *input, uint64_t end, size_t most) {
+  const struct head *head = NULL;
+  struct failure failure;
+  enum progress progress;
+  do {
+    progress = source_read_head(input->source, &head, &failure);
+  } while (input_goes_on(input, progress));
+  REQUIRE(progress == PROGRESS_DONE);
+  struct piece piece = piece_for(most);
+  for (uint64_t at = head->begin; at < end;) {
+    progress = source_claim(input->source, end - at < most ? end - at : most, 0, &piece, &failure);
+    if (input_goes_on(input, progress)) continue;
+    REQUIRE(progress == PROGRESS_DONE && source_fill(input->source, &piece, &failure));
+    REQUIRE(piece.chunk.size > 0);
+    at += piece.chunk.size;
+  }
+  free(piece.memory);
+}
+
+bool input_finish(struct input *input, struct failure *failure) {
+  enum progress progress;
+  do {
+    progress = source_finish(input->source, failure);
+  } while (input_goes_on(input, progress));
+  return progress == PROGRESS_DONE;
 }
 
 struct piece piece_for(size_t most) {
@@ -173,6 +215,7 @@ struct reading read_all(enum way way, struct bytes bytes, struct source_options 
                         size_t most, uint32_t lookahead) {
   struct input input;
   input_open(&input, way, bytes, options);
+  input.is_stingy = true;
   struct reading reading = {0};
   const struct head *head = NULL;
   enum progress progress;
@@ -185,6 +228,7 @@ struct reading read_all(enum way way, struct bytes bytes, struct source_options 
     reading.head.header = (struct text){0};
     bytes_add(&reading.header, head->header.data, head->header.size);
     read_chunks(&input, &reading, most, lookahead);
+    if (reading.failure.kind == FAILURE_NONE) input_finish(&input, &reading.failure);
   }
   input_close(&input);
   return reading;

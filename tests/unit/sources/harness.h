@@ -38,6 +38,11 @@ struct input {
   enum way way;
   struct feed feed;
   uint8_t *circle;
+
+  // The source's memory. Each request for more is refused once, if `is_stingy`.
+  uint64_t reserved, most_reserved;
+  size_t requests;
+  bool is_stingy, was_refused;
 };
 
 void input_open(struct input *input, enum way way, struct bytes bytes,
@@ -46,6 +51,12 @@ void input_close(struct input *input);
 
 // Writes up to `most` more bytes to a feed, or ends it if all are written.
 void input_feed(struct input *input, size_t most);
+
+// Reads the head, and then chunks of up to `most` bytes that stop at `end`. Nothing may fail.
+void input_read_to(struct input *input, uint64_t end, size_t most);
+
+// Calls source_finish until it is done or fails.
+bool input_finish(struct input *input, struct failure *failure);
 
 // A piece with room for claims of up to `most` bytes. The caller frees its memory.
 struct piece piece_for(size_t most);
