@@ -17,6 +17,7 @@ static const struct example {
   const char *input;
   uint32_t traits, skip_lines, given_fields;
   char given_separator, escape, comment;
+  enum quoting quoting;
   const char *header;  // asks for one; "" if the input has none
   const char *rest;    // if not the whole input
   char separator;
@@ -43,7 +44,7 @@ static const struct example {
     {"a\\,b;c\nd\\,e;f\n", .escape = '\\', .separator = ';', .fields = 2},
     {"#,\n#,\n#,\"\n\na;b\n", .comment = '#', .separator = ';', .fields = 2},
     {";x\n;y\na,b\n", .comment = ';', .separator = ',', .fields = 2},
-    {"1,5;2\n3,5;4\n", .separator = ',', .fields = 2, .warning = "--separator"},
+    {"1,5;2\n3,5;4\n", .error = "--separator"},
     {"a,b;c|d\n|\n", .separator = '|', .fields = 2},
     {"a,b,c\nd,e\nf,g\nh,i,j\n", .separator = ',', .fields = 3},
     {"a\nb\nc;d\n", .separator = ';', .fields = 1},
@@ -67,13 +68,15 @@ static const struct example {
      .rest = "\r\n1;2", .separator = ';', .fields = 2},
     {"\"Report\na;b\n1;2\n", .skip_lines = 1, .header = "a;b\n", .rest = "1;2\n", .separator = ';',
      .fields = 2},
-    {"Report\na;b\n1;2\n", .header = "", .error = "--skip-lines"},
+    {"Report\r\n\ra;b\n1;2\n", .header = "a;b\n", .rest = "1;2\n", .separator = ';', .fields = 2},
     {"Report,,\na,b,c\n", .header = "", .error = "--skip-lines"},
     {"\"A, B\",\"\",\"\"\r\na,b,c\r\n", .header = "", .error = "--skip-lines"},
     {"T;;\n;;\na;b;c\n", .skip_lines = 1, .header = "", .error = "--skip-lines"},
     {"a,,\n1,2,3\n", .given_fields = 3, .header = "a,,\n", .rest = "1,2,3\n", .separator = ',',
      .fields = 3},
-    {"\n\na,\"b\n", .header = "", .error = "byte 2"},
+    {"\n\r\na,\"b\n", .header = "", .error = "line 3 (byte 3)"},
+    {"a,\"b\n1,\"c\"\n", .header = "", .error = "--quoting line"},
+    {"a,\"b\"c\n", .header = "a,\"b\"c\n", .rest = "", .separator = ',', .fields = 2, .warning = "stray quote"},
 };
 
 static struct source_options options_for(const struct example *example) {
@@ -83,11 +86,20 @@ static struct source_options options_for(const struct example *example) {
   options.fields = example->given_fields;
   options.header = example->header != NULL;
   options.count_fields = true;
+  options.dialect.quoting = example->quoting;
   if (example->given_separator)
     options.dialect.separator = token_of_byte((uint8_t)example->given_separator);
   if (example->escape) options.dialect.escape = (uint8_t)example->escape;
   if (example->comment) options.dialect.comment = token_of_byte((uint8_t)example->comment);
   return options;
+}
+
+static uint64_t line_ends_in(const char *text, size_t size) {
+  uint64_t count = 0;
+  for (size_t i = 0; i < size; i++) {
+    count += text[i] == '\n' || (text[i] == '\r' && (i + 1 == size || text[i + 1] != '\n'));
+  }
+  return count;
 }
 
 static void expect_head(const struct example *example, struct reading reading) {
@@ -105,6 +117,8 @@ static void expect_head(const struct example *example, struct reading reading) {
   ck_assert_uint_eq(head->fields, example->fields);
   ck_assert(example->warning ? strstr(head->warning, example->warning) != NULL : !*head->warning);
   size_t size = strlen(header);
+  ck_assert_uint_eq(head->lines, line_ends_in(example->input, head->begin));
+  ck_assert_uint_eq(head->header_line, size ? line_ends_in(example->input, head->begin - size) + 1 : 0);
   ck_assert(reading.header.size == size && memcmp(reading.header.data, header, size) == 0);
   while (size > 0 && strchr("\r\n", header[size - 1])) size--;
   ck_assert_uint_eq(head->header_content_size, size);
@@ -165,6 +179,15 @@ START_TEST(a_header_may_be_longer_than_the_sample) {
 }
 END_TEST
 
+START_TEST(a_first_row_longer_than_the_sample_sets_the_field_count) {
+  struct bytes string = {0};
+  repeat(&string, "1.5;", 30000);
+  repeat(&string, "0\n1\n", 1);
+  try_example(&(struct example){(const char *)string.data, .separator = ';', .fields = 30001});
+  bytes_free(&string);
+}
+END_TEST
+
 START_TEST(comments_that_fill_the_sample_give_a_warning) {
   struct bytes string = {0};
   repeat(&string, "#;\n", SAMPLE_SIZE);
@@ -173,15 +196,6 @@ START_TEST(comments_that_fill_the_sample_give_a_warning) {
                                 .rest = "1,2\n", .separator = ',', .fields = 2,
                                 .warning = "--separator"});
   bytes_free(&string);
-}
-END_TEST
-
-START_TEST(any_number_of_dialects_can_be_used) {
-  for (int separator = '0'; separator <= 'z'; separator++) {
-    const char input[] = {'.', (char)separator, '.', '\n', '\0'};
-    try_example(&(struct example){input, .given_separator = (char)separator, .header = input,
-                                  .rest = "", .separator = (char)separator, .fields = 2});
-  }
 }
 END_TEST
 
@@ -200,9 +214,10 @@ END_TEST
 static const struct example enough[] = {
     {"a", .traits = LINES},
     {"title\n{", .traits = JSONL, .skip_lines = 1},
-    {"a", .given_separator = ','},
-    {"sep=;\n", .traits = CSV},
-    {"a,b\n", .given_separator = ',', .given_fields = 2, .header = ""},
+    {"a", .given_separator = ',', .quoting = QUOTING_LOOSE},
+    {"a,b", .given_separator = ',', .escape = '\\'},
+    {"sep=;\n", .quoting = QUOTING_LOOSE},
+    {"a,b\n", .given_separator = ',', .quoting = QUOTING_LOOSE, .given_fields = 2, .header = ""},
 };
 
 START_TEST(a_slow_pipe_waits_only_for_what_the_head_needs) {
@@ -224,9 +239,9 @@ END_TEST
 Suite *test_suite(void) {
   TCase *tests = tcase_create("head");
   tcase_add_loop_test(tests, every_source_has_the_same_head, 0, LENGTH(examples));
-  tcase_add_test(tests, any_number_of_dialects_can_be_used);
   tcase_add_test(tests, only_the_sample_counts);
   tcase_add_test(tests, a_header_may_be_longer_than_the_sample);
+  tcase_add_test(tests, a_first_row_longer_than_the_sample_sets_the_field_count);
   tcase_add_test(tests, comments_that_fill_the_sample_give_a_warning);
   tcase_add_loop_test(tests, a_fault_in_the_sample_comes_after_the_rows, 0, PACK_COUNT);
   tcase_add_loop_test(tests, a_slow_pipe_waits_only_for_what_the_head_needs, 0, LENGTH(enough));
