@@ -16,9 +16,9 @@ struct interpretation {
 struct interpretation quotes_choose(const struct source_options *options, struct dialect dialect,
                                     struct sample sample);
 
-// Whether quotes_choose would change nothing, whatever follows the bytes at hand.
-bool quotes_are_settled(const struct source_options *options, struct dialect dialect,
-                        struct text at_hand);
+// Whether quotes_choose would leave these alone, whatever the sample, or whatever follows its start.
+bool quotes_are_settled(const struct source_options *options, const struct dialect *dialect);
+bool spaces_are_settled(const struct dialect *dialect, struct sample start);
 
 // Sets head->dialect, and perhaps a warning. It fails on a tie.
 bool separator_choose(const struct source_options *options, struct sample sample, struct head *head,

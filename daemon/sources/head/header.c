@@ -39,8 +39,9 @@ static enum progress judge_header(struct probe *probe, struct failure *failure) 
 // With no header the row stays in the window, and is read only if the sample held no whole row.
 static bool first_row_is_needed(const struct probe *probe) {
   const struct source_options *options = probe->options;
-  return options->header ||
-         (options->count_fields && probe->head.fields == 0 && !options->resumes_version_1);
+  if (options->header) return true;
+  return options->count_fields && probe->head.fields == 0 && !asks_only_for_one_column(options) &&
+         !options->resumes_version_1;
 }
 
 enum progress probe_start_row(struct probe *probe, struct failure *failure) {

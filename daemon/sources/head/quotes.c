@@ -12,8 +12,6 @@ enum {
   // A quote that is open at the sample's end is as good as a fault, if this many lines inside it
   // have the width of rows.
   LINES_THAT_BETRAY_A_QUOTE = 8,
-  // A slow pipe has these looked at again with every byte that comes.
-  EARLY_BYTES = 4096,
 };
 
 enum spacing { SPACING_UNKNOWN, SPACING_ALWAYS, SPACING_NOT_ALWAYS };
@@ -80,7 +78,6 @@ static bool quotes_seem_text(const struct census *census) {
   return faults > 0 && census->quoted <= faults + QUOTED_FIELDS_PER_ACCIDENT * (faults + census->strays);
 }
 
-// What this reading gains is no evidence for the separator, so it keeps the quoted one's blame.
 static void try_plain_text(struct interpretation *best, struct sample sample) {
   struct dialect dialect = best->dialect;
   dialect.quote = dialect.quote_escape = NO_BYTE;
@@ -89,6 +86,7 @@ static void try_plain_text(struct interpretation *best, struct sample sample) {
   // The line ends in quotes are bytes of a row, and the LF of a CRLF between rows is not.
   uint32_t more_rows = (uint32_t)excess(other.census.rows, quoted->rows);
   if (other.census.table.rows == 0 || other.census.table.bytes + more_rows < quoted->table.bytes) return;
+  // To ignore quotes does not put them in their place, where separators are compared.
   other.census.strays = quoted->strays + quoted->faults;
   *best = other;
 }
@@ -103,9 +101,10 @@ struct interpretation quotes_choose(const struct source_options *options, struct
   return best;
 }
 
-bool quotes_are_settled(const struct source_options *options, struct dialect dialect,
-                        struct text at_hand) {
-  if (may_escape_quotes(&dialect) || may_ignore_quotes(options, &dialect)) return false;
-  struct sample early = {{at_hand.data, smaller(at_hand.size, EARLY_BYTES)}, false};
-  return !may_skip_spaces(&dialect) || spacing_of(dialect, early) == SPACING_NOT_ALWAYS;
+bool quotes_are_settled(const struct source_options *options, const struct dialect *dialect) {
+  return !may_escape_quotes(dialect) && !may_ignore_quotes(options, dialect);
+}
+
+bool spaces_are_settled(const struct dialect *dialect, struct sample start) {
+  return !may_skip_spaces(dialect) || spacing_of(*dialect, start) == SPACING_NOT_ALWAYS;
 }

@@ -71,7 +71,8 @@ static bool settle_fields(struct probe *probe, struct sample sample, struct cens
   struct head *head = &probe->head;
   if (head->fields > 0) return true;
   if (!probe->options->header) {
-    head->fields = census->commonest.fields;
+    bool first_decides = asks_only_for_one_column(probe->options) && census->first.fields > 1;
+    head->fields = first_decides && census->commonest.fields == 1 ? census->first.fields : census->commonest.fields;
     return true;
   }
   if (!pass_titles(probe, sample, census, failure)) return false;
@@ -101,13 +102,29 @@ static bool read_sample(struct probe *probe, struct sample sample, struct failur
   return settle_fields(probe, sample, &census, failure);
 }
 
-static bool sample_is_needed(const struct probe *probe) {
+static bool fields_are_settled(const struct probe *probe, struct sample start) {
   const struct source_options *options = probe->options;
-  const struct head *head = &probe->head;
-  struct text at_hand = {probe->window->data, probe->window->size};
-  return head->dialect.separator.size == 0 ||
-         (head->fields == 0 && (options->header || options->count_fields)) ||
-         !quotes_are_settled(options, head->dialect, at_hand);
+  if (probe->head.fields > 0 || (!options->header && !options->count_fields)) return true;
+  if (options->header || !asks_only_for_one_column(options)) return false;
+  struct scanner scanner;
+  scanner_start(&scanner, probe->head.dialect, start.bytes, start.ends);
+  return scanner_next_field(&scanner) && !scanner.field.ends_row;
+}
+
+// A slow pipe need not wait for bytes that can change nothing. The answer comes from the input's
+// start alone, so it does not depend on how the bytes arrive.
+static bool sample_is_needed(const struct probe *probe) {
+  enum { START_SIZE = 4096 };  // it is scanned again whenever a byte comes
+  const struct source_options *options = probe->options;
+  const struct dialect *dialect = &probe->head.dialect;
+  const struct window *window = probe->window;
+  if (dialect->separator.size == 0) return true;
+  // A short first piece is read as RFC 4180. Where the sample would choose otherwise it has a fault
+  // under that, at which a machine fails and names the flag.
+  bool is_short_piece = options->is_piece && window->ended && window->size <= SAMPLE_SIZE;
+  struct sample start = {{window->data, smaller(window->size, START_SIZE)}, false};
+  return !(is_short_piece || quotes_are_settled(options, dialect)) ||
+         !spaces_are_settled(dialect, start) || !fields_are_settled(probe, start);
 }
 
 enum progress probe_sample(struct probe *probe, struct failure *failure) {

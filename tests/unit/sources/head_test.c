@@ -236,6 +236,24 @@ START_TEST(a_slow_pipe_waits_only_for_what_the_head_needs) {
 }
 END_TEST
 
+// With --separator, a first piece must show that there are no spaces to skip and several columns.
+START_TEST(a_first_piece_may_be_short_if_it_settles_the_head) {
+  static const char *const pieces[] = {"a;b", "a;\"b", "a; b\n", "a\nb;c\n", "a"};
+  struct bytes bytes = {.data = (uint8_t *)pieces[_i], .size = strlen(pieces[_i])};
+  struct source_options options =
+      options_for(&(struct example){.traits = CSV | TRAIT_NULLS, .given_separator = ';'});
+  options.is_piece = true;
+  for (enum way way = 0; way < WAY_COUNT; way++) {
+    struct reading reading = read_all(way, bytes, options, 64, 0);
+    if (_i < 2) {
+      expect_content(reading, bytes.data, bytes.size);
+    } else {
+      expect_failure(reading, FAILURE_USAGE, "first piece");
+    }
+  }
+}
+END_TEST
+
 Suite *test_suite(void) {
   TCase *tests = tcase_create("head");
   tcase_add_loop_test(tests, every_source_has_the_same_head, 0, LENGTH(examples));
@@ -245,6 +263,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, comments_that_fill_the_sample_give_a_warning);
   tcase_add_loop_test(tests, a_fault_in_the_sample_comes_after_the_rows, 0, PACK_COUNT);
   tcase_add_loop_test(tests, a_slow_pipe_waits_only_for_what_the_head_needs, 0, LENGTH(enough));
+  tcase_add_loop_test(tests, a_first_piece_may_be_short_if_it_settles_the_head, 0, 5);
   Suite *suite = suite_create("the head");
   suite_add_tcase(suite, tests);
   return suite;
