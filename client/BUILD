@@ -24,6 +24,14 @@ cc_library(
     deps = [":header"],
 )
 
+# What the command uses of the library beyond its public headers.
+cc_library(
+    name = "connect",
+    hdrs = ["lib/connect.h"],
+    visibility = ["//visibility:private"],
+    deps = [":header"],
+)
+
 # Other workspaces may depend on this, so it takes nothing from .bazelrc.
 cc_library(
     name = "libcleave",
@@ -32,9 +40,13 @@ cc_library(
             "lib/*.c",
             "lib/*.h",
         ],
-        exclude = ["lib/error.*"],
+        exclude = [
+            "lib/connect.h",
+            "lib/error.*",
+        ],
     ),
     implementation_deps = [
+        ":connect",
         ":error",
         "//proto",
     ],
@@ -93,6 +105,7 @@ cc_library(
         "cli/*.h",
     ]),
     deps = [
+        ":connect",
         ":error",
         ":libcleave",
         "//proto:quantity",

@@ -5,9 +5,10 @@
 //   struct ArrowArrayStream stream;
 //   if (job && cleave_arrow_stream(job, &stream, &error)) consume(&stream);
 //
-// The job must be one for CLEAVE_RECORDS in batches, without rejects, and not yet read from. Each
-// array holds whole records and owns its memory: it can outlive the job and the client, and any
-// thread may release it. A record longer than the job's `max_record_size` is an error.
+// The job must be one for CLEAVE_RECORDS in batches, without `rejects` or `explain`, and not yet
+// read from. Each array holds whole records and owns its memory: it can outlive the job and the
+// client, and any thread may release it. A record longer than the job's `max_record_size` is an
+// error.
 #ifndef CLEAVE_ARROW_H
 #define CLEAVE_ARROW_H
 

@@ -101,7 +101,7 @@ static bool table_export(struct column *column, struct ArrowArray *array,
 static bool job_suits_arrow(const struct cleave_job *job, struct cleave_error *error) {
   if (!job->gives_only_records) {
     return error_set(error, CLEAVE_ERROR_USAGE,
-                     "Arrow needs a job for CLEAVE_RECORDS in batches, without rejects");
+                     "Arrow needs a job for CLEAVE_RECORDS in batches, without rejects or explain");
   }
   if (job->read_from || job->stream_link) {
     return error_set(error, CLEAVE_ERROR_USAGE, "Arrow needs a job that is not yet read from");

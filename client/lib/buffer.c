@@ -31,8 +31,10 @@ struct cleave_buffer *cleave_buffer_create(struct cleave_client *client, uint64_
   Cleave__Wire__Request request = request_for(0);
   request.kind_case = CLEAVE__WIRE__REQUEST__KIND_MAKE_BUFFER;
   request.make_buffer = &make;
-  struct cleave_job *job = job_ask(client, &request, error);
+  int64_t deadline_ns = client ? client->buffer_deadline_ns : 0;
+  struct cleave_job *job = job_ask(client, &request, deadline_ns, error);
   if (!job) {
+    if (deadline_ns) client->has_lost_buffers = true;
     free(buffer);
     return NULL;
   }
@@ -85,7 +87,7 @@ bool cleave_buffer_copy(struct cleave_buffer *to, uint64_t to_offset, struct cle
   Cleave__Wire__Request request = request_for(from->id);
   request.kind_case = CLEAVE__WIRE__REQUEST__KIND_COPY_BUFFER;
   request.copy_buffer = &copy;
-  struct cleave_job *job = job_ask(from->client, &request, error);
+  struct cleave_job *job = job_ask(from->client, &request, 0, error);
   if (job) job_destroy(job);
   return job != NULL;
 }
@@ -99,8 +101,9 @@ bool cleave_buffer_load(struct cleave_buffer *buffer, const struct cleave_input 
   }
   struct cleave_options copy;
   if (!options_import(options, &copy, error)) return false;
-  if (copy.result || copy.machine_text.data || copy.output.data || copy.output.values) {
-    return error_set(error, CLEAVE_ERROR_USAGE, "a load takes no result, machine or output");
+  if (copy.result || copy.machine_text.data || !options_give_one_stream(&copy)) {
+    return error_set(error, CLEAVE_ERROR_USAGE,
+                     "a load takes no result, machine or output, and neither rejects nor explain");
   }
   copy.result = CLEAVE_OUTPUT_BYTES;
   copy.machine_text = CLEAVE_LITERAL("all any all $");
@@ -122,7 +125,7 @@ const struct cleave_gpu_view *cleave_gpu_map(struct cleave_buffer *buffer,
   Cleave__Wire__Request request = request_for(buffer->id);
   request.kind_case = CLEAVE__WIRE__REQUEST__KIND_EXPORT_BUFFER;
   request.export_buffer = &empty;
-  struct cleave_job *job = job_ask(buffer->client, &request, error);
+  struct cleave_job *job = job_ask(buffer->client, &request, 0, error);
   if (!job) return NULL;
   const struct cleave_gpu_view *view = NULL;
   if (job->gpu.size > 0 && job->gpu.size >= buffer->size) {
@@ -140,14 +143,18 @@ void buffer_destroy(struct cleave_buffer *buffer) {
   free(buffer);
 }
 
+void buffer_give_back(struct cleave_client *client, uint64_t id) {
+  Cleave__Wire__Empty empty = CLEAVE__WIRE__EMPTY__INIT;
+  Cleave__Wire__Request request = request_for(id);
+  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_FREE_BUFFER;
+  request.free_buffer = &empty;
+  client_send(client, &request);
+}
+
 void cleave_buffer_close(struct cleave_buffer *buffer) {
   if (!buffer) return;
   if (client_is_ours(buffer->client, NULL)) {
-    Cleave__Wire__Empty empty = CLEAVE__WIRE__EMPTY__INIT;
-    Cleave__Wire__Request request = request_for(buffer->id);
-    request.kind_case = CLEAVE__WIRE__REQUEST__KIND_FREE_BUFFER;
-    request.free_buffer = &empty;
-    client_send(buffer->client, &request);
+    buffer_give_back(buffer->client, buffer->id);
     poller_update(buffer->client);
   }
   buffer_destroy(buffer);

@@ -12,3 +12,6 @@ bool output_to_wire(const struct cleave_client *client, const struct cleave_outp
 
 // Frees the buffer with no word to the daemon.
 void buffer_destroy(struct cleave_buffer *buffer);
+
+// Has the daemon free the buffer with this id. It ignores any other id.
+void buffer_give_back(struct cleave_client *client, uint64_t id);

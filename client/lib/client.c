@@ -2,17 +2,18 @@
 #include "client/lib/client.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "client/lib/batch.h"
+#include "client/lib/deadline.h"
 #include "client/lib/feed.h"
 #include "client/lib/job.h"
-
-enum { NANOSECONDS_PER_MS = 1000000 };
 
 bool client_is_ours(const struct cleave_client *client, struct cleave_error *error) {
   if (client->owner == getpid()) return true;
@@ -62,6 +63,7 @@ static void client_take_frame(struct cleave_client *client, const struct frame *
 
 static void client_receive(struct cleave_client *client, bool wait) {
   enum frame_status status = frame_reader_fill(&client->reader, client->socket, wait);
+  if (status == FRAME_OK && !TAILQ_EMPTY(&client->timed_jobs)) client->heard_ns = clock_now_ns();
   while (status == FRAME_OK && !client_is_lost(client)) {
     struct frame frame;
     status = frame_reader_next(&client->reader, &frame);
@@ -109,9 +111,16 @@ void client_send(struct cleave_client *client, const Cleave__Wire__Request *requ
 }
 
 // The descriptor is lent and not duplicated, as closing a copy would drop the caller's file locks.
-void client_send_now(struct cleave_client *client, const Cleave__Wire__Request *request, int fd) {
+void client_send_now(struct cleave_job *job, const Cleave__Wire__Request *request, int fd) {
+  struct cleave_client *client = job->client;
   client_send_with_fd(client, request, fd);
-  while (frame_writer_buffered(&client->writer) > 0) client_turn(client, CLEAVE_FOREVER);
+  while (frame_writer_buffered(&client->writer) > 0 && !job->ended) {
+    client_turn(client, CLEAVE_FOREVER);
+  }
+  // A descriptor still waits in the queue, and its number may soon mean another file.
+  if (client->writer.first) {
+    client_lose_to(client, CLEAVE_ERROR_UNAVAILABLE, "it took no request until a job's deadline");
+  }
 }
 
 static bool client_watch(struct cleave_client *client, size_t index, int fd, int events) {
@@ -133,18 +142,19 @@ static size_t client_list_watches(struct cleave_client *client) {
   size_t count = 1;
   struct feed *feed;
   LIST_FOREACH(feed, &client->feeds, in_client) {
-    feed->watch = feed->fd >= 0 && feed_is_hungry(feed) ? count++ : 0;
+    feed->watch = feed_must_read(feed) && feed_is_hungry(feed) ? count++ : 0;
     if (feed->watch && !client_watch(client, feed->watch, feed->fd, POLLIN)) return 0;
   }
   return count;
 }
 
-// Pumps the hungry feeds that are memory, or that were last polled as readable.
+// Pumps the hungry feeds that have bytes at hand, or that were last polled as readable.
 static bool client_pump(struct cleave_client *client, bool polled) {
   bool pumped = false;
   struct feed *feed;
   LIST_FOREACH(feed, &client->feeds, in_client) {
-    bool ready = polled ? feed->watch && client->watches[feed->watch].revents : feed->fd < 0;
+    bool ready =
+        polled ? feed->watch && client->watches[feed->watch].revents : !feed_must_read(feed);
     if (ready && feed_is_hungry(feed)) {
       feed_pump(feed);
       pumped = true;
@@ -153,7 +163,7 @@ static bool client_pump(struct cleave_client *client, bool polled) {
   return pumped;
 }
 
-void client_turn(struct cleave_client *client, int timeout_ms) {
+static void client_exchange(struct cleave_client *client, int timeout_ms) {
   bool had_backlog = frame_writer_buffered(&client->writer) > 0;
   slots_flush(client);
   if (client_pump(client, false)) timeout_ms = 0;
@@ -176,10 +186,24 @@ void client_turn(struct cleave_client *client, int timeout_ms) {
   }
 }
 
-static int64_t clock_now_ns(void) {
+int64_t clock_now_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (int64_t)now.tv_sec * 1000 * NANOSECONDS_PER_MS + now.tv_nsec;
+}
+
+// Rounded up, so that a sleep of this length is enough.
+static int timeout_of(int64_t ns) {
+  return ns > 0 ? (int)MIN(howmany(ns, NANOSECONDS_PER_MS), INT_MAX) : 0;
+}
+
+void client_turn(struct cleave_client *client, int timeout_ms) {
+  int64_t due_ns = deadlines_due(client);
+  int64_t now_ns = due_ns ? clock_now_ns() : 0;
+  int left_ms = timeout_of(due_ns - now_ns);
+  if (due_ns && (timeout_ms < 0 || left_ms < timeout_ms)) timeout_ms = left_ms;
+  client_exchange(client, timeout_ms);
+  deadlines_expire(client, now_ns);
 }
 
 struct timer timer_start(int timeout_ms) {
@@ -190,8 +214,7 @@ struct timer timer_start(int timeout_ms) {
 
 bool client_turn_until(struct cleave_client *client, struct timer *timer) {
   if (timer->tried && timer->timeout_ms > 0) {
-    int64_t left = timer->end_ns - clock_now_ns();
-    timer->timeout_ms = left > 0 ? (int)((left - 1) / NANOSECONDS_PER_MS + 1) : 0;
+    timer->timeout_ms = timeout_of(timer->end_ns - clock_now_ns());
   }
   if (timer->tried && timer->timeout_ms == 0) return false;
   timer->tried = true;

@@ -16,6 +16,7 @@
 enum {
   JOB_BUCKETS = 256,
   MAX_DEFERRED_SLOTS = 32,
+  NANOSECONDS_PER_MS = 1000000,
 };
 
 // Shared memory from the daemon. All zeros where there is none.
@@ -26,10 +27,13 @@ struct mapping {
 
 struct poller {
   bool open;
-  int epoll, event;
+  int epoll, event, alarm;
+  int64_t alarm_ns;  // what it is set to
   uint32_t socket_events;
   bool signalled;
 };
+
+TAILQ_HEAD(job_list, cleave_job);
 
 struct cleave_client {
   int socket;
@@ -45,11 +49,16 @@ struct cleave_client {
 
   uint64_t last_id;  // of jobs, buffers and questions alike
   LIST_HEAD(, cleave_job) jobs[JOB_BUCKETS];
-  TAILQ_HEAD(, cleave_job) jobs_with_news;
+  struct job_list jobs_with_news;
   size_t awaited_jobs;  // whose end the caller has not seen
   LIST_HEAD(, cleave_buffer) buffers;
   LIST_HEAD(, ring) rings;
   LIST_HEAD(, feed) feeds;
+
+  struct job_list timed_jobs;  // that have a deadline, and have not ended
+  int64_t heard_ns;            // when the daemon last sent something, while there were any
+  int64_t buffer_deadline_ns;  // of the job on whose behalf buffers are made now, or 0
+  bool has_lost_buffers;       // some were given up for that, and the daemon may still make them
 
   uint64_t deferred_slots[MAX_DEFERRED_SLOTS];  // released, but the daemon is not yet told
   size_t deferred_count;
@@ -78,11 +87,15 @@ Cleave__Wire__Request request_for(uint64_t id);
 // Sends what the socket takes now, and queues the rest. A failure loses the connection.
 void client_send(struct cleave_client *client, const Cleave__Wire__Request *request);
 
-// Returns once the request has left, so that the caller can close `fd`, which may be -1.
-void client_send_now(struct cleave_client *client, const Cleave__Wire__Request *request, int fd);
+// Returns once a job's request has left, or its deadline has passed. The caller can then close
+// `fd`, which may be -1.
+void client_send_now(struct cleave_job *job, const Cleave__Wire__Request *request, int fd);
 
-// One round of sending, feeding and receiving. It sleeps only if none can go on.
+// One round of sending, feeding and receiving. It sleeps only if none can go on, and never past
+// the time to give up a job.
 void client_turn(struct cleave_client *client, int timeout_ms);
+
+int64_t clock_now_ns(void);
 
 // A time limit that spans several turns.
 struct timer {

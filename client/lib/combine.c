@@ -35,6 +35,13 @@ static bool summary_check(const Cleave__Wire__StoredSummary *summary, size_t ind
 static bool carry_advance(Cleave__Wire__StoredCarry *carry,
                           const Cleave__Wire__StoredSummary *summary, size_t index,
                           struct cleave_error *error) {
+  if (carry->position == CLEAVE_TO_END) {
+    return error_set(
+        error, CLEAVE_ERROR_USAGE,
+        "summary %zu reaches to the end of its input, so summary %zu cannot follow it: "
+        "the summaries must be of adjoining ranges of one input, not of separate inputs",
+        index - 1, index);
+  }
   if (summary->fingerprint != carry->fingerprint || carry->state >= summary->next.len) {
     return error_set(error, CLEAVE_ERROR_USAGE,
                      "summary %zu is of other options or another input than summary 0", index);

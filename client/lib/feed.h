@@ -9,9 +9,11 @@
 struct feed {
   struct cleave_job *job;
   LIST_ENTRY(feed) in_client;
-  int fd;  // the feed's own, or -1 for memory and once stopped
-  const uint8_t *data;
+  int fd;               // the feed's own, or -1 for memory and once stopped
+  const uint8_t *data;  // bytes at hand: the rest of the caller's memory, or of the spill
   size_t size;
+  uint8_t *spill;  // for reads that cannot go straight into the circle, or NULL
+  bool is_direct;  // opened with O_DIRECT
   uint64_t written, taken;
   bool stopped;
 
@@ -26,6 +28,11 @@ bool feed_open_memory(struct cleave_job *job, const void *data, size_t size,
 
 // Whether it has both room and more to give.
 bool feed_is_hungry(const struct feed *feed);
+
+// Whether its next step reads its descriptor, and so must wait for that.
+static inline bool feed_must_read(const struct feed *feed) {
+  return feed->fd >= 0 && feed->size == 0;
+}
 
 // Moves one step's worth of a hungry feed, and tells the daemon.
 void feed_pump(struct feed *feed);

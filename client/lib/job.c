@@ -6,6 +6,7 @@
 
 #include "client/lib/batch.h"
 #include "client/lib/buffer.h"
+#include "client/lib/deadline.h"
 #include "client/lib/feed.h"
 
 struct cleave_job *job_create(struct cleave_client *client, uint64_t id,
@@ -40,6 +41,7 @@ struct cleave_job *job_find(struct cleave_client *client, uint64_t id) {
 void job_destroy(struct cleave_job *job) {
   struct cleave_client *client = job->client;
   LIST_REMOVE(job, in_bucket);
+  deadline_clear(job);
   if (job->has_news) TAILQ_REMOVE(&client->jobs_with_news, job, in_news);
   if (!job->end_seen) client->awaited_jobs--;
   batch_list_free(&job->queued);
@@ -78,6 +80,7 @@ void job_update_news(struct cleave_job *job) {
 void job_end(struct cleave_job *job, const struct cleave_error *failure) {
   if (job->ended) return;
   job->ended = true;
+  deadline_clear(job);
   job->wants_supply = false;
   if (failure && job->error.code == CLEAVE_OK) job->error = *failure;
   if (job->feed) feed_stop(job->feed);
@@ -113,14 +116,15 @@ bool job_send(struct cleave_job *job, Cleave__Wire__Request *request, int fd,
                      "the request takes %zu bytes, and the daemon's frame limit is %zu", size,
                      job->client->max_frame);
   }
-  client_send_now(job->client, request, fd);
+  client_send_now(job, request, fd);
   return true;
 }
 
 struct cleave_job *job_ask(struct cleave_client *client, Cleave__Wire__Request *request,
-                           struct cleave_error *error) {
+                           int64_t deadline_ns, struct cleave_error *error) {
   struct cleave_job *job = job_create(client, request->id, error);
   if (!job) return NULL;
+  deadline_set(job, deadline_ns);
   if (job_send(job, request, -1, error) && cleave_finish(job, error)) return job;
   job_destroy(job);
   return NULL;
@@ -129,7 +133,11 @@ struct cleave_job *job_ask(struct cleave_client *client, Cleave__Wire__Request *
 static void job_supply(struct cleave_job *job) {
   job->wants_supply = false;
   struct cleave_output output = {0};
-  if (!job->supply(job->report.context, job->supply_data_size, job->supply_values_size, &output)) {
+  job->client->buffer_deadline_ns = job->deadline_ns;
+  bool supplied =
+      job->supply(job->report.context, job->supply_data_size, job->supply_values_size, &output);
+  job->client->buffer_deadline_ns = 0;
+  if (!supplied) {
     job_cancel(job);
     return;
   }

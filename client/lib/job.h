@@ -15,6 +15,8 @@ struct cleave_job {
   LIST_ENTRY(cleave_job) in_bucket;
   TAILQ_ENTRY(cleave_job) in_news;
   bool has_news;
+  TAILQ_ENTRY(cleave_job) in_timed;
+  int64_t deadline_ns;  // 0 if it has none, or has ended
 
   struct batch_list queued, held;
   size_t queued_count;
@@ -61,6 +63,6 @@ bool job_send(struct cleave_job *job, Cleave__Wire__Request *request, int fd,
               struct cleave_error *error);
 
 // Sends a request, under its own id if it has one, and waits for its success. The caller destroys
-// the job.
+// the job. A `deadline_ns` of 0 is none.
 struct cleave_job *job_ask(struct cleave_client *client, Cleave__Wire__Request *request,
-                           struct cleave_error *error);
+                           int64_t deadline_ns, struct cleave_error *error);

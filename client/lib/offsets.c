@@ -51,9 +51,7 @@ static bool options_give_values(const struct cleave_options *options, struct cle
   enum cleave_result result = options->result;
   bool has_values = result == CLEAVE_OFFSETS || result == CLEAVE_SPANS || result == CLEAVE_PARTS ||
                     result == CLEAVE_OUTPUT_INDEXES;
-  bool has_more =
-      options->output.data || options->output.values || options->supply || options->rejects;
-  if (has_values && !has_more) return true;
+  if (has_values && options_give_one_stream(options)) return true;
   return error_set(error, CLEAVE_ERROR_USAGE,
                    "this job gives more than one array of values: use cleave_submit");
 }

@@ -44,6 +44,11 @@ bool input_import(const struct cleave_input *given, struct cleave_input *input,
   return struct_import(given, input, sizeof *input, FIRST_INPUT_SIZE, "input", error);
 }
 
+bool options_give_one_stream(const struct cleave_options *options) {
+  return !options->rejects && !options->explain && !options->supply && !options->output.data &&
+         !options->output.values;
+}
+
 static void wire_set_bytes(protobuf_c_boolean *has, ProtobufCBinaryData *field,
                            struct cleave_bytes bytes) {
   *has = bytes.data != NULL;

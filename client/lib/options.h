@@ -11,3 +11,6 @@ bool input_import(const struct cleave_input *given, struct cleave_input *input,
 
 // Holds only the options that were given, and points to the same bytes. The daemon checks them.
 Cleave__Wire__Options options_to_wire(const struct cleave_options *options);
+
+// Whether all of the job's output comes as batches of CLEAVE_STREAM_RESULT.
+bool options_give_one_stream(const struct cleave_options *options);

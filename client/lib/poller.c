@@ -1,11 +1,14 @@
 // The one descriptor that a caller's own loop polls: an epoll set of the socket, the pipes that
-// have room to be fed into, and an event for work that needs no waiting. Made only on request.
+// have room to be fed into, an alarm for deadlines, and an event for work that needs no waiting.
+// Made only on request.
 #include <errno.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "client/lib/deadline.h"
 #include "client/lib/feed.h"
 
 static bool poller_change(const struct poller *poller, int operation, int fd, uint32_t events) {
@@ -27,9 +30,10 @@ static bool poller_update_feeds(struct cleave_client *client) {
   LIST_FOREACH(feed, &client->feeds, in_client) {
     if (!feed_is_hungry(feed)) {
       poller_forget_feed(client, feed);
+    } else if (!feed_must_read(feed)) {
+      unwatched = true;
     } else if (!feed->in_poller) {
-      feed->in_poller =
-          feed->fd >= 0 && poller_change(&client->poller, EPOLL_CTL_ADD, feed->fd, EPOLLIN);
+      feed->in_poller = poller_change(&client->poller, EPOLL_CTL_ADD, feed->fd, EPOLLIN);
       if (!feed->in_poller) unwatched = true;
     }
   }
@@ -45,10 +49,20 @@ static void poller_update_socket(struct cleave_client *client) {
   poller->socket_events = events;
 }
 
+// Setting the alarm also silences it.
+static void poller_set_alarm(struct poller *poller, int64_t due_ns) {
+  if (due_ns == poller->alarm_ns) return;
+  poller->alarm_ns = due_ns;
+  const int64_t second = 1000 * (int64_t)NANOSECONDS_PER_MS;
+  struct itimerspec time = {.it_value = {due_ns / second, due_ns % second}};
+  timerfd_settime(poller->alarm, TFD_TIMER_ABSTIME, &time, NULL);
+}
+
 void poller_update(struct cleave_client *client) {
   struct poller *poller = &client->poller;
   if (!poller->open) return;
   poller_update_socket(client);
+  poller_set_alarm(poller, deadlines_due(client));
   bool has_work = poller_update_feeds(client) || !TAILQ_EMPTY(&client->jobs_with_news);
   if (has_work == poller->signalled) return;
   poller->signalled = has_work;
@@ -63,6 +77,7 @@ void poller_close(struct poller *poller) {
   if (!poller->open) return;
   if (poller->epoll >= 0) close(poller->epoll);
   if (poller->event >= 0) close(poller->event);
+  if (poller->alarm >= 0) close(poller->alarm);
   poller->open = false;
 }
 
@@ -71,9 +86,11 @@ static bool poller_open(struct poller *poller, int socket, struct cleave_error *
       .open = true,
       .epoll = epoll_create1(EPOLL_CLOEXEC),
       .event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+      .alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
       .socket_events = EPOLLIN,
   };
-  if (poller->epoll >= 0 && poller->event >= 0 &&
+  if (poller->epoll >= 0 && poller->event >= 0 && poller->alarm >= 0 &&
+      poller_change(poller, EPOLL_CTL_ADD, poller->alarm, EPOLLIN) &&
       poller_change(poller, EPOLL_CTL_ADD, poller->event, EPOLLIN) &&
       poller_change(poller, EPOLL_CTL_ADD, socket, EPOLLIN)) {
     return true;

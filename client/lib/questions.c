@@ -1,10 +1,11 @@
 // Questions that the daemon answers with text.
+#include "client/lib/deadline.h"
 #include "client/lib/job.h"
 #include "client/lib/options.h"
 
 static char *client_ask_text(struct cleave_client *client, Cleave__Wire__Request *request,
-                             struct cleave_error *error) {
-  struct cleave_job *job = job_ask(client, request, error);
+                             uint64_t deadline_ms, struct cleave_error *error) {
+  struct cleave_job *job = job_ask(client, request, deadline_in(deadline_ms), error);
   if (!job) return NULL;
   char *text = job->text;
   job->text = NULL;
@@ -21,7 +22,7 @@ char *cleave_status(struct cleave_client *client, enum cleave_status_style style
   Cleave__Wire__Request request = request_for(0);
   request.kind_case = CLEAVE__WIRE__REQUEST__KIND_STATUS;
   request.status = &ask;
-  return client_ask_text(client, &request, error);
+  return client_ask_text(client, &request, 0, error);
 }
 
 char *cleave_machine(struct cleave_client *client, enum cleave_machine_action action,
@@ -36,5 +37,5 @@ char *cleave_machine(struct cleave_client *client, enum cleave_machine_action ac
   Cleave__Wire__Request request = request_for(0);
   request.kind_case = CLEAVE__WIRE__REQUEST__KIND_MACHINE;
   request.machine = &ask;
-  return client_ask_text(client, &request, error);
+  return client_ask_text(client, &request, known.deadline_ms, error);
 }

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "client/lib/batch.h"
+#include "client/lib/buffer.h"
 #include "client/lib/feed.h"
 
 static void client_refuse(struct cleave_client *client, const char *what) {
@@ -188,6 +189,8 @@ static void client_take_done(struct cleave_client *client, struct cleave_job *jo
   } else if (id == 0) {
     struct cleave_error why = done_to_error(done);
     client_lose(client, &why);
+  } else if (client->has_lost_buffers && done->code == CLEAVE__WIRE__CODE__CODE_OK) {
+    buffer_give_back(client, id);
   }
 }
 

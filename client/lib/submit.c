@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "client/lib/buffer.h"
+#include "client/lib/deadline.h"
 #include "client/lib/feed.h"
 #include "client/lib/options.h"
 
@@ -70,7 +71,7 @@ static bool submission_set_fd(struct submission *submission, struct cleave_job *
   }
   offset = MIN(offset, status.st_size);
   size_t size = (size_t)(status.st_size - offset);
-  // If this read goes wrong, the daemon's will too, and will name the cause.
+  // A read that goes wrong is left to the daemon, which knows O_DIRECT and names any other cause.
   if (submission_can_inline(job, size, MAX_INLINE_FILE) &&
       pread(fd, submission->file_room, size, offset) == (ssize_t)size) {
     submission_set_inline(submission, submission->file_room, size);
@@ -103,7 +104,9 @@ static bool submission_set_memory(struct submission *submission, struct cleave_j
   }
   Cleave__Wire__Submit *wire = &submission->wire;
   if (wire->count_first) {  // the daemon reads the input twice, which a feed does not allow
+    job->client->buffer_deadline_ns = job->deadline_ns;
     submission->copy = cleave_buffer_create(job->client, input->size, CLEAVE_ON_HOST, error);
+    job->client->buffer_deadline_ns = 0;
     if (!submission->copy) return false;
     memcpy(cleave_buffer_data(submission->copy), input->data, input->size);
     return submission_set_buffer(submission, job, submission->copy, input->size, error);
@@ -134,8 +137,8 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
   if (!options_import(given, &options, error)) return false;
   job->supply = options.supply;
   job->report.context = options.context;
-  job->gives_only_records = options.result == CLEAVE_RECORDS && !options.supply &&
-                            !options.output.data && !options.output.values;
+  job->gives_only_records = options.result == CLEAVE_RECORDS && options_give_one_stream(&options);
+  deadline_set(job, deadline_in(options.deadline_ms));
   job->max_record_size =
       options.max_record_size ? options.max_record_size : DEFAULT_MAX_RECORD_SIZE;
 

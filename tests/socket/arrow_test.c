@@ -101,7 +101,7 @@ START_TEST(arrow_joins_a_record_of_many_batches_up_to_the_limit) {
   int code = stream_read(&stream, &outcome);
   if (_i == 0) {
     ck_assert_int_eq(code, EIO);
-    ck_assert_ptr_nonnull(strstr(stream.get_last_error(&stream), "max_record_size"));
+    ck_assert_ptr_nonnull(strstr(stream.get_last_error(&stream), "record 1 (from 0) is longer"));
     ck_assert_str_eq(outcome.data.data, "first\n");
   } else {
     ck_assert(code == 0 && blob_value_count(outcome.values) == 3);
@@ -192,6 +192,29 @@ START_TEST(arrow_refuses_other_jobs) {
 }
 END_TEST
 
+START_TEST(side_streams_are_refused_where_one_stream_is_gathered) {
+  struct cleave_options options = {.struct_size = sizeof options,
+                                   .invalid = CLEAVE_INVALID_SKIP,
+                                   .rejects = _i == 0,
+                                   .explain = _i == 1};
+  struct blob text = blob_of_text("a\n\xff\n");
+  struct cleave_job *job = records_start(test_client, text, options);
+  struct cleave_error error;
+  ck_assert(!cleave_arrow_stream(job, &(struct ArrowArrayStream){0}, &error));
+  assert_error(&error, CLEAVE_ERROR_USAGE, "without rejects or explain");
+  ck_assert(!cleave_arrow_array(job, &(struct ArrowSchema){0}, &(struct ArrowArray){0}, &error));
+  assert_error(&error, CLEAVE_ERROR_USAGE, "without rejects or explain");
+
+  const struct cleave_input *input = CLEAVE_MEMORY(text.data, text.size);
+  ck_assert(!cleave_buffer_load(buffer_create(8, CLEAVE_ON_HOST), input, &options, &(uint64_t){0},
+                                &error));
+  assert_error(&error, CLEAVE_ERROR_USAGE, "neither rejects nor explain");
+  options.result = CLEAVE_SPANS;
+  ck_assert_ptr_null(cleave_offsets(test_client, input, &options, &(size_t){0}, &error));
+  assert_error(&error, CLEAVE_ERROR_USAGE, "cleave_submit");
+}
+END_TEST
+
 void arrow_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, arrow_has_the_records_that_batches_have, 0, SAMPLE_KINDS);
   tcase_add_loop_test(tests, arrow_joins_a_record_of_many_batches_up_to_the_limit, 0, 2);
@@ -199,4 +222,5 @@ void arrow_add_tests(TCase *tests) {
   tcase_add_test(tests, arrow_of_no_records_is_empty);
   tcase_add_test(tests, arrow_outlives_its_client);
   tcase_add_test(tests, arrow_refuses_other_jobs);
+  tcase_add_loop_test(tests, side_streams_are_refused_where_one_stream_is_gathered, 0, 2);
 }

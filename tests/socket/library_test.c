@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -193,6 +194,48 @@ START_TEST(one_call_tells_no_records_from_failure) {
 }
 END_TEST
 
+START_TEST(summaries_of_separate_inputs_are_named) {
+  const struct cleave_options *options = CLEAVE_OPTIONS(.result = CLEAVE_SUMMARY);
+  struct blob one = job_run(blob_of_text("a\nb"), FROM_FILE, options).summary;
+  struct blob other = job_run(blob_of_text("c\n"), FROM_FILE, options).summary;
+  struct cleave_bytes summaries[] = {{one.data, one.size}, {other.data, other.size}};
+  struct cleave_error error;
+  ck_assert_ptr_null(cleave_combine(summaries, 2, &error));
+  assert_error(&error, CLEAVE_ERROR_USAGE, "summary 0 reaches to the end of its input");
+}
+END_TEST
+
+START_TEST(small_file_opened_for_direct_reads_is_split) {
+  int fd = open(temp_file("ab\nc", 4).text, O_RDONLY | O_DIRECT);
+  if (fd < 0) SKIP("no O_DIRECT");
+  struct outcome outcome =
+      outcome_of(job_start(test_client, CLEAVE_FD(fd), CLEAVE_OPTIONS()), CLEAVE_OFFSETS);
+  assert_done(&outcome.error);
+  blob_assert_equal(outcome.values, blob_of((int64_t[]){0, 3, 4}, 24), "offsets");
+}
+END_TEST
+
+// A read with no room for all of a packet drops the rest, and the feed's circle wraps inside some.
+START_TEST(pipe_of_packets_loses_no_bytes) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC | O_DIRECT) != 0) SKIP("no pipes of packets");
+  if (_i) ck_assert_int_eq(fcntl(ends[0], F_SETFL, O_DIRECT), 0);
+  struct blob text = sample_make(SAMPLE_NEWLINE, 10 << 20).text;
+  pid_t writer = process_fork();
+  for (size_t at = 0; writer == 0; at += 3001) {
+    if (at >= text.size) _exit(0);
+    if (write(ends[1], text.data + at, MIN(3001, text.size - at)) < 0) _exit(1);
+  }
+  close(ends[1]);
+  const struct cleave_options *options = CLEAVE_OPTIONS(.result = CLEAVE_RECORDS);
+  struct outcome outcome =
+      outcome_of(job_start(test_client, CLEAVE_FD(ends[0]), options), CLEAVE_RECORDS);
+  assert_done(&outcome.error);
+  blob_assert_equal(outcome.data, text, "records");
+  ck_assert_int_eq(process_wait(writer), 0);
+}
+END_TEST
+
 START_TEST(example_cuts_csv_into_shards) {
   struct blob rows = blob_repeat("1,\"a\n2,b\n\"\r\n3,4\" nail\n", 3000);
   struct blob input = blob_of_text("id,text\n");
@@ -224,5 +267,8 @@ void library_add_tests(TCase *tests) {
   tcase_add_test(tests, bad_input_is_named);
   tcase_add_test(tests, request_over_the_frame_limit_spares_the_connection);
   tcase_add_test(tests, one_call_tells_no_records_from_failure);
+  tcase_add_test(tests, summaries_of_separate_inputs_are_named);
+  tcase_add_test(tests, small_file_opened_for_direct_reads_is_split);
+  tcase_add_loop_test(tests, pipe_of_packets_loses_no_bytes, 0, 2);
   tcase_add_test(tests, example_cuts_csv_into_shards);
 }
