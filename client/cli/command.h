@@ -1,7 +1,7 @@
 // A command line, parsed, and the parts of the program that act on it.
 #pragma once
 
-#include "client/cli/sink.h"
+#include "client/lib/error.h"
 
 enum verb {
   VERB_NONE = 0,
@@ -14,6 +14,9 @@ enum verb {
 
 enum { MAX_OPERANDS = 2 };
 
+// The format may come from the input, so the rest of this is checked once the job has started.
+#define NUL_RULE "-z goes with --records, and --strip or the format json or json-array"
+
 struct command {
   enum verb verb;
   const char *operands[MAX_OPERANDS];  // what follows the verb
@@ -25,12 +28,20 @@ struct command {
   const char *machine;  // a name or a path
   const char *socket, *output, *rejects;
   bool spans, count, records, indexes;
-  bool binary, nul, stats, json, prometheus, help, version;
+  bool no_explain, binary, nul, stats, json, prometheus, help, version;
 };
 
 // flags.c. Escapes are undone in place, and `command` points into `arguments`.
 bool command_parse(struct command *command, int count, char **arguments,
                    struct cleave_error *error);
+
+// command.c. Checks that the parsed flags go together, and completes the options from them.
+bool command_settle(struct command *command, struct cleave_error *error);
+
+bool command_runs_job(const struct command *command);
+
+// The path of a job's input, or NULL for stdin.
+const char *command_input_path(const struct command *command);
 
 // help.c. The pieces of a verb's help, ended by NULL.
 const char *const *help_for(enum verb verb);
@@ -38,17 +49,3 @@ const char *const *help_for(enum verb verb);
 // machine.c. Sets the options' machine from the command's. Free options.machine_text afterwards.
 bool command_load_machine(struct command *command, struct cleave_client *client,
                           struct cleave_error *error);
-
-// flags.c. Whether its format's records have no terminator to part them in the output.
-bool command_has_bare_records(const struct command *command);
-
-// Where a command's results go, and what they come to.
-struct results {
-  struct sink output;
-  struct sink rejects;   // open if the command names a file for them
-  bool has_bad_records;  // a check ran to its end and found some
-};
-
-// run.c. Runs a job on `fd`, and writes the results.
-bool command_run_job(const struct command *command, struct cleave_client *client, int fd,
-                     struct results *results, struct cleave_error *error);

@@ -1,5 +1,4 @@
-// Parses the command line. Only what the command itself uses is checked here; the daemon checks
-// whether a job's options go together.
+// Parses the command line, a flag at a time.
 #include <string.h>
 
 #include "client/cli/command.h"
@@ -24,6 +23,7 @@ enum flag_kind {
   FLAG_WIDTH,
   FLAG_COMPRESSION,
   FLAG_INVALID,
+  FLAG_QUOTING,
 };
 
 static const char *const EXPECTED[] = {
@@ -41,6 +41,7 @@ static const char *const EXPECTED[] = {
     [FLAG_WIDTH] = "32 or 64",
     [FLAG_COMPRESSION] = "auto or none",
     [FLAG_INVALID] = "fail or skip",
+    [FLAG_QUOTING] = "strict, line or loose",
 };
 
 struct flag {
@@ -73,6 +74,9 @@ static const struct flag FLAGS[] = {
     {"--separator", MEMBER(options.separator), FLAG_BYTES, PROGRAMS},
     {"--quote", MEMBER(options.quote), FLAG_QUOTE, PROGRAMS},
     {"--escape", MEMBER(options.escape), FLAG_BYTES, PROGRAMS},
+    {"--quote-escape", MEMBER(options.quote_escape), FLAG_BYTES, PROGRAMS},
+    {"--quoting", MEMBER(options.quoting), FLAG_QUOTING, PROGRAMS},
+    {"--skip-spaces", MEMBER(options.skip_spaces), FLAG_SWITCH, PROGRAMS},
     {"--skip-lines", MEMBER(options.skip_lines), FLAG_NUMBER, JOBS},
     {"--header", MEMBER(options.header), FLAG_SWITCH, JOBS},
     {"--fields", MEMBER(options.fields), FLAG_SMALL_COUNT, JOBS},
@@ -91,6 +95,8 @@ static const struct flag FLAGS[] = {
 
     {"--invalid", MEMBER(options.invalid), FLAG_INVALID, VERB_SPLIT},
     {"--rejects", MEMBER(rejects), FLAG_TEXT, SPLITS},
+    {"--explain", MEMBER(options.explain), FLAG_SWITCH, SPLITS},
+    {"--no-explain", MEMBER(no_explain), FLAG_SWITCH, VERB_CHECK},
 
     {"--range", MEMBER(range), FLAG_RANGE, SPLITS},
     {"--virtual-range", MEMBER(virtual_range), FLAG_VIRTUAL_RANGE, JOBS},
@@ -135,6 +141,9 @@ static bool flag_set_choice(enum flag_kind kind, void *member, const char *value
   } else if (kind == FLAG_INVALID) {
     choice = word_find(value, (const char *[]){"fail", "skip", NULL});
     *(enum cleave_invalid *)member = choice == 0 ? CLEAVE_INVALID_FAIL : CLEAVE_INVALID_SKIP;
+  } else if (kind == FLAG_QUOTING) {
+    choice = word_find(value, (const char *[]){"strict", "line", "loose", NULL});
+    *(enum cleave_quoting *)member = (enum cleave_quoting)(CLEAVE_QUOTING_STRICT + choice);
   } else if (kind == FLAG_WIDTH) {
     choice = word_find(value, (const char *[]){"32", "64", NULL});
     *(uint32_t *)member = choice == 0 ? 32 : 64;
@@ -191,15 +200,22 @@ struct parser {
   bool given[FLAG_TOTAL];
 };
 
+// The command's name may still be to come.
+static bool parser_refuse_flag(const struct parser *parser, const char *flag,
+                               struct cleave_error *error) {
+  int verb = __builtin_ffs((int)parser->command->verb) - 1;
+  for (char **at = parser->next; verb < 0 && at < parser->end; at++) verb = word_find(*at, VERBS);
+  return error_set(error, CLEAVE_ERROR_USAGE, "unknown flag %s: see cleave %s%s--help", flag,
+                   verb < 0 ? "" : VERBS[verb], verb < 0 ? "" : " ");
+}
+
 // Takes `--name`, `--name=value` or `--name value`.
 static bool parser_take_flag(struct parser *parser, char *argument, struct cleave_error *error) {
   char *value = strchr(argument, '=');
   if (value) *value++ = '\0';
   const struct flag *flag = FLAGS;
   while (flag < FLAGS + FLAG_TOTAL && strcmp(flag->name, argument) != 0) flag++;
-  if (flag == FLAGS + FLAG_TOTAL) {
-    return error_set(error, CLEAVE_ERROR_USAGE, "unknown flag %s: see cleave --help", argument);
-  }
+  if (flag == FLAGS + FLAG_TOTAL) return parser_refuse_flag(parser, argument, error);
   parser->given[flag - FLAGS] = true;
 
   if (flag->kind == FLAG_SWITCH) {
@@ -231,59 +247,6 @@ static bool command_take_operand(struct command *command, const char *operand,
   return true;
 }
 
-bool command_has_bare_records(const struct command *command) {
-  const char *format = command->options.format;
-  return format && word_find(format, (const char *[]){"json", "json-array", NULL}) >= 0;
-}
-
-static bool command_has_numbers(const struct command *command) {
-  return command->verb == VERB_SPLIT ? !command->records : command->indexes || command->count;
-}
-
-static bool command_choose_result(struct command *command, struct cleave_error *error) {
-  struct cleave_options *options = &command->options;
-  int asked = command->spans + command->count + command->records + command->indexes +
-              (options->parts > 0) + (options->part_size > 0);
-  if (asked > 1) {
-    return error_set(error, CLEAVE_ERROR_USAGE, "choose only one of %s",
-                     command->verb == VERB_SPLIT
-                         ? "--spans, --count, --records, --parts and --part-size"
-                         : "--indexes and --count");
-  }
-  options->rejects = command->rejects != NULL;
-  if (command->verb == VERB_CHECK) {
-    options->result = CLEAVE_CHECK;
-  } else if (command->verb == VERB_TRANSDUCE) {
-    options->result = command->count ? CLEAVE_OUTPUT_COUNT : CLEAVE_OUTPUT_BYTES;
-    if (command->indexes) options->result = CLEAVE_OUTPUT_INDEXES;
-  } else {
-    if (command->spans) options->result = CLEAVE_SPANS;
-    if (command->count) options->result = CLEAVE_COUNT;
-    if (command->records) options->result = CLEAVE_RECORDS;
-    if (options->parts || options->part_size) options->result = CLEAVE_PARTS;
-  }
-  return true;
-}
-
-static bool command_check_job(struct command *command, struct cleave_error *error) {
-  bool adds_endings = command->options.strip || command_has_bare_records(command);
-  const char *output = command->output ? command->output : "-";
-  const char *fault = NULL;
-  if (command->operand_count > 1) {
-    fault = "give one input file at most";
-  } else if (command->verb == VERB_TRANSDUCE && !command->machine) {
-    fault = "transduce needs --machine NAME or FILE: see cleave machine list";
-  } else if (command->binary && !command_has_numbers(command)) {
-    fault = "--binary is for numbers, and this result is bytes";
-  } else if (command->nul && !(command->records && adds_endings)) {
-    fault = "-z goes with --records, and --strip or the format json or json-array";
-  } else if (command->rejects && strcmp(command->rejects, output) == 0) {
-    fault = "--rejects needs a file of its own";
-  }
-  if (fault) return error_set(error, CLEAVE_ERROR_USAGE, "%s", fault);
-  return command_choose_result(command, error);
-}
-
 static bool parser_check(const struct parser *parser, struct cleave_error *error) {
   struct command *command = parser->command;
   if (command->help || command->version) return true;
@@ -296,7 +259,7 @@ static bool parser_check(const struct parser *parser, struct cleave_error *error
     return error_set(error, CLEAVE_ERROR_USAGE, "%s is not a flag of %s: see cleave %s --help",
                      FLAGS[i].name, verb, verb);
   }
-  return !(command->verb & JOBS) || command_check_job(command, error);
+  return command_settle(command, error);
 }
 
 bool command_parse(struct command *command, int count, char **arguments,

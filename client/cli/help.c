@@ -16,7 +16,7 @@ static const char OVERVIEW[] =
     "\n"
     "Examples:\n"
     "  cleave split --count access.log\n"
-    "  cleave split --format csv --header --parts 8 orders.csv\n"
+    "  cleave split --header --parts 8 orders.csv\n"
     "  cleave transduce --machine jsonl-minify events.jsonl.gz -o small.jsonl\n";
 
 static const char SPLIT[] =
@@ -27,10 +27,10 @@ static const char SPLIT[] =
     "Examples:\n"
     "  cleave split --count access.log\n"
     "  cleave split --delimiter '\\r\\n' --binary -o offsets.i64 data.txt\n"
-    "  cleave split --format csv --header --parts 8 orders.csv\n"
-    "  cleave split --format csv --range 1G:1G --records orders.csv\n"
+    "  cleave split --header --parts 8 orders.csv\n"
+    "  cleave split --range 1G:1G --records orders.csv\n"
     "  cleave split --format lines --starts-with '\\d{4}-' --records --strip -z app.log.gz\n"
-    "  cleave split --format jsonl --records --invalid skip --rejects bad.jsonl in.jsonl\n"
+    "  cleave split --records --invalid skip --rejects bad.jsonl in.jsonl\n"
     "\n"
     "Results, in place of offsets:\n"
     "  --spans                  START<tab>END for each record\n"
@@ -42,24 +42,29 @@ static const char SPLIT[] =
     "  -z                       where --records adds LF, add NUL\n"
     "  --binary                 write numbers as little-endian integers\n"
     "  --invalid fail|skip      check each record, as cleave check does\n"
-    "  --rejects FILE           with --invalid skip: write the skipped bytes to FILE\n";
+    "  --rejects FILE           with --invalid skip: write the skipped bytes to FILE\n"
+    "  --explain                with --invalid skip: say on stderr why each is bad\n";
 
 static const char CHECK[] =
     "Usage: cleave check [FLAGS] [FILE|-]\n"
     "\n"
     "Prints START<tab>reason for each bad record, and exits 1 if there is one. Bad is\n"
-    "invalid UTF-8, invalid JSON in the JSON formats, or in csv a wrong field count.\n"
+    "invalid UTF-8, invalid JSON in the JSON formats, or in csv a wrong field count\n"
+    "or a stray quote.\n"
     "\n"
     "Examples:\n"
-    "  cleave check --format jsonl events.jsonl.gz\n"
-    "  cleave check --format csv --fields 12 --rejects bad.csv orders.csv\n"
+    "  cleave check --explain events.jsonl.gz\n"
+    "  cleave check --fields 12 --rejects bad.csv orders.csv\n"
     "\n"
+    "  --explain                print FILE:LINE: reason: detail (default on a terminal)\n"
+    "  --no-explain             print START<tab>reason even on a terminal\n"
     "  --rejects FILE           write the bad records' bytes to FILE\n";
 
 static const char RECORD_FLAGS[] =
     "\n"
     "Records:\n"
-    "  --format NAME            delimited (default), lines, csv, jsonl, json or json-array\n"
+    "  --format NAME            delimited, lines, csv, jsonl, json or json-array\n"
+    "                           (default: by FILE's ending, else delimited)\n"
     "  --machine FILE           end a record at each rule that says cut\n"
     "  --delimiter BYTES        delimited: 1 to 255 bytes (default \\n)\n"
     "  --overlapping            delimited: every occurrence ends a record\n"
@@ -67,7 +72,7 @@ static const char RECORD_FLAGS[] =
     "  --starts-with PATTERN    lines: a line that begins so starts a record\n"
     "  --ends-with PATTERN      lines: a line that begins so ends a record\n"
     "  --range OFFSET:[SIZE]    only the records that start in these bytes\n"
-    "A PATTERN has literals, . [a-z] [^a-z] \\d \\s \\S \\w {n} and |.\n";
+    "A PATTERN has literals, . [a-z] [^a-z] [[:digit:]] \\d \\s \\S \\w {n} and |.\n";
 
 static const char TRANSDUCE[] =
     "Usage: cleave transduce --machine NAME|FILE [FLAGS] [FILE|-]\n"
@@ -87,19 +92,25 @@ static const char TRANSDUCE[] =
 static const char JOB_FLAGS[] =
     "\n"
     "Rows and lines:\n"
-    "  --separator BYTE         csv (default: the one of , tab ; | that fits)\n"
-    "  --quote BYTE|none        csv (default \")\n"
+    "  --separator BYTES        csv: 1 to 8 bytes (default: the one that fits)\n"
+    "  --quote BYTE|none        csv (default \", or none where tabs part plain text)\n"
+    "  --quote-escape BYTE      csv: inside quotes, makes a quote or itself plain\n"
+    "  --quoting strict|line|loose\n"
+    "                           csv: text after a closing quote is bad (strict, the\n"
+    "                           default); so is a line end in quotes (line); or\n"
+    "                           neither is (loose)\n"
+    "  --skip-spaces            csv: spaces after a separator are no text\n"
     "  --escape BYTE            csv: makes the next byte plain\n"
     "  --header                 csv: the first row is no record\n"
     "  --fields N               csv: the expected number of fields\n"
-    "  --comment BYTE           lines, csv: skip lines that begin with it\n"
+    "  --comment BYTES          lines, csv: skip lines that begin so; 1 to 8 bytes\n"
     "  --skip-lines N           lines, csv, jsonl: skip the first N lines\n"
     "  --empty keep|skip        empty records (csv and jsonl skip them by default)\n"
     "  --max-record-size SIZE   where a record must be held whole (default 64M)\n"
     "\n"
-    "Input (gzip, BGZF and zstd are decompressed):\n"
+    "Input (gzip, BGZF, zstd, xz and bzip2 are decompressed):\n"
     "  --compression auto|none  none takes the bytes as they are\n"
-    "  --encoding NAME          decode to UTF-8 first, such as from UTF-16\n"
+    "  --encoding NAME          decode to UTF-8 first, such as from latin-1\n"
     "  --virtual-range BEGIN:[END]\n"
     "                           BGZF: read between these virtual offsets\n"
     "\n"
@@ -108,7 +119,7 @@ static const char JOB_FLAGS[] =
     "  --engine auto|cpu|cuda   cuda never falls back to the CPU\n"
     "  --deadline TIME          fail after, say, 500ms, 30s or 5m\n"
     "  --chunk-size SIZE        for tuning and tests; 64 bytes or more\n"
-    "  --stats                  print the engine, totals and time to stderr\n"
+    "  --stats                  print how it was read, totals and time to stderr\n"
     "A SIZE may end in K, M or G. BYTES may hold \\n \\r \\t \\0 \\\\ \\xHH.\n";
 
 static const char MACHINE[] =
@@ -117,7 +128,8 @@ static const char MACHINE[] =
     "  cleave machine show NAME|FILE   a machine's rules\n"
     "  cleave machine dot NAME|FILE    a drawing, for Graphviz\n"
     "\n"
-    "The csv machines take --separator, --quote, --escape, --comment and --empty.\n"
+    "The csv machines take --separator, --quote, --quote-escape, --quoting, --escape,\n"
+    "--skip-spaces, --comment and --empty.\n"
     "\n"
     "Examples:\n"
     "  cleave machine show json-minify -o mine.machine\n"
@@ -126,7 +138,7 @@ static const char MACHINE[] =
 static const char STATUS[] =
     "Usage: cleave status [--json|--prometheus]\n"
     "\n"
-    "Prints the daemon's engines, load and totals.\n"
+    "Prints the service's engines, load and totals, or exits 3 if none is running.\n"
     "\n"
     "Example:\n"
     "  cleave status --prometheus -o /var/lib/node_exporter/cleave.prom\n";

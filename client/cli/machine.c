@@ -11,11 +11,15 @@
 enum { MAX_MACHINE_SIZE = 8 << 20 };
 
 // A built-in name wins over a file, so that a command means the same in every directory.
-static bool machine_is_built_in(struct cleave_client *client, const char *name) {
+static bool machine_is_built_in(struct cleave_client *client, const struct command *command) {
+  const char *name = command->machine;
   if (strpbrk(name, "/.")) return false;
   if (access(name, F_OK) != 0) return true;  // the daemon will say if there is no such one
-  char *rules = cleave_machine(client, CLEAVE_MACHINE_SHOW, CLEAVE_OPTIONS(.machine = name), NULL);
-  bool found = rules != NULL;
+  const struct cleave_options *options =
+      CLEAVE_OPTIONS(.machine = name, .deadline_ms = command->options.deadline_ms);
+  struct cleave_error error;
+  char *rules = cleave_machine(client, CLEAVE_MACHINE_SHOW, options, &error);
+  bool found = rules || error.code == CLEAVE_ERROR_DEADLINE;  // the job will fail likewise
   free(rules);
   return found;
 }
@@ -38,7 +42,7 @@ static bool machine_read(const char *path, struct cleave_bytes *text, struct cle
 bool command_load_machine(struct command *command, struct cleave_client *client,
                           struct cleave_error *error) {
   if (!command->machine) return true;
-  if (!machine_is_built_in(client, command->machine)) {
+  if (!machine_is_built_in(client, command)) {
     return machine_read(command->machine, &command->options.machine_text, error);
   }
   command->options.machine = command->machine;

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/cli/command.h"
 #include "client/cli/progress.h"
+#include "client/cli/run.h"
+#include "client/lib/connect.h"
 
 enum { EXIT_BAD_INPUT = 1, EXIT_BAD_USAGE = 2, EXIT_UNAVAILABLE = 3 };
 
@@ -26,20 +26,16 @@ static bool sink_write_answer(struct sink *sink, char *text) {
 
 static bool command_run_input(struct command *command, struct cleave_client *client,
                               struct results *results, struct cleave_error *error) {
-  const char *path = command->operands[0];
-  bool standard = !path || strcmp(path, "-") == 0;
-  int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+  const char *path = command_input_path(command);
+  int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
   if (fd < 0) return error_set(error, CLEAVE_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
   fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);  // fewer, larger reads, if it is a pipe
   bool done = command_run_job(command, client, fd, results, error);
-  if (!standard) close(fd);
+  if (path) close(fd);
 
   bool input_at_fault = error->code == CLEAVE_ERROR_INPUT || error->code == CLEAVE_ERROR_IO;
   bool write_failed = results->output.cause || results->rejects.cause;
-  if (!done && !standard && input_at_fault && !write_failed) {
-    struct cleave_error cause = *error;
-    error_set(error, cause.code, "%s: %s", path, cause.message);
-  }
+  if (!done && input_at_fault && !write_failed) results->blamed_input = path;
   return done;
 }
 
@@ -60,12 +56,24 @@ static bool command_run_machine(struct command *command, struct cleave_client *c
 
 static bool command_run_status(const struct command *command, struct cleave_client *client,
                                struct sink *sink, struct cleave_error *error) {
-  if (command->operand_count > 0 || (command->json && command->prometheus)) {
-    return error_set(error, CLEAVE_ERROR_USAGE, "status takes --json, --prometheus or neither");
-  }
   enum cleave_status_style style = command->json ? CLEAVE_STATUS_JSON : CLEAVE_STATUS_PLAIN;
   if (command->prometheus) style = CLEAVE_STATUS_PROMETHEUS;
   return sink_write_answer(sink, cleave_status(client, style, error));
+}
+
+// The wait for the daemon counts against the deadline.
+static struct cleave_client *command_connect(struct command *command, struct cleave_error *error) {
+  uint64_t *deadline_ms = &command->options.deadline_ms;
+  struct connect_options options = {
+      .socket_path = command->socket,
+      .needs_service = command->verb == VERB_STATUS,
+      .deadline_ms = *deadline_ms,
+  };
+  double started = clock_seconds();
+  struct cleave_client *client = client_connect(options, error);
+  uint64_t spent_ms = (uint64_t)((clock_seconds() - started) * 1000);
+  if (*deadline_ms > 0) *deadline_ms = *deadline_ms > spent_ms ? *deadline_ms - spent_ms : 1;
+  return client;
 }
 
 static bool command_run(struct command *command, struct results *results,
@@ -81,7 +89,7 @@ static bool command_run(struct command *command, struct results *results,
     sink_write_text(sink, "cleave " CLEAVE_VERSION "\n");
     return true;
   }
-  struct cleave_client *client = cleave_connect(command->socket, error);
+  struct cleave_client *client = command_connect(command, error);
   if (!client) return false;
   bool done;
   if (command->verb == VERB_MACHINE) {
@@ -97,36 +105,21 @@ static bool command_run(struct command *command, struct results *results,
   return done;
 }
 
-static bool command_rejects_into_input(const struct command *command) {
-  struct stat input, rejects;
-  bool is_stdin = command->operand_count == 0 || strcmp(command->operands[0], "-") == 0;
-  return (is_stdin ? fstat(STDIN_FILENO, &input) : stat(command->operands[0], &input)) == 0 &&
-         stat(command->rejects, &rejects) == 0 && S_ISREG(input.st_mode) &&
-         input.st_dev == rejects.st_dev && input.st_ino == rejects.st_ino;
-}
-
-// Neither file gets its name until both are safely written.
 static bool command_write_results(struct command *command, struct results *results,
                                   struct cleave_error *error) {
-  struct sink *output = &results->output, *rejects = command->rejects ? &results->rejects : NULL;
-  if (rejects && command_rejects_into_input(command)) {
-    return error_set(error, CLEAVE_ERROR_USAGE, "--rejects would replace the input");
-  }
-  if (!sink_open(output, command->output, error)) return false;
-  if (rejects && !sink_open(rejects, command->rejects, error)) return false;
-  if (!command_run(command, results, error)) {
-    sink_flush(output, NULL);  // the results in front of the fault
-    return false;
-  }
-  if (!sink_close(output, error)) return false;
-  if (rejects && !(sink_close(rejects, error) && sink_publish(rejects, error))) return false;
-  return sink_publish(output, error);
+  if (!results_open(results, command, error)) return false;
+  if (command_run(command, results, error)) return results_publish(results, command, error);
+  // The results in front of the fault.
+  sink_flush(&results->output, NULL);
+  if (command->rejects) sink_flush(&results->rejects, NULL);
+  return false;
 }
 
 // Else the socket could take the number of a closed stream. Using such a stream still fails.
 static void standard_streams_reserve(void) {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    if (fcntl(fd, F_GETFD) >= 0) continue;
+    if (open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0) open("/", O_PATH);
   }
 }
 
@@ -145,7 +138,7 @@ int main(int argc, char **argv) {
       command_write_results(&command, &results, &error)) {
     return results.has_bad_records ? EXIT_BAD_INPUT : EXIT_SUCCESS;
   }
-  sinks_discard();
-  stderr_say(error.message);
+  drafts_discard();
+  stderr_say(results.blamed_input, error.message);
   return exit_status_for(error.code);
 }

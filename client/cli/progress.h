@@ -5,8 +5,10 @@
 
 enum { PROGRESS_INTERVAL_MS = 200 };
 
-// One line of stderr, after the program's name.
-void stderr_say(const char *text);
+// One line of stderr, after the program's name and `subject`, which may be NULL.
+void stderr_say(const char *subject, const char *text);
+
+double clock_seconds(void);
 
 // A line on a terminal that is drawn again and again. Short jobs never show it.
 struct progress {

@@ -7,25 +7,33 @@
 
 enum { DEFAULT_MAX_RECORD_SIZE = 64 << 20 };
 
-static bool command_can_fail_at_end(const struct command *command) {
-  const char *format = command->options.format;
-  return command->options.lines_per_record > 1 || command_has_bare_records(command) ||
-         (format && strcmp(format, "csv") == 0);
+static bool format_is(const char *format, const char *name) {
+  return format && strcmp(format, name) == 0;
 }
 
-struct record_writer record_writer_for(const struct command *command, struct sink *sink,
-                                       enum cleave_stream stream) {
+// Such records have no terminator to part them in the output.
+static bool format_has_bare_records(const char *format) {
+  return format_is(format, "json") || format_is(format, "json-array");
+}
+
+static bool can_fail_at_end(const struct command *command, const char *format) {
+  return command->options.lines_per_record > 1 || format_has_bare_records(format) ||
+         format_is(format, "csv");
+}
+
+struct record_writer record_writer_for(const struct command *command, const char *format,
+                                       struct sink *sink, enum cleave_stream stream) {
   const struct cleave_options *options = &command->options;
   bool stripped = options->strip && stream == CLEAVE_STREAM_RESULT;
   struct record_writer writer = {
       .sink = sink,
       .next_start = -1,
-      .adds_ending = stripped || command_has_bare_records(command),
+      .adds_ending = stripped || format_has_bare_records(format),
       .ending = command->nul ? '\0' : '\n',
   };
   // The daemon holds back the records that it checks, and a file appears only on success.
   bool is_checked = options->invalid != CLEAVE_INVALID_KEEP || options->result == CLEAVE_CHECK;
-  if (command_can_fail_at_end(command) && !is_checked && !sink->is_atomic) {
+  if (can_fail_at_end(command, format) && !is_checked && !sink_is_atomic(sink)) {
     writer.limit = options->max_record_size ? options->max_record_size : DEFAULT_MAX_RECORD_SIZE;
   }
   return writer;

@@ -20,8 +20,9 @@ struct record_writer {
   int64_t next_start;  // of the next one, or -1
 };
 
-struct record_writer record_writer_for(const struct command *command, struct sink *sink,
-                                       enum cleave_stream stream);
+// `format` is the report's.
+struct record_writer record_writer_for(const struct command *command, const char *format,
+                                       struct sink *sink, enum cleave_stream stream);
 
 // Where it sets `too_long`, it fails and leaves the error to the caller.
 bool record_writer_add(struct record_writer *writer, const struct cleave_batch *batch,

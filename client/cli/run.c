@@ -1,12 +1,16 @@
-// Runs one job, and writes its batches as they come.
+#include "client/cli/run.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/cli/details.h"
+#include "client/cli/long_record.h"
 #include "client/cli/numbers.h"
 #include "client/cli/progress.h"
-#include "client/cli/records.h"
+
+// For the explanations of skipped records. Like other notes, they fail no job.
+static struct sink notes;
 
 struct run {
   const struct command *command;
@@ -15,8 +19,9 @@ struct run {
   struct cleave_job *job;
   const struct cleave_report *report;
   struct record_writer records, rejects;
+  struct detail_writer details;
   struct progress progress;
-  bool warned;
+  bool explains, has_begun;
 };
 
 static void run_write_values(struct run *run, const struct cleave_batch *batch) {
@@ -27,17 +32,25 @@ static void run_write_values(struct run *run, const struct cleave_batch *batch) 
   }
 }
 
+static void run_write_details(struct run *run, const struct cleave_batch *batch) {
+  bool are_notes = run->details.sink == &notes;
+  if (are_notes) progress_erase(&run->progress);
+  detail_writer_add(&run->details, batch);
+  if (are_notes) sink_flush(&notes, NULL);
+}
+
 static bool run_write(struct run *run, const struct cleave_batch *batch,
                       struct cleave_error *error) {
   if (batch->stream == CLEAVE_STREAM_REJECTS) {
-    struct sink *rejects = run->rejects.sink;
+    struct sink *rejects = &run->results->rejects;
     return record_writer_add(&run->rejects, batch, error) &&
            (!rejects->cause || sink_flush(rejects, error));
   }
+  if (batch->stream == CLEAVE_STREAM_DETAILS) run_write_details(run, batch);
   if (batch->stream != CLEAVE_STREAM_RESULT) return true;
   if (run->command->records) return record_writer_add(&run->records, batch, error);
   if (run->command->verb == VERB_CHECK) {
-    faults_write(run->sink, batch, run->job);
+    if (!run->explains) faults_write(run->sink, batch, run->job);
   } else {
     sink_write(run->sink, batch->data, batch->data_size);
     run_write_values(run, batch);
@@ -45,13 +58,21 @@ static bool run_write(struct run *run, const struct cleave_batch *batch,
   return true;
 }
 
-static void run_warn(struct run *run) {
-  if (run->warned || !run->report->warning) return;
-  run->warned = true;
-  progress_erase(&run->progress);
-  char text[512];
-  snprintf(text, sizeof text, "warning: %s", run->report->warning);
-  stderr_say(text);
+// Acts on how the daemon reads the input, once it has said so. That is before the first batch.
+static bool run_begin(struct run *run, struct cleave_error *error) {
+  const struct cleave_report *report = run->report;
+  if (run->has_begun || !report->compression) return true;
+  run->has_begun = true;
+  if (report->warning) {
+    progress_erase(&run->progress);
+    stderr_say("warning", report->warning);
+  }
+  const struct command *command = run->command;
+  run->records = record_writer_for(command, report->format, run->sink, CLEAVE_STREAM_RESULT);
+  run->rejects =
+      record_writer_for(command, report->format, &run->results->rejects, CLEAVE_STREAM_REJECTS);
+  if (!command->nul || run->records.adds_ending) return true;
+  return error_set(error, CLEAVE_ERROR_USAGE, NUL_RULE);
 }
 
 static enum cleave_step run_next(struct run *run, const struct cleave_batch **batch,
@@ -68,12 +89,13 @@ static bool run_to_end(struct run *run, struct cleave_error *error) {
   for (;;) {
     const struct cleave_batch *batch;
     enum cleave_step step = run_next(run, &batch, error);
-    run_warn(run);
+    if (!run_begin(run, error)) return false;
     if (step == CLEAVE_DONE || step == CLEAVE_FAILED) return step == CLEAVE_DONE;
     if (step == CLEAVE_BATCH) {
-      if (!run_write(run, batch, error)) return false;
+      bool written = run_write(run, batch, error);
       run->progress.position = batch->position;
       cleave_release(batch);
+      if (!written) return false;
     }
     progress_draw(&run->progress, run->report);
   }
@@ -86,16 +108,16 @@ static const char *command_unit(const struct command *command) {
 
 static void run_tell_bad_records(const struct run *run) {
   uint64_t bad = run->report->bad_count;
+  if (bad == 0) return;
   char text[96];
   if (run->command->options.invalid == CLEAVE_INVALID_SKIP) {
     snprintf(text, sizeof text, "skipped %" PRIu64 " bad record%s", bad, bad == 1 ? "" : "s");
-    stderr_say(text);
-  } else if (bad > 0) {
+  } else {
     snprintf(text, sizeof text, "%" PRIu64 " of %" PRIu64 " records %s bad", bad,
              run->report->count, bad == 1 ? "is" : "are");
-    stderr_say(text);
     run->results->has_bad_records = true;
   }
+  stderr_say(NULL, text);
 }
 
 static bool run_conclude(struct run *run, struct cleave_error *error) {
@@ -108,49 +130,31 @@ static bool run_conclude(struct run *run, struct cleave_error *error) {
   if (!sink_flush(run->sink, error)) return false;
   bool wrote_positions = report->value_count > 0 && !command->records && !command->count;
   if (wrote_positions && !report->file_positions) {
-    stderr_say("note: these positions count decompressed or decoded bytes, not the file's");
+    stderr_say("note", "these positions count decompressed or decoded bytes, not the file's");
   }
   run_tell_bad_records(run);
   if (command->stats) stats_print(report, command_unit(command));
   return true;
 }
 
-// A record inside one batch comes without its position, so a second job finds that. Returns -1
-// for an input that cannot be read twice.
-static int64_t record_find_start(const struct command *command, struct cleave_client *client,
-                                 int fd, uint64_t index) {
-  struct stat status;
-  if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) return -1;
-  struct cleave_options options = command->options;
-  options.result = CLEAVE_OFFSETS;
-  options.strip = false;
-  struct cleave_job *job = cleave_submit(client, CLEAVE_FD(fd), &options, NULL);
-  int64_t start = -1;
-  const struct cleave_batch *batch;
-  while (start < 0 && cleave_next(job, CLEAVE_FOREVER, &batch, NULL) == CLEAVE_BATCH) {
-    if (index < batch->value_count) start = cleave_value(batch, index);
-    index -= batch->value_count;
-    cleave_release(batch);
-  }
-  cleave_job_close(job);
-  return start;
+static bool command_explains(const struct command *command, const struct sink *output) {
+  bool by_default = command->verb == VERB_CHECK && !command->no_explain && isatty(output->fd);
+  return command->options.explain || by_default;
 }
 
-static void run_blame_long_record(const struct run *run, struct cleave_client *client, int fd,
-                                  struct cleave_error *error) {
-  char place[64] = "";
-  int64_t start = run->records.next_start;
-  if (start < 0) start = record_find_start(run->command, client, fd, run->records.count);
-  if (start >= 0) snprintf(place, sizeof place, ", which starts at byte %" PRId64 ",", start);
-  error_set(error, CLEAVE_ERROR_INPUT,
-            "record %" PRIu64 "%s is longer than --max-record-size (%" PRIu64 " bytes)",
-            run->records.count + 1, place, run->records.limit);
+// A check's explanations take the place of its list.
+static struct detail_writer details_for(const struct command *command, struct sink *output) {
+  const char *path = command_input_path(command);
+  notes.fd = STDERR_FILENO;
+  return (struct detail_writer){.sink = command->verb == VERB_CHECK ? output : &notes,
+                                .input_name = path ? path : "<stdin>"};
 }
 
 bool command_run_job(const struct command *command, struct cleave_client *client, int fd,
                      struct results *results, struct cleave_error *error) {
   struct sink *sink = &results->output;
   struct cleave_options options = command->options;
+  options.explain = command_explains(command, sink);
   // Results that scroll by on the terminal show progress enough, and would break its line.
   options.progress = isatty(STDERR_FILENO) && (command->count || !isatty(sink->fd)) && !isatty(fd);
   struct cleave_job *job = cleave_submit(client, CLEAVE_FD(fd), &options, error);
@@ -162,15 +166,19 @@ bool command_run_job(const struct command *command, struct cleave_client *client
       .sink = sink,
       .job = job,
       .report = cleave_job_report(job),
-      .records = record_writer_for(command, sink, CLEAVE_STREAM_RESULT),
-      .rejects = record_writer_for(command, &results->rejects, CLEAVE_STREAM_REJECTS),
+      .details = details_for(command, sink),
+      .explains = options.explain,
       .progress = progress_start(options.progress),
   };
   bool done = run_to_end(&run, error);
   progress_erase(&run.progress);
   done = done && run_conclude(&run, error);
+  if (run.records.too_long) {
+    cleave_cancel(job);
+    cleave_finish(job, NULL);  // so that the next jobs can have its room
+    long_record_blame(&run.records, &command->options, run.report, client, fd, error);
+  }
   cleave_job_close(job);
-  if (run.records.too_long) run_blame_long_record(&run, client, fd, error);
   record_writer_destroy(&run.records);
   record_writer_destroy(&run.rejects);
   return done;

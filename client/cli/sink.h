@@ -1,27 +1,28 @@
-// Where results go: standard output, or a file that appears whole or not at all.
+// Where results go: an open descriptor, a device, or a file that appears whole or not at all.
 //
 // A failed write is remembered, and later writes do nothing; each call that can fail reports it.
 #pragma once
 
-#include <limits.h>
-
-#include "client/lib/error.h"
+#include "client/cli/draft.h"
 
 enum { SINK_BUFFER_SIZE = 256 << 10 };
 
 struct sink {
+  struct destination destination;
+  struct draft draft;  // where that is a file
   int fd;
-  const char *name;  // for errors
-  bool is_atomic;    // it writes a temporary file, which will replace `target`
-  char target[PATH_MAX], temporary[PATH_MAX];
-  struct sink *older;  // among the atomic sinks
-  int cause;           // the errno of the first failed write, or 0
+  int cause;  // the errno of the first failed write, or 0
   size_t used;
   char buffer[SINK_BUFFER_SIZE];
 };
 
-// `path` is NULL or "-" for standard output. The sink must last as long as the program.
-bool sink_open(struct sink *sink, const char *path, struct cleave_error *error);
+// Opens the sink's destination. The sink must last as long as the program.
+bool sink_open(struct sink *sink, struct cleave_error *error);
+
+// Whether nothing of it shows until it is published.
+static inline bool sink_is_atomic(const struct sink *sink) {
+  return sink->destination.kind == DESTINATION_FILE;
+}
 
 // Large writes go out from where they are, with no copy.
 void sink_write(struct sink *sink, const void *bytes, size_t size);
@@ -35,6 +36,3 @@ bool sink_close(struct sink *sink, struct cleave_error *error);
 
 // Gives a closed, atomic sink's file its name.
 bool sink_publish(struct sink *sink, struct cleave_error *error);
-
-// Removes the files that were not published. A signal that ends the program does so too.
-void sinks_discard(void);

@@ -1,34 +1,14 @@
-// The command beyond the cases: its flags, its output files, and how it fails.
+// The command beyond the cases: its flags, its results, and how it fails.
+#include "tests/socket/command.h"
+
 #include <fcntl.h>
-#include <glob.h>
 #include <pty.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/socket/sample.h"
-
-static struct ending command_run_on(const char *const *arguments, struct blob input) {
-  return command_run(arguments, file_holding(input));
-}
-
-static struct blob output_of(struct ending ending) {
-  ck_assert_msg(ending.status == 0, "exit %d: %s", ending.status, ending.errors.data);
-  return ending.output;
-}
-
-static void assert_holds(struct blob text, const char *words) {
-  ck_assert_msg(strstr(text.data, words), "no '%s' in: %.500s", words, text.data);
-}
-
-static void assert_fails(struct ending ending, int status, const char *words) {
-  ck_assert_msg(ending.status == status, "exit %d: %s", ending.status, ending.errors.data);
-  assert_holds(ending.errors, words);
-  ck_assert_ptr_eq(strchr(ending.errors.data, '\n'), ending.errors.data + ending.errors.size - 1);
-}
 
 static const struct {
   const char *arguments[6];
@@ -36,7 +16,9 @@ static const struct {
 } MISUSES[] = {
     {{NULL}, "--help"},
     {{"slpit"}, "slpit"},
-    {{"split", "--cuont"}, "--cuont"},
+    {{"split", "--cuont"}, "--cuont: see cleave split --help"},
+    {{"--cuont", "check"}, "see cleave check --help"},
+    {{"--cuont"}, "see cleave --help"},
     {{"split", "--a\nb"}, "--a\\x0ab"},
     {{"split", "--format"}, "needs a value"},
     {{"split", "--format", "cvs"}, "cvs"},
@@ -52,7 +34,12 @@ static const struct {
     {{"split", "--delimiter", "a\\q"}, "a\\q"},
     {{"split", "--delimiter", "\\x4"}, "escapes"},
     {{"split", "--engine", "gpu"}, "cuda"},
-    {{"split", "--header"}, "--header"},
+    {{"split", "--format=lines", "--header"}, "--header"},
+    {{"split", "--quoting", "lax"}, "strict, line or loose"},
+    {{"split", "--separator", "123456789"}, "1 to 8 bytes"},
+    {{"split", "--count", "--explain"}, "--invalid skip"},
+    {{"check", "--explain", "--no-explain"}, "only one"},
+    {{"split", "--records", "-z"}, "--strip"},
     {{"split", "--records", "--binary"}, "--binary"},
     {{"split", "-z"}, "--strip"},
     {{"split", "a", "b", "c"}, "one input"},
@@ -139,40 +126,13 @@ START_TEST(only_whole_records_are_written) {
 
   ending = command_run_on(
       ARGUMENTS("split", "--format=csv", "--records", chunk, "--max-record-size=1K"), closed);
-  assert_fails(ending, 1, "byte 4, is longer than --max-record-size");
+  assert_fails(ending, 1, "line 2, which starts at byte 4, is longer than --max-record-size");
   ck_assert_str_eq(ending.output.data, "a,b\n");
 
   ending =
       command_run(ARGUMENTS("split", "--format=csv", "--records", chunk, "--max-record-size=1K"),
                   pipe_holding(csv_with_long_row("")));
-  assert_fails(ending, 1, "byte 4");
-}
-END_TEST
-
-static size_t temporaries_beside(struct temp_path path) {
-  struct blob pattern = blob_of(path.text, (size_t)(strrchr(path.text, '/') - path.text));
-  blob_add_text(&pattern, "/.cleave-*");
-  glob_t found;
-  size_t count = glob(pattern.data, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
-  globfree(&found);
-  return count;
-}
-
-START_TEST(output_file_appears_whole_or_not_at_all) {
-  struct temp_path path = temp_name("out");
-  const char *const *arguments = ARGUMENTS("split", "--format", "csv", "-o", path.text);
-  assert_fails(command_run_on(arguments, blob_of_text("a\n\"")), 1, "quote");
-  ck_assert_int_ne(access(path.text, F_OK), 0);
-  output_of(command_run_on(arguments, blob_of_text("a\n")));
-  ck_assert_int_eq(chmod(path.text, 0640), 0);
-  assert_fails(command_run_on(arguments, blob_of_text("ab\n\"")), 1, "quote");
-  ck_assert_str_eq(blob_of_file(path.text).data, "0\n2\n");
-
-  output_of(command_run_on(arguments, blob_of_text("abc\n")));
-  ck_assert_str_eq(blob_of_file(path.text).data, "0\n4\n");
-  struct stat status;
-  ck_assert(stat(path.text, &status) == 0 && (status.st_mode & 0777) == 0640);
-  ck_assert_uint_eq(temporaries_beside(path), 0);
+  assert_fails(ending, 1, "record 2, which starts at byte 4");
 }
 END_TEST
 
@@ -182,60 +142,6 @@ START_TEST(check_lists_bad_records_and_exits_1) {
   assert_fails(command_run_on(ARGUMENTS("check", "--format=jsonl", "-o", list.text), input), 1,
                "3 of 5 records");
   ck_assert_str_eq(blob_of_file(list.text).data, "2\tsyntax\n5\tutf8\n9\ttruncated\n");
-}
-END_TEST
-
-START_TEST(rejects_appear_whole_or_not_at_all) {
-  struct temp_path rejects = temp_name("rejects");
-  const char *const *arguments = ARGUMENTS("split", "--format=json-array", "--records",
-                                           "--invalid=skip", "--rejects", rejects.text);
-  assert_fails(command_run_on(arguments, blob_of_text("[1, {2}, [")), 1, "9");
-  ck_assert_int_ne(access(rejects.text, F_OK), 0);
-  ck_assert_uint_eq(temporaries_beside(rejects), 0);
-
-  struct ending ending = command_run_on(arguments, blob_of_text("[1, {2}, tru, []]"));
-  ck_assert_str_eq(output_of(ending).data, "1\n[]\n");
-  assert_holds(ending.errors, "skipped 2");
-  ck_assert_str_eq(blob_of_file(rejects.text).data, "{2}\ntru\n");
-
-  struct temp_path output = temp_name("output");
-  ending = command_run_on(
-      ARGUMENTS("split", "--count", "--invalid=skip", "--rejects=/dev/full", "-o", output.text),
-      blob_of_text("a\n\xff\n"));
-  ck_assert_int_eq(ending.status, 1);
-  assert_holds(ending.errors, "/dev/full: No space");
-  ck_assert_int_ne(access(output.text, F_OK), 0);
-}
-END_TEST
-
-static bool pipe_is_empty(int fd) {
-  int size;
-  return ioctl(fd, FIONREAD, &size) == 0 && size == 0;
-}
-
-START_TEST(killed_daemon_or_command_leaves_no_output_file) {
-  struct server server = server_start(ARGUMENTS("--no-gpu"));
-  struct temp_path path = temp_name("out");
-  int ends[2];
-  ck_assert_int_eq(pipe2(ends, O_CLOEXEC), 0);
-  struct process command = process_start(
-      command_path(), ARGUMENTS("split", "--socket", server.socket.text, "-o", path.text), ends[0],
-      -1, -1);
-  struct blob input = blob_repeat("line\n", 100000);
-  ck_assert_int_eq(write(ends[1], input.data, input.size), input.size);
-  AWAIT(pipe_is_empty(ends[1]));
-  ck_assert_uint_eq(temporaries_beside(path), 1);
-
-  if (_i == 0) {
-    server_stop(&server, SIGKILL);
-    assert_fails(process_finish(&command), 3, "lost the daemon");
-  } else {
-    kill(command.pid, SIGTERM);
-    ck_assert_int_eq(process_finish(&command).status, 128 + SIGTERM);
-    ck_assert_int_eq(server_stop(&server, SIGTERM), 0);
-  }
-  ck_assert_int_ne(access(path.text, F_OK), 0);
-  ck_assert_uint_eq(temporaries_beside(path), 0);
 }
 END_TEST
 
@@ -317,10 +223,7 @@ void command_add_tests(TCase *tests) {
   tcase_add_test(tests, numbers_print_as_text_or_binary);
   tcase_add_test(tests, large_numbers_print_whole);
   tcase_add_loop_test(tests, only_whole_records_are_written, 0, 2);
-  tcase_add_test(tests, output_file_appears_whole_or_not_at_all);
   tcase_add_test(tests, check_lists_bad_records_and_exits_1);
-  tcase_add_test(tests, rejects_appear_whole_or_not_at_all);
-  tcase_add_loop_test(tests, killed_daemon_or_command_leaves_no_output_file, 0, 2);
   tcase_add_test(tests, failed_input_and_output_exit_1);
   tcase_add_test(tests, missing_daemon_or_engine_exits_3);
   tcase_add_test(tests, stats_and_warnings_go_to_stderr);

@@ -20,6 +20,10 @@ void gpu_view_add_tests(TCase *tests);
 // These run once.
 void library_add_tests(TCase *tests);
 void command_add_tests(TCase *tests);
+void command_files_add_tests(TCase *tests);
+void command_reading_add_tests(TCase *tests);
+void deadline_add_tests(TCase *tests);
+void private_add_tests(TCase *tests);
 void frame_add_tests(TCase *tests);
 void protocol_add_tests(TCase *tests);
 
@@ -38,6 +42,10 @@ static const struct topic TOPICS[] = {
     {"jobs-cpu", "jobs-cuda", jobs_add_tests},
     {"library", NULL, library_add_tests},
     {"command", NULL, command_add_tests},
+    {"command-files", NULL, command_files_add_tests},
+    {"command-reading", NULL, command_reading_add_tests},
+    {"deadline", NULL, deadline_add_tests},
+    {"private", NULL, private_add_tests},
     {"frame", NULL, frame_add_tests},
     {"protocol", NULL, protocol_add_tests},
 };

@@ -1,0 +1,80 @@
+// What a command's flags mean together. Only what the command itself uses is checked here; the
+// daemon checks whether a job's options go together.
+#include "client/cli/command.h"
+
+#include <string.h>
+
+bool command_runs_job(const struct command *command) {
+  bool is_job = command->verb & (VERB_SPLIT | VERB_CHECK | VERB_TRANSDUCE);
+  return is_job && !command->help && !command->version;
+}
+
+const char *command_input_path(const struct command *command) {
+  const char *path = command->operands[0];
+  return path && strcmp(path, "-") != 0 ? path : NULL;
+}
+
+static bool command_has_numbers(const struct command *command) {
+  return command->verb == VERB_SPLIT ? !command->records : command->indexes || command->count;
+}
+
+static bool command_choose_result(struct command *command, struct cleave_error *error) {
+  struct cleave_options *options = &command->options;
+  int asked = command->spans + command->count + command->records + command->indexes +
+              (options->parts > 0) + (options->part_size > 0);
+  if (asked > 1) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "choose only one of %s",
+                     command->verb == VERB_SPLIT
+                         ? "--spans, --count, --records, --parts and --part-size"
+                         : "--indexes and --count");
+  }
+  if (command->verb == VERB_CHECK) {
+    options->result = CLEAVE_CHECK;
+  } else if (command->verb == VERB_TRANSDUCE) {
+    options->result = command->count ? CLEAVE_OUTPUT_COUNT : CLEAVE_OUTPUT_BYTES;
+    if (command->indexes) options->result = CLEAVE_OUTPUT_INDEXES;
+  } else {
+    if (command->spans) options->result = CLEAVE_SPANS;
+    if (command->count) options->result = CLEAVE_COUNT;
+    if (command->records) options->result = CLEAVE_RECORDS;
+    if (options->parts || options->part_size) options->result = CLEAVE_PARTS;
+  }
+  return true;
+}
+
+// What is wrong with a job's flags, or NULL.
+static const char *command_job_fault(const struct command *command) {
+  const char *output = command->output ? command->output : "-";
+  if (command->operand_count > 1) return "give one input file at most";
+  if (command->verb == VERB_TRANSDUCE && !command->machine) {
+    return "transduce needs --machine NAME or FILE: see cleave machine list";
+  }
+  if (command->binary && !command_has_numbers(command)) {
+    return "--binary is for numbers, and this result is bytes";
+  }
+  if (command->nul && !command->records) return NUL_RULE;
+  if (command->rejects && strcmp(command->rejects, "-") == 0 && strcmp(output, "-") == 0) {
+    return "--rejects needs a file of its own";
+  }
+  if (command->options.explain && command->no_explain) {
+    return "choose only one of --explain and --no-explain";
+  }
+  return NULL;
+}
+
+bool command_settle(struct command *command, struct cleave_error *error) {
+  if (command->verb == VERB_STATUS &&
+      (command->operand_count > 0 || (command->json && command->prometheus))) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "status takes --json, --prometheus or neither");
+  }
+  if (!command_runs_job(command)) return true;
+  const char *fault = command_job_fault(command);
+  if (fault) return error_set(error, CLEAVE_ERROR_USAGE, "%s", fault);
+
+  struct cleave_options *options = &command->options;
+  options->rejects = command->rejects != NULL;
+  if (!options->format && !options->delimiter.data && !command->machine) {
+    options->name = command_input_path(command);
+  }
+  return command_choose_result(command, error);
+}

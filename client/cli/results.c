@@ -1,0 +1,68 @@
+#include "client/cli/results.h"
+
+#include <unistd.h>
+
+static bool refuse(struct cleave_error *error, const char *why) {
+  return error_set(error, CLEAVE_ERROR_USAGE, "%s", why);
+}
+
+// Records, or a machine's bytes, may replace the input: that edits it in place. Numbers about it
+// would leave nothing of it. An input is read up to its length at the start, so it may be added to.
+static bool output_spares_input(const struct destination *output, const struct command *command) {
+  enum cleave_result result = command->options.result;
+  bool is_edit = result == CLEAVE_RECORDS || result == CLEAVE_OUTPUT_BYTES;
+  return output->kind == DESTINATION_FILE ? is_edit : destination_appends(output);
+}
+
+static bool results_spare_input(const struct results *results, const struct command *command,
+                                struct cleave_error *error) {
+  const char *path = command_input_path(command);
+  struct stat input;
+  if ((path ? stat(path, &input) : fstat(STDIN_FILENO, &input)) != 0) return true;
+  const struct destination *output = &results->output.destination;
+  if (destination_is_file(output, &input) && !output_spares_input(output, command)) {
+    return refuse(error, "the output would overwrite the input");
+  }
+  return !command->rejects || !destination_is_file(&results->rejects.destination, &input) ||
+         refuse(error, "--rejects would replace the input");
+}
+
+static bool destination_spares_stderr(const struct destination *destination,
+                                      struct cleave_error *error) {
+  struct stat status;
+  if (destination->kind != DESTINATION_FILE || fstat(STDERR_FILENO, &status) != 0 ||
+      !destination_is_file(destination, &status)) {
+    return true;
+  }
+  return error_set(error, CLEAVE_ERROR_USAGE,
+                   "%s is also stderr, and would be replaced: name /dev/stderr to add to it",
+                   destination->name);
+}
+
+bool results_open(struct results *results, const struct command *command,
+                  struct cleave_error *error) {
+  struct destination *output = &results->output.destination;
+  struct destination *rejects = &results->rejects.destination;
+  if (!destination_find(output, command->output, error)) return false;
+  if (command->rejects) {
+    if (!destination_find(rejects, command->rejects, error)) return false;
+    if (destinations_clash(output, rejects)) {
+      return refuse(error, "--rejects needs a file of its own, and this one is the output");
+    }
+    if (!destination_spares_stderr(rejects, error)) return false;
+  }
+  if (!destination_spares_stderr(output, error)) return false;
+  if (command_runs_job(command) && !results_spare_input(results, command, error)) return false;
+  return sink_open(&results->output, error) &&
+         (!command->rejects || sink_open(&results->rejects, error));
+}
+
+bool results_publish(struct results *results, const struct command *command,
+                     struct cleave_error *error) {
+  struct sink *output = &results->output, *rejects = &results->rejects;
+  if (!sink_close(output, error)) return false;
+  if (command->rejects && !(sink_close(rejects, error) && sink_publish(rejects, error))) {
+    return false;
+  }
+  return sink_publish(output, error);
+}
