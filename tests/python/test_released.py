@@ -9,8 +9,10 @@ import pytest
 
 import cleave
 import interfaces
+import readings
 
 RELEASES = sorted(Path(__file__).with_name("released").glob("*.json"))
+READINGS = sorted(Path(__file__).with_name("released").glob("readings/*.json"))
 
 # By the reply's kind, the fields that may differ: the software's name, the wording, the time.
 FREE_FIELDS = {2: {3}, 5: {2, 9}}
@@ -68,26 +70,63 @@ def test_recorded_requests_get_the_recorded_replies(release):
                         assert given[field][: len(values)] == values
 
 
-def test_stored_summaries_combine_with_new_ones(release):
+def records_by_halves(text, cut, summaries, options):
+    ranges = zip(interfaces.halves(text, cut), cleave.combine(summaries), strict=False)
+    return [
+        record
+        for span, carry in ranges
+        for record in cleave.records(text.encode(), range=span, carry=carry, **options)
+    ]
+
+
+def as_in_0_1(options):
+    """The keywords that ask for that release's reading of CSV."""
+    is_csv = options.get("format") == "csv" or options.get("machine", "").startswith("csv-")
+    return {**options, "quoting": "loose"} if is_csv else options
+
+
+def test_stored_summaries_combine_among_themselves_and_with_new_ones(release):
     for case in release["summaries"]:
-        text, options = case["text"], case["options"]
-        whole = list(cleave.records(text.encode(), **options))
+        text, options, loose = case["text"], case["options"], as_in_0_1(case["options"])
+        whole = list(cleave.records(text.encode(), **loose))
         for cut, stored in enumerate(case["cuts"], 1):
             old = [bytes.fromhex(summary) for summary in stored.split()]
-            new = interfaces.summaries_at(text, options, cut)
+            assert records_by_halves(text, cut, old, options) == whole
+            new = interfaces.summaries_at(text, loose, cut)
             for mix in ([old[0], new[1]], [new[0], old[1]]):
-                ranges = zip(interfaces.halves(text, cut), cleave.combine(mix), strict=False)
-                assert whole == [
-                    record
-                    for span, carry in ranges
-                    for record in cleave.records(text.encode(), range=span, carry=carry, **options)
-                ]
+                assert records_by_halves(text, cut, mix, loose) == whole
 
 
 def test_stored_carries_continue_their_streams(release):
     for case in release["carries"]:
         data, options = case["text"].encode(), case["options"]
+        # With the width given too, a first piece of any size holds the head.
+        width = {"fields": 2} if "separator" in options else {}
         for cut, carry in enumerate(case["cuts"], 1):
-            first = cleave.transduce(data[:cut], more=True, **options)
+            first = cleave.transduce(data[:cut], more=True, **as_in_0_1(options), **width)
             rest = cleave.transduce(data[cut:], carry=bytes.fromhex(carry), **options)
             assert bytes(first) + bytes(rest) == case["output"].encode()
+
+
+def recorded_readings(kind, name):
+    rows = [row for path in READINGS for row in json.loads(path.read_text())[kind]]
+    found = [row[1:] for row in rows if row[0] == name]
+    assert found
+    return found
+
+
+@pytest.mark.filterwarnings("ignore::cleave.InputWarning")
+@pytest.mark.parametrize("name", readings.SPLITS)
+def test_stored_summaries_keep_their_release_s_reading(save, name):
+    text, options = readings.SPLITS[name]
+    path = save(text.encode(), name)
+    for cut, summaries, records in recorded_readings("summaries", name):
+        assert readings.read_halves(path, cut, map(bytes.fromhex, summaries), options) == records
+
+
+@pytest.mark.parametrize("name", readings.TRANSDUCTIONS)
+def test_stored_carries_keep_their_release_s_reading(name):
+    text, options = readings.TRANSDUCTIONS[name]
+    for cut, carry, rest in recorded_readings("carries", name):
+        piece, stored = text[cut:].encode(), bytes.fromhex(carry)
+        assert readings.outcome(cleave.transduce, piece, carry=stored, **options) == rest
