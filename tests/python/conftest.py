@@ -65,6 +65,22 @@ def engine(request):
     return request.param
 
 
+@pytest.fixture
+def pipe():
+    reader, writer = os.pipe()
+    with open(reader, "rb", buffering=0) as outlet, open(writer, "wb", buffering=0) as inlet:
+        yield outlet, inlet
+
+
+@pytest.fixture
+def save(tmp_path):
+    def saved(data, name="data"):
+        (tmp_path / name).write_bytes(data)
+        return tmp_path / name
+
+    return saved
+
+
 def pytest_unconfigure(config):
     """Ends with the totals, in the form that tests/run adds up."""
     stats = config.pluginmanager.get_plugin("terminalreporter").stats

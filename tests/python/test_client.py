@@ -13,13 +13,6 @@ import pytest
 import cleave
 
 
-@pytest.fixture
-def pipe():
-    reader, writer = os.pipe()
-    with open(reader, "rb", buffering=0) as outlet, open(writer, "wb", buffering=0) as inlet:
-        yield outlet, inlet
-
-
 def test_error_has_position_and_cause():
     with pytest.raises(cleave.InputError) as caught:
         cleave.split(b"1\n[1,]\n", format="jsonl", invalid="fail")

@@ -1,7 +1,9 @@
 """cleave.dask gives what pandas gives, however the input is cut."""
 
+import bz2
 import gzip
 import json
+import lzma
 
 import pandas as pd
 import pytest
@@ -19,15 +21,6 @@ ROWS = csv_rows(120)
 def one_thread():
     with dask.config.set(scheduler="synchronous"):
         yield
-
-
-@pytest.fixture
-def save(tmp_path):
-    def saved(data, name="data"):
-        (tmp_path / name).write_bytes(data)
-        return tmp_path / name
-
-    return saved
 
 
 def assert_same(frame, expected):
@@ -67,11 +60,69 @@ def test_late_value_decides_the_type(save, values):
         (b'Title\na,b\n#"\n1,"x\ny"\n2,z\n', {"skip_lines": 1, "comment": "#"}),
         (gzip.compress(b'a,b\n1,"x\ny"\n2,z\n'), {}),
         ('a,b\n1,"x\ny"\n2,z\n'.encode("utf-16"), {"encoding": "utf-16"}),
+        ('a,b\n1,"x\ny"\n2,z\n'.encode("utf-16"), {}),
+        (lzma.compress(b'a,b\n1,"x\ny"\n2,z\n'), {}),
+        (bz2.compress(b'a,b\n1,"x\ny"\n2,z\n'), {}),
+        (b'Report,\n\na,b\n1,"x\ny"\n2,z\n', {}),
+        (b'a||b\n1||"x\ny"\n2||z\n', {}),
+        (b'a\x01b\n1\x01"x\ny"\n2\x01z\n', {}),
+        (b'a, b\n1, "x\ny"\n2, z\n', {}),
+        ('a§b\n1§"x\ny"\n2§z\n'.encode(), {"separator": "§"}),
+        (b"a,b\n1,x\\ny\n2,z\n", {"escape": "\\"}),
     ],
 )
 def test_csv_as_users_save_it(save, data, options):
     frame = cleave.dask.read_csv(save(data), blocksize=4, **options)
     assert_same(frame, pd.DataFrame({"a": [1, 2], "b": ["x\ny", "z"]}))
+
+
+@pytest.mark.parametrize("blocksize", [3, 17, "1M"])
+@pytest.mark.parametrize(
+    ("data", "options", "values"),
+    [
+        (
+            b'a\tb\n1\t"Best ever\n2\tdull\n3\ta 12" disc\n',
+            {},
+            ['"Best ever', "dull", 'a 12" disc'],
+        ),
+        (b'a,b\n1,C:\\tmp\n2,"\\"hi\\", \\n"\n3,"\\\\\t"\n', {}, ["C:\\tmp", '"hi", \\n', "\\\t"]),
+        (b'a||b\n1||x|y\n2||"x||y\r"\n3||\n', {}, ["x|y", "x||y\r", None]),
+        (b"a,b\n1,\\N\n2, x\\,y\n3,\\\\N\n", {"escape": "\\"}, [None, " x,y", "\\N"]),
+        (b"a,b\n1,\\N\n2,\\t\n3,z\n", {"escape": "\\", "quoting": "loose"}, ["N", "t", "z"]),
+    ],
+)
+def test_pandas_reads_the_dialect_of_the_head(save, data, options, values, blocksize):
+    frame = cleave.dask.read_csv(save(data), blocksize=blocksize, **options)
+    assert_same(frame, pd.DataFrame({"a": [1, 2, 3], "b": values}))
+
+
+@pytest.mark.parametrize("blocksize", [5, "1M"])
+def test_stray_quote_swallows_no_rows(save, blocksize):
+    path = save(b'a,b\n1,"open\n2,x\n3,"y"\n')
+    for options in ({}, {"quoting": "line"}):
+        with pytest.raises(cleave.InputError, match=f"^{path}: .*quot"):
+            cleave.dask.read_csv(path, blocksize=blocksize, **options)
+    frame = cleave.dask.read_csv(path, blocksize=blocksize, quoting="line", invalid="skip")
+    assert_same(frame, pd.DataFrame({"a": [2, 3], "b": ["x", "y"]}))
+
+
+@pytest.mark.filterwarnings("ignore::cleave.InputWarning")
+def test_tie_between_separators_is_an_error(save):
+    with pytest.raises(cleave.InputError, match="separator"):
+        cleave.dask.read_csv(save(b"a,b;c\nd,e;f\n"))
+
+
+def test_title_is_a_row_where_there_is_no_header(save):
+    path = save(b"Report,,\na,b,c\n1,2,3\n")
+    assert_same(cleave.dask.read_csv(path, header=False), pd.read_csv(path, header=None))
+
+
+@pytest.mark.parametrize(
+    ("name", "data"), [("x.csv", b"".join(ROWS[:20])), ("x.json", b'[{"a":\n1},\n"],", [2,\n3]]')]
+)
+def test_records_in_the_format_of_the_name(save, name, data):
+    path = save(data, name)
+    assert cleave.dask.read_records(path, blocksize=7).compute() == list(cleave.records(path))
 
 
 def test_csv_without_header_and_with_pandas_options(save):

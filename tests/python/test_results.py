@@ -81,6 +81,16 @@ def test_batches_stay_valid_when_all_are_kept():
     assert np.array_equal(np.concatenate([b.values for b in batches]), np.arange(0, 2000001, 2))
 
 
+@pytest.mark.parametrize("chunk_size", [None, 64, 1000])
+def test_records_in_front_of_one_that_is_too_long_arrive(save, chunk_size):
+    path = save(b"good\n" * 300 + b"x" * 500 + b"\nlater\n")
+    kept = []
+    with pytest.raises(cleave.LimitError, match=f"^{path}: record 300 "):
+        for batch in cleave.stream(path, "records", max_record_size=100, chunk_size=chunk_size):
+            kept += batch.records
+    assert kept == [b"good\n"] * 300
+
+
 def test_results_pickle():
     offsets, records = pickle.loads(pickle.dumps((cleave.split(b"a\nb"), cleave.records(b"a\nb"))))
     assert (offsets.tolist(), offsets.report.count, list(records)) == ([0, 2, 3], 2, [b"a\n", b"b"])

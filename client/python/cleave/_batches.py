@@ -30,6 +30,8 @@ class Batch:
     records: Records = field(default_factory=lambda: _NO_RECORDS)
     rejects: Records = field(default_factory=lambda: _NO_RECORDS)
     faults: Faults = field(default_factory=lambda: Faults(_NO_NUMBERS, []))
+    details: list[str] = field(default_factory=list)
+    """With `explain=True`: "LINE: reason: detail" for each bad record."""
 
 
 class Joiner:
@@ -41,38 +43,48 @@ class Joiner:
         self._held_start: int | None = None
         self._count = 0
 
-    def join(self, data: Bytes, offsets: Numbers, unfinished: bool, start: int) -> Records:
-        """`start` is the position of the unfinished record, or -1."""
+    def join(
+        self, data: Bytes, offsets: Numbers, unfinished: bool, start: int
+    ) -> tuple[Records, LimitError | None]:
+        """The records up to one that is too long, and the error for that one.
+
+        `start` is the position of the unfinished record, or -1.
+        """
         if len(offsets) < 2:
-            return _NO_RECORDS
+            return _NO_RECORDS, None
         edges = np.add(offsets, len(self._held), dtype=np.int64)
         edges[0] = 0
         starts = {0: self._held_start} if self._held else {}
         if unfinished and start >= 0:
             starts[len(edges) - 2] = start
-        self._measure(edges, starts)
         self._held_start = starts.get(len(edges) - 2)
 
-        self._held += data.data
-        if unfinished:
+        error = None
+        if (index := self._first_too_long(edges)) is not None:
+            error, edges = self._error_for(index, starts.get(index)), edges[: index + 1]
+        elif unfinished:
             edges = edges[:-1]
+        self._held += data.data
         if len(edges) < 2:
-            return _NO_RECORDS
+            return _NO_RECORDS, error
         whole, self._held = self._held, self._held[edges[-1] :]
         self._count += len(edges) - 1
-        return Records(np.frombuffer(whole, np.uint8)[: edges[-1]], edges)
+        return Records(np.frombuffer(whole, np.uint8)[: edges[-1]], edges), error
 
-    def _measure(self, edges: Numbers, starts: dict[int, int | None]) -> None:
+    def _first_too_long(self, edges: Numbers) -> int | None:
         # Whole records are measured too, so that the outcome does not depend on the batches.
         if self._limit is None or edges[-1] <= self._limit:
-            return
-        for index in np.flatnonzero(np.diff(edges) > self._limit)[:1].tolist():
-            error = LimitError(
-                f"record {self._count + index} (from 0) is longer than max_record_size, "
-                f"{self._limit} bytes"
-            )
-            error.position = starts.get(index)
-            raise error
+            return None
+        found = np.flatnonzero(np.diff(edges) > self._limit)
+        return int(found[0]) if found.size else None
+
+    def _error_for(self, index: int, position: int | None) -> LimitError:
+        error = LimitError(
+            f"record {self._count + index} (from 0) is longer than max_record_size, "
+            f"{self._limit} bytes"
+        )
+        error.position = position
+        return error
 
 
 class _Pile:
@@ -113,6 +125,7 @@ class Gatherer:
         self._data = _Pile(np.dtype(np.uint8))
         self._records, self._rejects = _RecordPile(), _RecordPile()
         self._reasons: list[str] = []
+        self._details: list[str] = []
 
     def add(self, batch: Batch) -> None:
         self._values.add(batch.values)
@@ -121,6 +134,7 @@ class Gatherer:
         self._rejects.add(batch.rejects)
         self._starts.add(batch.faults.starts)
         self._reasons += batch.faults.reasons
+        self._details += batch.details
 
     def total(self) -> Batch:
         return Batch(
@@ -130,6 +144,7 @@ class Gatherer:
             records=self._records.records(),
             rejects=self._rejects.records(),
             faults=Faults(self._starts.array(), self._reasons),
+            details=self._details,
         )
 
 

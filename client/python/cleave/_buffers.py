@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _dlpack
-from ._connection import Connection, Handle, array_at, when_collected
+from ._connection import Connection, Handle, array_at
 from ._errors import UsageError
+from ._finalizers import Finalizer, call
 from ._library import CGpuView, lib
 from ._options import choose
 from ._report import Reported
@@ -27,12 +28,12 @@ def allocate(connection: Connection, size: int, device: Device) -> Handle:
     return Handle(connection, pointer, lib.cleave_buffer_close)
 
 
-class _GpuView:
+class _GpuView(Finalizer):
     """A GPU buffer's mapping in this process. It keeps the memory alive with no connection."""
 
     def __init__(self, handle: Handle) -> None:
         pointer = handle.connection.call(lib.cleave_gpu_map, handle.pointer)
-        when_collected(self, lib.cleave_gpu_unmap, pointer)
+        super().__init__(call(lib.cleave_gpu_unmap, pointer))
         view = CGpuView.from_address(pointer)
         self.address: int = view.data
         self.device: int = view.device

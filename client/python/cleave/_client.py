@@ -136,7 +136,7 @@ class Client(Session):
         converted = self._options({**options, **extras}, machine)
         converted.result = choose("result", result, _RESULTS)
         limit = converted.max_record_size or _DEFAULT_MAX_RECORD_SIZE
-        return Job(self._connect(), source, converted, limit)
+        return Job(self._connect_for(converted), source, converted, limit)
     # fmt: on
 
     def check(
@@ -186,11 +186,11 @@ class Client(Session):
     def _run(self, source: Source, result: Result, options: COptions, device: Device | None) -> Any:
         options.result = result
         counts = result in (Result.COUNT, Result.OUTPUT_COUNT)
-        if counts and (device is not None or options.rejects or options.more):
-            raise UsageError("a count comes alone: for rejects or a carry too, use stream")
+        if counts and (device is not None or options.rejects or options.explain or options.more):
+            raise UsageError("a count comes alone: for rejects, details or a carry too, use stream")
         if device is not None:
-            return run_into_buffers(self._connect(), source, options, device)
-        job = Job(self._connect(), source, options, None)
+            return run_into_buffers(self._connect_for(options), source, options, device)
+        job = Job(self._connect_for(options), source, options, None)
         total = job._gather()
         if counts or result == Result.SUMMARY:
             return job.report.count if counts else job.report.summary
@@ -200,6 +200,8 @@ class Client(Session):
             whole.rejects = total.rejects
             if whole is not total.faults:
                 whole.faults = total.faults
+        if options.explain:
+            whole.details = total.details
         return whole
 
 

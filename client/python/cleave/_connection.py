@@ -12,35 +12,44 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import UsageError, checked, exception_for
+from ._finalizers import Finalizer, Steps, call, either, keep
 from ._library import CError, lib
 
+if TYPE_CHECKING:
+    from queue import SimpleQueue
 
-def when_collected(owner: object, function: Callable[..., object], *arguments: object) -> Any:
-    finalizer = weakref.finalize(owner, function, *arguments)
-    finalizer.atexit = False  # the process's end closes the connection, and the daemon frees all
-    return finalizer
+    from ._inboxes import Inbox
+    from ._job import Job
 
 
-class Connection:
+class Connection(Finalizer):
     """A C client. Every call on it or its handles is made inside `with connection.lock`."""
 
     def __init__(self, pointer: int) -> None:
+        super().__init__(call(lib.cleave_disconnect, pointer))
         self._pointer = pointer
-        self.jobs: weakref.WeakSet[Any] = weakref.WeakSet()  # the open ones
         self._owner = os.getpid()
         self._lock = threading.RLock()
-        self._unclosed: deque[tuple[Callable[[int], None], int, object]] = deque()
-        self._closer = when_collected(self, lib.cleave_disconnect, pointer)
+        self._overdue: deque[Steps] = deque()
+        # All three go by the pointer to the C job.
+        self.jobs: dict[int, weakref.ref[Job]] = {}  # the open ones
+        self.inboxes: dict[int, weakref.ref[Inbox]] = {}
+        self.waiting: dict[int, SimpleQueue[None]] = {}  # what wakes each thread, oldest first
+        error = CError()
+        self.poll_fd: int = lib.cleave_poll_fd(pointer, error)
+        if self.poll_fd < 0:
+            raise exception_for(error)
 
     @property
     def pointer(self) -> int:
-        if not self._closer.alive:
+        if not self:
             raise UsageError("the garbage collector has closed this connection")
         return self._pointer
 
@@ -62,28 +71,26 @@ class Connection:
         """Reads what has come in, and then asks for an empty job, which only the library sees."""
         error = CError()
         with self.lock:
-            self.close_collected()
+            self.catch_up()
             lib.cleave_wait(self.pointer, 0, ctypes.c_void_p(), error)
             lib.cleave_submit(self.pointer, None, None, error)
         return not isinstance(exception_for(error), UsageError)
 
-    def close_soon(self, close: Callable[[int], None], pointer: int, needs: object) -> None:
-        """Never waits for the lock, since the collector can run in any thread at any time."""
-        self._unclosed.append((close, pointer, needs))
-        if not self.is_inherited and self._lock.acquire(blocking=False):
-            try:
-                self.close_collected()
-            finally:
-                self._lock.release()
+    def locked(self, steps: Steps) -> Steps:
+        """Steps for a finalizer, which can run in any thread and so must not wait for the lock.
 
-    def close_collected(self) -> None:
-        while self._unclosed:
-            close, pointer, _needs = self._unclosed.popleft()
-            close(pointer)
+        If another thread has the lock, they are left for `catch_up`.
+        """
+        now = chain(steps, call(self._lock.release), keep(self))
+        return either(call(self._lock.acquire, False), now, call(self._overdue.append, steps))
+
+    def catch_up(self) -> None:
+        while self._overdue:
+            list(self._overdue.popleft())
 
 
-class Handle:
-    """A C job, batch or buffer. What it `needs` lasts until it is closed."""
+class Handle(Finalizer):
+    """A C batch or buffer. What it `needs` lasts until it is closed."""
 
     def __init__(
         self,
@@ -92,18 +99,14 @@ class Handle:
         close: Callable[[int], None],
         needs: object = None,
     ) -> None:
+        super().__init__(connection.locked(chain(call(close, pointer), keep(needs))))
         self.connection = connection
         self._pointer = pointer
-        self._closer = when_collected(self, connection.close_soon, close, pointer, needs)
-
-    def __bool__(self) -> bool:
-        """In a cycle of garbage it is closed first, and other finalizers can still reach it."""
-        return bool(self._closer.alive)
 
     @property
     def pointer(self) -> int:
         if not self:
-            raise UsageError("the garbage collector has closed this job or buffer")
+            raise UsageError("the garbage collector has closed this batch or buffer")
         return self._pointer
 
 

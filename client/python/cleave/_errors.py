@@ -74,6 +74,13 @@ def exception_for(error: CError, reason: str | None = None) -> Error:
     return exception
 
 
+def about(name: str | None, message: object) -> str:
+    """The message behind the name of its input, if that has one."""
+    if not name:
+        return str(message)
+    return f"{name if name.isprintable() else repr(name)}: {message}"
+
+
 def checked(function: Callable[..., T], *arguments: object) -> T:
     """Calls a C function whose last argument is an error, and raises that if it fails."""
     error = CError()

@@ -1,19 +1,22 @@
-"""A running job: the wait for its batches, and its end."""
+"""A running job: its batches, and its end."""
 
 from __future__ import annotations
 
-import ctypes
-import time
+import os
 import warnings
 import weakref
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._batches import Batch, Gatherer, Joiner, result_of
 from ._connection import Connection, Handle, array_at
-from ._errors import InputWarning, UsageError, checked, exception_for
+from ._errors import Error, InputError, InputWarning, ReadError, UsageError, about, exception_for
+from ._finalizers import Finalizer, call
+from ._inboxes import Inbox
+from ._lending import Lender
 from ._library import CBatch, CError, COptions, Result, Step, Stream, lib
 from ._report import Report, report_from_c
 from ._results import Bytes, Faults, Numbers
@@ -24,13 +27,6 @@ if TYPE_CHECKING:
 
 _BYTE = np.dtype(np.uint8)
 
-# Ctrl-C and the connection's other threads get their turn between two waits.
-_WAIT_MS, _SHARED_WAIT_MS, _PAUSE_SECONDS = 20, 1, 50e-6
-
-# A large batch is lent out of the daemon's ring. A job whose batches are all held would wait for
-# ever, so once the caller keeps a few, the next ones are copied.
-_WORTH_LENDING, _MOST_LENT = 32 << 10, 2
-
 
 class Job:
     """A job's batches, to iterate over once or to hand to Arrow. `Client.stream` makes it."""
@@ -40,15 +36,25 @@ class Job:
     ) -> None:
         self._result = Result(options.result)
         self._dtype: np.dtype[Any] = np.dtype(np.int32 if options.offset_width == 32 else np.int64)
-        self._joiners = Joiner(max_record_size), Joiner(max_record_size)
-        self._lent: weakref.WeakSet[Handle] = weakref.WeakSet()
+        self._joiners: dict[int, Joiner] = {
+            Stream.REJECTS: Joiner(max_record_size),
+            Stream.DETAILS: Joiner(None),
+        }
+        if self._result == Result.RECORDS:
+            self._joiners[Stream.RESULT] = Joiner(max_record_size)
+        self._lender = Lender()
         self._report: Report | None = None
-        self._is_read = self._has_warned = False
-        with Input(source) as self._input, connection.lock:
-            pointer = checked(lib.cleave_submit, connection.pointer, self._input.c, options)
-            needs = (self._input, options)
-            self._handle: Handle | None = Handle(connection, pointer, lib.cleave_job_close, needs)
-            connection.jobs.add(self)
+        self._failure: Error | None = None  # due after the batch that was given last
+        self._is_read = self._has_started = False
+        with Input(source) as given, connection.lock:
+            self._name, self._pump = given.name, given.pump
+            if given.name and not _has_format(options):
+                options.name = os.fsencode(os.path.basename(given.name))
+            inbox = Inbox(connection, given.c, options)
+            unlist = call(connection.jobs.pop, inbox.pointer, None)
+            # Nothing else refers to this finalizer, so to empty the list is to stop the job.
+            self._open = [(inbox, Finalizer(chain(unlist, inbox.stop(given.memory, options))))]
+            connection.jobs[inbox.pointer] = weakref.ref(self)
 
     def __enter__(self) -> Job:
         return self
@@ -60,41 +66,34 @@ class Job:
         if self._is_read:
             raise UsageError("a job's batches can be read only once")
         self._is_read = True
-        with self:
-            while (batch := self._next()) is not None:
-                yield batch
+        _stops_job_if_left = Finalizer(call(self._open.clear))
+        while (batch := self._next_or_close()) is not None:
+            self._report = self._report or self.report
+            yield batch
 
     @property
     def report(self) -> Report:
         """The header and the like are known from the first batch, and the totals at the end."""
-        if handle := self._handle:
-            with handle.connection.lock:
-                self._report = _report_of(handle)
+        if inbox := self._inbox:
+            with inbox.connection.lock:
+                self._report = _report_of(inbox)
         if self._report is None:
             raise UsageError("the job has no report before its first batch or its end")
         return self._report
 
     def cancel(self) -> None:
         """Makes the job fail with `CancelledError`, unless it is over. Any thread may call it."""
-        if handle := self._handle:
-            with handle.connection.lock:
-                lib.cleave_cancel(handle.pointer)
+        if inbox := self._inbox:
+            with inbox.connection.lock:
+                lib.cleave_cancel(inbox.pointer)
 
     def close(self) -> None:
         """Stops the job. The batches that it gave stay valid."""
-        handle = self._handle
-        if not handle or handle.connection.is_inherited:
-            return
-        with handle.connection.lock:
-            lib.cleave_cancel(handle.pointer)
-            self._input.forget_memory()
-            self._report = _report_of(handle)
-            self._handle = None
-            handle.connection.jobs.discard(self)
-            # A lent batch keeps the C job, which should not keep the unread ones.
-            batch = ctypes.c_void_p()
-            while self._lent and lib.cleave_next(handle.pointer, 0, batch, None) == Step.BATCH:
-                lib.cleave_release(batch)
+        inbox = self._inbox
+        if inbox and not inbox.connection.is_inherited:
+            with inbox.connection.lock:
+                self._open.clear()
+                self._report = _report_of(inbox)
 
     def __arrow_c_schema__(self) -> object:
         return self._schema().__arrow_c_schema__()
@@ -118,78 +117,105 @@ class Job:
     def _gather(self) -> Batch:
         gatherer = Gatherer(self._dtype)
         with self:
-            for batch in self:
+            while (batch := self._next()) is not None:
                 gatherer.add(batch)
         return gatherer.total()
 
+    @property
+    def _inbox(self) -> Inbox | None:
+        try:
+            return self._open[0][0]
+        except IndexError:
+            return None
+
+    def _next_or_close(self) -> Batch | None:
+        batch = None
+        try:
+            batch = self._next()
+            return batch
+        finally:
+            if batch is None:
+                self.close()
+
     def _next(self) -> Batch | None:
-        pointer, error = ctypes.c_void_p(), CError()
-        while handle := self._handle:
-            connection = handle.connection
-            wait = _WAIT_MS if len(connection.jobs) == 1 else _SHARED_WAIT_MS
-            with connection.lock:
-                connection.close_collected()
-                step = lib.cleave_next(handle.pointer, wait, pointer, error)
-                if self._input.pump and self._input.pump.failure:
-                    raise self._input.pump.failure
-                if step != Step.AGAIN and not self._has_warned:
-                    self._warn(handle)
-                if not self._handle:
-                    break
-                if step == Step.BATCH:
-                    return self._take(handle, pointer.value or 0)
-                if step == Step.DONE:
-                    return None
-                if step == Step.FAILED:
-                    reason = _reason_name(handle, error.reason) if error.reason else None
-                    raise exception_for(error, reason)
-            time.sleep(_PAUSE_SECONDS)  # or this thread would take the lock again at once
-        raise UsageError("the job is closed")
+        if self._failure:
+            raise self._failure
+        inbox, error = self._inbox, CError()
+        if not inbox:
+            raise UsageError("the job is closed")
+        step, pointer = inbox.next(error)
+        with inbox.connection.lock:
+            batch = (
+                Handle(inbox.connection, pointer, lib.cleave_release, inbox) if pointer else None
+            )
+            if self._pump and self._pump.failure:
+                raise self._pump.failure
+            if not self._has_started:
+                self._start(inbox)
+            if not self._open:
+                raise UsageError("the job is closed")
+            if step == Step.FAILED:
+                reason = _reason_name(inbox, error.reason) if error.reason else None
+                raise self._named(exception_for(error, reason))
+            return self._take(inbox, batch) if batch else None
 
-    def _warn(self, handle: Handle) -> None:
-        report = lib.cleave_job_report(handle.pointer).contents
-        self._has_warned = report.compression is not None
+    def _start(self, inbox: Inbox) -> None:
+        report = lib.cleave_job_report(inbox.pointer).contents
+        self._has_started = True
         if report.warning:
-            warnings.warn(report.warning.decode(errors="replace"), InputWarning, stacklevel=1)
+            message = about(self._name, report.warning.decode(errors="replace"))
+            warnings.warn(message, InputWarning, stacklevel=1)
 
-    def _take(self, job: Handle, pointer: int) -> Batch:
-        handle = Handle(job.connection, pointer, lib.cleave_release, job)
-        raw = CBatch.from_address(pointer)
+    def _named(self, error: Error) -> Error:
+        if isinstance(error, InputError | ReadError) or error.position is not None:
+            error.args = (about(self._name, error),)
+        return error
+
+    def _take(self, inbox: Inbox, handle: Handle) -> Batch:
+        raw = CBatch.from_address(handle.pointer)
         data = array_at(raw.data if raw.data_size else None, raw.data_size, _BYTE, handle)
         values = array_at(raw.values, raw.value_count, self._dtype, handle)
-        position, is_result = raw.position, raw.stream == Stream.RESULT
+        position = raw.position
+        if raw.stream in self._joiners:
+            return self._join(raw, data, values)
+        if raw.stream == Stream.FAULTS or self._result == Result.CHECK:
+            return Batch(position=position, faults=_faults(inbox, values, data))
 
-        if raw.stream == Stream.REJECTS or (is_result and self._result == Result.RECORDS):
-            records = self._joiners[is_result].join(
-                data, values, raw.unfinished, raw.unfinished_start
-            )
-            if is_result:
-                return Batch(position=position, records=records)
-            return Batch(position=position, rejects=records)
-        if not is_result or self._result == Result.CHECK:
-            return Batch(position=position, faults=_faults(job, values, data))
-
-        if data.nbytes + values.nbytes < _WORTH_LENDING or len(self._lent) >= _MOST_LENT:
+        if not self._lender.lend(handle, [(raw.data, data.nbytes), (raw.values, values.nbytes)]):
             data, values = data.copy(), values.copy()
             data.flags.writeable = values.flags.writeable = False  # as the lent ones are
-        else:
-            self._lent.add(handle)
         if self._result == Result.SPANS:
             values = values.reshape(-1, 2)
         return Batch(position=position, values=values, data=data)
 
+    def _join(self, raw: CBatch, data: Bytes, offsets: Numbers) -> Batch:
+        joiner = self._joiners[raw.stream]
+        records, self._failure = joiner.join(data, offsets, raw.unfinished, raw.unfinished_start)
+        if self._failure:
+            self._failure.args = (about(self._name, self._failure),)
+        if raw.stream == Stream.DETAILS:
+            details = [text.decode(errors="replace") for text in records]
+            return Batch(position=raw.position, details=details)
+        if raw.stream == Stream.REJECTS:
+            return Batch(position=raw.position, rejects=records)
+        return Batch(position=raw.position, records=records)
 
-def _report_of(job: Handle) -> Report | None:
+
+def _has_format(options: COptions) -> bool:
+    return any((options.format, options.machine, options.machine_text.data, options.delimiter.data))
+
+
+def _report_of(job: Inbox) -> Report | None:
     report = lib.cleave_job_report(job.pointer).contents
     has_started = report.compression is not None
     return report_from_c(report) if has_started else None
 
 
-def _reason_name(job: Handle, code: int) -> str:
+def _reason_name(job: Inbox, code: int) -> str:
     name: bytes = lib.cleave_reason_name(job.pointer, code)
     return name.decode()
 
 
-def _faults(job: Handle, starts: Numbers, codes: Bytes) -> Faults:
+def _faults(job: Inbox, starts: Numbers, codes: Bytes) -> Faults:
     names = {code: _reason_name(job, code) for code in np.unique(codes).tolist()}
     return Faults(starts.copy(), [names[code] for code in codes.tolist()])

@@ -36,6 +36,7 @@ class Stream(IntEnum):
     RESULT = 0
     FAULTS = 1
     REJECTS = 2
+    DETAILS = 3
 
 
 class Step(IntEnum):
@@ -102,6 +103,10 @@ class COptions(ctypes.Structure):
         ("output", COutput),
         ("supply", Supply),
         ("context", c_void_p),
+        ("name", c_char_p),
+        ("quote_escape", CBytes),
+        ("quoting", c_int),
+        *((name, c_bool) for name in ("skip_spaces", "explain")),
     )
 
 
@@ -116,6 +121,13 @@ class CBatch(ctypes.Structure):
         ("position", c_uint64),
         ("unfinished", c_bool),
         ("unfinished_start", c_int64),
+    )
+
+
+class CDialect(ctypes.Structure):
+    _fields_ = (
+        *((name, CBytes) for name in ("separator", "quote", "quote_escape")),
+        ("skip_spaces", c_bool),
     )
 
 
@@ -134,6 +146,9 @@ class CReport(ctypes.Structure):
         *((name, c_uint64) for name in ("value_count", "nanoseconds")),
         ("summary", CBytes),
         ("carry", CBytes),
+        *((name, c_char_p) for name in ("format", "encoding")),
+        ("dialect", CDialect),
+        ("title_rows", c_uint32),
     )
 
 
@@ -152,6 +167,7 @@ _FUNCTIONS: dict[str, tuple[type | None, list[type]]] = {
     "submit": (c_void_p, [c_void_p, POINTER(CInput), POINTER(COptions), _ERROR]),
     "next": (c_int, [c_void_p, c_int, POINTER(c_void_p), _ERROR]),
     "wait": (c_bool, [c_void_p, c_int, POINTER(c_void_p), _ERROR]),
+    "poll_fd": (c_int, [c_void_p, _ERROR]),
     "release": (None, [c_void_p]),
     "cancel": (None, [c_void_p]),
     "job_close": (None, [c_void_p]),
@@ -184,5 +200,8 @@ def _load() -> ctypes.CDLL:
 
 lib = _load()
 
-free = ctypes.CDLL(None).free
+libc = ctypes.CDLL(None)
+free, map_memory = libc.free, libc.mmap
 free.restype, free.argtypes = None, [c_void_p]
+map_memory.restype = c_void_p
+map_memory.argtypes = [c_void_p, c_size_t, c_int, c_int, c_int, c_int64]

@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypedDict
 
+from ._encodings import iconv_name
 from ._errors import UsageError
 from ._library import TO_END, CBytes, COptions, Pair
 
@@ -32,6 +33,9 @@ class Options(TypedDict, total=False):
     comment: Text | None
     separator: Text | None
     quote: Text | None
+    quote_escape: Text | None
+    quoting: Literal["strict", "line", "loose"] | None
+    skip_spaces: bool
     escape: Text | None
     skip_lines: int | None
     header: bool
@@ -39,6 +43,7 @@ class Options(TypedDict, total=False):
     strip: bool
     invalid: Literal["fail", "skip"] | None
     rejects: bool
+    explain: bool
     max_record_size: Size | None
     range: tuple[Size, Size | None] | None
     virtual_range: tuple[int, int | None] | None
@@ -103,11 +108,13 @@ _COUNT: _Kind = ("a number from 1 to 4294967295", lambda value: _number(value, 1
 
 _KINDS: dict[str, _Kind] = {
     **dict.fromkeys(("overlapping", "strip", "header", "rejects", "more", "progress"), _SWITCH),
+    **dict.fromkeys(("skip_spaces", "explain"), _SWITCH),
     **dict.fromkeys(("delimiter", "starts_with", "ends_with", "comment", "separator"), _BYTES),
-    **dict.fromkeys(("escape", "machine_text", "carry"), _BYTES),
-    **dict.fromkeys(("format", "encoding", "machine"), _NAME),
+    **dict.fromkeys(("escape", "quote_escape", "machine_text", "carry"), _BYTES),
+    **dict.fromkeys(("format", "machine"), _NAME),
     **dict.fromkeys(("part_size", "max_record_size", "chunk_size"), _SIZE),
     **dict.fromkeys(("lines_per_record", "fields"), _COUNT),
+    "encoding": ("a name", lambda value: iconv_name(_name(value).decode()).encode()),
     "quote": ("a byte, or 'none'", lambda value: _bytes("" if value == "none" else value)),
     "skip_lines": ("a number from 0", _number),
     "parts": ("a number above 0", lambda value: _number(value, 1)),
@@ -116,6 +123,7 @@ _KINDS: dict[str, _Kind] = {
     "deadline": ("a number of seconds above 0", _milliseconds),
     "engine": _choice({"auto": 0, "cpu": 1, "cuda": 2}),
     "empty": _choice({"keep": 1, "skip": 2}),
+    "quoting": _choice({"strict": 1, "line": 2, "loose": 3}),
     "invalid": _choice({"fail": 1, "skip": 2}),
     "compression": _choice({"auto": 0, "none": 1}),
     "offset_width": _choice({32: 32, 64: 64}),

@@ -16,8 +16,19 @@ class Report:
     """False where positions count decompressed or decoded bytes."""
     input_size: int | None
     compression: str
+    encoding: str | None = None
+    """That the input is decoded from."""
+    format: str | None = None
+    """None where a machine runs."""
     header: bytes | None
+    title_rows: int = 0
+    """Passed over in front of the header."""
     separator: bytes | None
+    """This and the next three are the CSV dialect, fit for the keywords of those names."""
+    quote: bytes | None = None
+    """Empty where quotes are plain text."""
+    quote_escape: bytes | None = None
+    skip_spaces: bool = False
     fields: int | None
     input_bytes: int
     count: int
@@ -35,8 +46,14 @@ def report_from_c(report: CReport) -> Report:
         file_positions=report.file_positions,
         input_size=report.input_size if report.input_size >= 0 else None,
         compression=(report.compression or b"none").decode(),
+        encoding=report.encoding and report.encoding.decode(),
+        format=report.format and report.format.decode(),
         header=report.header.copy(),
-        separator=bytes([report.separator]) if report.separator >= 0 else None,
+        title_rows=report.title_rows,
+        separator=report.dialect.separator.copy(),
+        quote=report.dialect.quote.copy(),
+        quote_escape=report.dialect.quote_escape.copy(),
+        skip_spaces=report.dialect.skip_spaces,
         fields=report.fields or None,
         input_bytes=report.input_bytes,
         count=report.count,

@@ -43,6 +43,8 @@ class Sifted(Reported):
 
     rejects: Records
     faults: Faults
+    details: list[str]
+    """With `explain=True`: "LINE: reason: detail" for each bad record."""
 
 
 class Positions(np.ndarray[Any, np.dtype[Any]], Sifted, Tabular):

@@ -6,10 +6,11 @@ import ctypes
 import os
 import threading
 from collections.abc import Mapping
+from concurrent.futures import Future, wait
 from typing import TYPE_CHECKING, Literal
 
 from ._connection import Connection
-from ._errors import UsageError, checked
+from ._errors import DeadlineError, UsageError, checked
 from ._library import COptions, free, lib
 from ._options import Options, choose, options_to_c, read_machine
 
@@ -43,8 +44,9 @@ class Session:
         connection, self._connection, self._is_closed = self._connection, None, True
         if connection and not connection.is_inherited:
             with connection.lock:
-                for job in list(connection.jobs):
-                    job.close()
+                for listed in connection.jobs.copy().values():
+                    if job := listed():
+                        job.close()
 
     def status(self, style: Literal["plain", "json", "prometheus"] = "plain") -> str:
         """What `cleave status` prints."""
@@ -68,11 +70,29 @@ class Session:
             if self._is_closed:
                 raise UsageError("the client is closed")
             connection = self._connection
-            if not connection or connection.is_inherited or connection.is_lost():
+            if not connection or not _is_usable(connection):
                 path = None if self._socket is None else os.fsencode(self._socket)
                 pointer = checked(lib.cleave_start if self._private else lib.cleave_connect, path)
                 connection = self._connection = Connection(pointer)
             return connection
+
+    def _connect_for(self, options: COptions) -> Connection:
+        """A job's deadline also bounds the wait for a new connection's greeting."""
+        connection = self._connection
+        if not options.deadline_ms or (connection and _is_usable(connection)):
+            return self._connect()
+        made: Future[Connection] = Future()
+
+        def connect() -> None:
+            try:
+                made.set_result(self._connect())
+            except BaseException as failure:
+                made.set_exception(failure)
+
+        threading.Thread(target=connect, name="cleave", daemon=True).start()
+        if not wait([made], min(options.deadline_ms / 1000, threading.TIMEOUT_MAX)).done:
+            raise DeadlineError("the deadline passed before the daemon answered")
+        return made.result()
 
     def _ask(self, question: str, *arguments: object) -> str:
         connection = self._connect()
@@ -96,3 +116,7 @@ class Session:
         if "/" in name or "." in name:
             return False
         return not os.path.exists(name) or name in self.machines()
+
+
+def _is_usable(connection: Connection) -> bool:
+    return not connection.is_inherited and not connection.is_lost()

@@ -85,10 +85,11 @@ class Input:
     def __init__(self, source: Any) -> None:
         self.c = CInput(struct_size=ctypes.sizeof(CInput))
         self.pump: Pump | None = None
-        self._memory: object = None
+        self.name = name_of(source)
+        self.memory: object = None  # the job reads it until it is over
         self._opened = contextlib.ExitStack()
         if isinstance(source, Buffer):
-            self._memory = source._handle
+            self.memory = source._handle
             self.c.kind, self.c.buffer = InputKind.BUFFER, source._handle.pointer
             self.c.size = source.nbytes
         elif isinstance(source, str | os.PathLike):
@@ -108,17 +109,13 @@ class Input:
     def __exit__(self, *_: object) -> None:
         self._opened.close()
 
-    def forget_memory(self) -> None:
-        """For when the job is over, so that the caller can resize or close what it gave."""
-        self._memory = None
-
     def _use_descriptor(self, fd: int) -> None:
         self.c.kind, self.c.fd = InputKind.FD, fd
 
     def _use_memory(self, view: memoryview) -> None:
         if not view.c_contiguous:
             raise UsageError("the input's memory is not contiguous")
-        self._memory = array = np.frombuffer(view, np.uint8)
+        self.memory = array = np.frombuffer(view, np.uint8)
         self.c.kind, self.c.data, self.c.size = InputKind.MEMORY, array.ctypes.data, array.size
 
     def _use_file(self, file: Any) -> None:
@@ -141,6 +138,13 @@ class Input:
         self.pump = Pump()
         self._use_descriptor(self._opened.enter_context(self.pump.outlet).fileno())
         return self.pump
+
+
+def name_of(source: object) -> str | None:
+    """A path, or a file object's name. One that was opened from a descriptor has a number there."""
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    is_file = name is source or hasattr(source, "read")
+    return os.fsdecode(name) if is_file and isinstance(name, str | bytes | os.PathLike) else None
 
 
 def _view_of(source: Any) -> memoryview:

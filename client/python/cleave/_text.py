@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._client import shared
-from ._errors import InputError, UsageError
+from ._errors import InputError, UsageError, about
 from ._results import Records
+from ._sources import name_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -41,9 +42,10 @@ def read_text(
     }
     with _opened(filepath_or_buffer, storage_options) as source:
         rows: Records = shared.records(source, **options)
+    name = name_of(filepath_or_buffer)
     if compression and rows.report.compression != "bgzf":
-        raise InputError("compression is 'bgzip', but the input is not BGZF")
-    return _as_strings(rows)
+        raise InputError(about(name, "compression is 'bgzip', but the input is not BGZF"))
+    return _as_strings(rows, name)
 
 
 def _opened(source: Any, storage_options: dict[str, Any] | None) -> Any:
@@ -58,7 +60,7 @@ def _opened(source: Any, storage_options: dict[str, Any] | None) -> Any:
     return contextlib.nullcontext(source)
 
 
-def _as_strings(rows: Records) -> pa.LargeStringArray:
+def _as_strings(rows: Records, name: str | None) -> pa.LargeStringArray:
     import pyarrow as pa
 
     try:
@@ -68,4 +70,4 @@ def _as_strings(rows: Records) -> pa.LargeStringArray:
         message = (
             f"row {bad} (from 0) is not UTF-8: cleave.records takes an encoding, and any bytes"
         )
-        raise InputError(message) from None
+        raise InputError(about(name, message)) from None

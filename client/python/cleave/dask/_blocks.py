@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 from dask.delayed import Delayed, delayed
 
 from .._client import combine, shared
-from .._errors import Error, ReadError, UsageError
+from .._errors import InputError, ReadError, UsageError
 from .._options import Size, convert
 from .._report import Report
 from .._results import Records
@@ -22,7 +22,8 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 DEFAULT_BLOCKSIZE = "64M"
 
-_SET_HERE = ("range", "carry", "rejects", "more", "device")
+_PROBE_SIZE = "128K"
+_SET_HERE = ("range", "carry", "rejects", "explain", "more", "device")
 _ONLY_FOR_RECORDS = ("strip", "invalid")
 
 
@@ -32,7 +33,7 @@ class Block:
 
     path: str
     version: tuple[int, int]  # the file's size and time of change
-    range: tuple[int, int | None]
+    range: tuple[int, int] | None  # None for the whole file
     options: Mapping[str, Any]
 
     @contextlib.contextmanager
@@ -41,18 +42,20 @@ class Block:
             # Blocks of two versions would not fit together.
             if _version_of(os.fstat(file.fileno())) != self.version:
                 raise ReadError(f"{self.path}: the file has changed since it was cut into blocks")
-            try:
-                yield file
-            except Error as error:
-                error.args = (f"{self.path}: {error}",)
-                raise
+            yield file
 
 
 def probe(block: Block) -> Report:
-    """Reads the file's head and no more."""
-    with block.opened() as file:
-        records: Records = shared.records(file, range=(0, 0), **block.options)
-    return records.report
+    """Reads the file's head and little more. A range would need the encoding to be given."""
+    options = {**block.options, "chunk_size": _PROBE_SIZE}
+    with block.opened() as file, shared.stream(file, "records", progress=True, **options) as job:
+        try:
+            next(iter(job), None)
+        except InputError:
+            with contextlib.suppress(UsageError):
+                return job.report  # the fault lies after the head, and is for its block to raise
+            raise
+        return job.report
 
 
 def read_block(block: Block, carry: bytes | None) -> Records:
@@ -69,9 +72,8 @@ def summarize_block(block: Block) -> bytes:
 
 @dataclass(frozen=True)
 class Plan:
-    """Each file's head, and for each block the task that gives its `Records`."""
+    """For each block, the task that gives its `Records`."""
 
-    heads: dict[str, Report]
     blocks: list[Block]
     reads: list[Delayed]
 
@@ -81,28 +83,24 @@ def plan(paths: Paths, blocksize: Size, options: Mapping[str, Any]) -> Plan:
     for name in _SET_HERE:
         if name in options:
             raise UsageError(f"{name} does not go with cleave.dask")
-    result = Plan({}, [], [])
+    result = Plan([], [])
     for path in _expand(paths):
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise ReadError(f"{path}: not a regular file; name files, or a pattern such as '*.csv'")
-        whole = Block(path, _version_of(status), (0, None), options)
-        head = result.heads[path] = probe(whole)
+        whole = Block(path, _version_of(status), None, options)
+        head = probe(whole)
         # Nothing can start in the middle of a file that has to be decompressed or decoded.
         starts = range(0, status.st_size if head.file_positions else 0, size)
         blocks = [replace(whole, range=(start, size)) for start in starts] or [whole]
         result.blocks.extend(blocks)
-        result.reads.extend(map(delayed(read_block, pure=True), blocks, _carries(blocks)))
+        result.reads.extend(map(delayed(read_block, pure=True), blocks, _carries(blocks, head)))
     return result
 
 
-def _carries(blocks: list[Block]) -> list[Delayed | None]:
-    options = blocks[0].options
+def _carries(blocks: list[Block], head: Report) -> list[Delayed | None]:
     # In these formats the bytes just before a block settle its state.
-    is_local = options.get("format") in (None, "delimited", "jsonl") and not (
-        options.get("machine") or options.get("machine_text")
-    )
-    if is_local or len(blocks) == 1:
+    if head.format in ("delimited", "jsonl") or len(blocks) == 1:
         return [None] * len(blocks)
     summaries = [delayed(summarize_block, pure=True)(block) for block in blocks[:-1]]
     carries = delayed(combine, pure=True)(summaries)

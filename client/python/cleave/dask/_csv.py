@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -12,10 +11,12 @@ import dask.dataframe
 import numpy as np
 import pandas as pd
 
+from .._client import shared
 from .._errors import InputError, UsageError
 from .._options import Options, Size
 from .._results import Records
 from ._blocks import DEFAULT_BLOCKSIZE, Block, Paths, Plan, plan, probe
+from ._dialect import Dialect, dialect_of
 from ._frames import assemble
 from ._types import Types
 
@@ -35,7 +36,7 @@ class _Head:
 
     first_row: bytes
     width: int
-    dialect: Mapping[str, Any]
+    dialect: Dialect
     options: Mapping[str, Any]
 
 
@@ -45,17 +46,17 @@ class _Parser:
 
     def __call__(self, block: Block, records: Records, types: Types | None) -> pd.DataFrame:
         head = self.heads[block.path]
-        options, read_as = {**head.dialect, **head.options}, _types_to_read(types or {})
+        options, read_as = {**head.dialect.pandas, **head.options}, _types_to_read(types or {})
         if isinstance(given := options.get("dtype", {}), Mapping):
             options["dtype"] = {**read_as, **given}
         try:
-            rows = records.data.tobytes()
+            rows = head.dialect.for_pandas(records.data.tobytes())
             # pandas objects to any other long row, but takes a long first one for an index.
-            if _width_of(rows, head.dialect) > head.width:
-                raise InputError(f"{_place(block)}: a row has more than {head.width} fields")
+            if _width_of(rows, head.dialect.pandas) > head.width:
+                raise InputError(f"its first row has more than {head.width} fields")
             text = io.BytesIO(head.first_row + rows)
             frame: pd.DataFrame = pd.read_csv(text, low_memory=False, **options)
-        except (pd.errors.ParserError, UnicodeDecodeError) as error:
+        except (InputError, pd.errors.ParserError, UnicodeDecodeError) as error:
             raise InputError(f"{_place(block)}: {error}".strip()) from None
         _require_dates(block, frame, options)
         if types is None:
@@ -85,7 +86,7 @@ def _width_of(rows: bytes, dialect: Mapping[str, Any]) -> int:
 
 
 def _place(block: Block) -> str:
-    return f"{block.path}, in the block from byte {block.range[0]}"
+    return f"{block.path}, in the block from byte {block.range[0]}" if block.range else block.path
 
 
 def _types_to_read(types: Types) -> Types:
@@ -97,29 +98,32 @@ def _types_to_read(types: Types) -> Types:
     }
 
 
-def _text(byte: str | bytes | None) -> str | None:
-    return byte.decode("latin-1") if isinstance(byte, bytes) else byte
+def _first_record(block: Block) -> bytes | None:
+    with block.opened() as file, shared.stream(file, "records", **block.options) as job:
+        return next((batch.records[0] for batch in job if batch.records), None)
 
 
 def _head_of(block: Block, pandas: Mapping[str, Any]) -> _Head:
-    report = probe(replace(block, options={**block.options, "header": True}))
-    if not report.header:
+    # As for a check: a tie between separators moves no row, but it does move fields.
+    report = probe(replace(block, options={**block.options, "invalid": "fail"}))
+    row = report.header if block.options["header"] else _first_record(block)
+    if not row:
         raise InputError(f"{block.path}: the file has no rows, and so no columns")
-    quote, escape = _text(block.options.get("quote")) or '"', _text(block.options.get("escape"))
-    dialect: dict[str, Any] = {"sep": _text(report.separator), "engine": "c"}
-    dialect |= {"quoting": csv.QUOTE_NONE} if quote == "none" else {"quotechar": quote}
-    dialect["escapechar"] = None if escape == quote else escape
-    first_row = report.header.rstrip(b"\r\n") + b"\n"
-    width = _width_of(first_row, dialect)
+    dialect = dialect_of(report, block.options)
+    try:
+        first_row = dialect.for_pandas(row.rstrip(b"\r\n") + b"\n")
+        width = _width_of(first_row, dialect.pandas)
+    except (InputError, pd.errors.ParserError) as error:
+        raise InputError(f"{block.path}, in the first row: {error}".strip()) from None
     names = {} if block.options["header"] else {"names": list(range(width))}
     return _Head(first_row, width, dialect, {**names, **pandas, "header": 0})
 
 
 def _heads_of(blocks: Plan, pandas: Mapping[str, Any]) -> dict[str, _Head]:
-    first_blocks = {block.path: block for block in reversed(blocks.blocks)}
-    heads = {path: _head_of(block, pandas) for path, block in reversed(first_blocks.items())}
+    samples = {block.path: block for block in blocks.blocks}
+    heads = {path: _head_of(block, pandas) for path, block in samples.items()}
     columns = {
-        path: list(pd.read_csv(io.BytesIO(head.first_row), **head.dialect, **head.options))
+        path: list(pd.read_csv(io.BytesIO(head.first_row), **head.dialect.pandas, **head.options))
         for path, head in heads.items()
     }
     first = blocks.blocks[0].path
@@ -155,5 +159,7 @@ def read_csv(
         raise UsageError("parse_dates takes a list of the names of columns")
     # pandas would guess from each block's first date, and so read 01/02 in two ways.
     pandas["date_format"] = pandas.get("date_format") or "ISO8601"
+    if options.get("quoting") == "line":  # pandas would read on from a row that ends in quotes
+        options["invalid"] = options.get("invalid") or "fail"
     blocks = plan(paths, blocksize, {**options, "header": bool(header), "format": "csv"})
     return assemble(blocks, _Parser(_heads_of(blocks, pandas)), mixed=str)
