@@ -20,7 +20,9 @@ cc_library(
     ),
     hdrs = PUBLIC,
     deps = [
+        "//deploy/bazel:bzip2",
         "//deploy/bazel:libdeflate",
+        "//deploy/bazel:lzma",
         "//deploy/bazel:zlib",
         "//deploy/bazel:zstd",
         "//kernels:program",

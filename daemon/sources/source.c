@@ -1,12 +1,11 @@
 // A source: an origin, the readers on top of it, and its head.
 //
 // A seekable origin that needs no reader takes the short way: a claim is arithmetic, and a fill is
-// one read, or none. All else is a stream.
-#include "daemon/sources/codecs/compression.h"
-#include "daemon/sources/codecs/decompressor.h"
+// one read, or none. All else is read in order: see sequential.h.
 #include "daemon/sources/common.h"
 #include "daemon/sources/head/head.h"
-#include "daemon/sources/stream.h"
+#include "daemon/sources/readers.h"
+#include "daemon/sources/sequential.h"
 
 // A read is fastest when its bytes have the same place in a page here as in the page cache.
 enum { DATA_ALIGNMENT = 4096 };
@@ -15,9 +14,7 @@ struct source {
   const struct source_options *options;
   struct origin *origin;
   struct reservation reservation;
-  struct plain_reader plain;
-  struct reader *decompressor, *decoder;  // each may be NULL
-  struct window window;                   // on the last reader, once they are chosen
+  struct readers readers;
   struct probe probe;
   uint64_t position;  // of the next claim
 };
@@ -29,20 +26,16 @@ static void origin_close(struct origin *origin) {
 
 static void source_init(struct source *source, struct origin *origin,
                         const struct source_options *options) {
-  *source = (struct source){.options = options,
-                            .origin = origin,
-                            .reservation = {.options = options},
-                            .plain = plain_reader_of(origin, 0),
-                            .window = {.reservation = &source->reservation}};
-  probe_start(&source->probe, options, &source->window);
+  *source =
+      (struct source){.options = options, .origin = origin, .reservation = {.options = options}};
+  readers_init(&source->readers, origin, &source->reservation);
+  probe_start(&source->probe, options, &source->readers.window);
 }
 
 // Frees all but the origin.
 static void source_clear(struct source *source) {
   probe_free(&source->probe);
-  window_free(&source->window);
-  if (source->decoder) source->decoder->type->close(source->decoder);
-  if (source->decompressor) source->decompressor->type->close(source->decompressor);
+  readers_close(&source->readers);
   reservation_clear(&source->reservation);
 }
 
@@ -69,49 +62,14 @@ void source_rewind(struct source *source) {
   source_init(source, source->origin, source->options);
 }
 
-static enum progress source_choose_readers(struct source *source, struct failure *failure) {
-  const struct source_options *options = source->options;
-  struct origin *origin = source->origin;
-  if (!origin_start(origin, failure)) return PROGRESS_FAILED;
-  struct compression compression;
-  enum progress progress = compression_detect(origin, options, &compression, failure);
-  if (progress != PROGRESS_DONE) return progress;
-
-  struct reservation *reservation = &source->reservation;
-  if (!source->decompressor && compression.is_bgzf) {
-    progress = bgzf_open(origin, reservation, &source->decompressor, failure);
-  } else if (!source->decompressor && compression.codec) {
-    progress = decompressor_open(compression.codec, origin, 0, reservation, &source->decompressor,
-                                 failure);
-  }
-  struct reader *reader = source->decompressor ? source->decompressor : &source->plain.reader;
-  if (progress == PROGRESS_DONE && options->encoding) {
-    progress = encoding_open(reader, options->encoding, reservation, &source->decoder, failure);
-    reader = source->decoder;
-  }
-  if (progress != PROGRESS_DONE) return progress;
-  source->window.reader = reader;
-
-  struct head *head = &source->probe.head;
-  head->encoding = options->encoding;
-  head->compression = compression.name;
-  head->least_chunk = reader->type->least_chunk;
-  head->file_positions = reader == &source->plain.reader;
-  head->size = head->file_positions ? origin->size : SIZE_UNKNOWN;
-  head->seekable = head->file_positions && origin_is_seekable(origin);
-  head->in_place = head->seekable && origin->in_memory;
-  return PROGRESS_DONE;
-}
-
 enum progress source_read_head(struct source *source, const struct head **head,
                                struct failure *failure) {
-  enum progress progress = PROGRESS_DONE;
-  if (!source->window.reader) progress = source_choose_readers(source, failure);
+  enum progress progress = readers_choose(&source->readers, &source->probe.head, failure);
   if (progress == PROGRESS_DONE) progress = probe_run(&source->probe, failure);
   if (progress != PROGRESS_DONE) return progress;
   *head = &source->probe.head;
   source->position = (*head)->begin;
-  if ((*head)->seekable) window_free(&source->window);
+  if ((*head)->seekable) window_free(&source->readers.window);
   return PROGRESS_DONE;
 }
 
@@ -145,7 +103,8 @@ enum progress source_claim(struct source *source, size_t most, uint32_t lookahea
     chunk->after = (uint32_t)smaller(MARGIN, left - chunk->size);
     chunk->ends = chunk->size + chunk->after == left;
   } else {
-    progress = stream_claim(&source->window, piece_data(piece), most, lookahead, piece, failure);
+    progress = sequential_claim(&source->readers.window, piece_data(piece), most, lookahead, piece,
+                                failure);
   }
   source->position += chunk->size;
   return progress;
@@ -164,7 +123,8 @@ static bool piece_read(struct piece *piece, struct origin *origin, struct failur
 bool source_fill(struct source *source, struct piece *piece, struct failure *failure) {
   const struct head *head = &source->probe.head;
   if (head->in_place) return true;
-  if (!head->seekable) return stream_fill(source->window.reader, piece_data(piece), piece, failure);
+  if (!head->seekable)
+    return sequential_fill(source->readers.window.reader, piece_data(piece), piece, failure);
 
   if (piece_read(piece, source->origin, failure)) return true;
   piece->chunk.size = piece->chunk.after = 0;
@@ -175,7 +135,7 @@ bool source_fill(struct source *source, struct piece *piece, struct failure *fai
 enum progress source_finish(struct source *source, struct failure *failure) {
   enum progress progress = PROGRESS_AGAIN;
   for (int step = 0; step < STEPS_PER_CALL && progress == PROGRESS_AGAIN; step++) {
-    progress = window_verify(&source->window, source->position, failure);
+    progress = window_verify(&source->readers.window, source->position, failure);
   }
   if (progress == PROGRESS_AGAIN || progress == PROGRESS_STARVED) return progress;
   // A rewrite is also the likelier cause of a checksum that does not hold.

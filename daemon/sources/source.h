@@ -61,7 +61,7 @@ struct head {
   bool file_positions;      // false once bytes are decompressed or decoded
   bool in_place;            // chunks point into a memory source, so a piece needs no memory
   size_t least_chunk;       // smaller claims work, but waste time
-  const char *compression;  // "none", "gzip", "bgzf" or "zstd"
+  const char *compression;  // "none", "gzip", "bgzf", "zstd", "xz" or "bzip2"
   const char *encoding;     // that the bytes are decoded from, or NULL
   const char *format;       // the options', or the one that was chosen
   struct dialect dialect;
@@ -112,14 +112,14 @@ struct piece {
 size_t source_piece_size(size_t most);
 
 // Takes the next 1 to `most` bytes, in order, and sets all of piece->chunk. At the end of the input
-// it gives a chunk with `ends` and nothing `after`, which may be empty. A feed that has run dry
-// gives what it has, less `lookahead` bytes. Bytes in front of a fault are given before the
+// it gives a chunk with `ends` and nothing `after`, which may be empty. A feed with nothing more
+// yet gives what it has, less `lookahead` bytes. Bytes in front of damage are given before the
 // failure.
 enum progress source_claim(struct source *source, size_t most, uint32_t lookahead,
                            struct piece *piece, struct failure *failure);
 
 // Puts a claimed chunk's bytes and margins in place: the part of reading that runs in parallel.
-// On failure the chunk is cut to the bytes in front of the fault, which may be none.
+// On failure the chunk is cut to the bytes in front of the damage, which may be none.
 bool source_fill(struct source *source, struct piece *piece, struct failure *failure);
 
 // Says whether the claimed bytes can be trusted. It reads on to the checksum that covers the last

@@ -8,11 +8,13 @@ package(default_visibility = ["//visibility:public"])
         linkopts = ["-l:lib%s.a" % archive for archive in archives],
     )
     for name, archives in {
+        "bzip2": ["bz2"],
         "check": [
             "check_pic",
             "subunit",
         ],
         "libdeflate": ["deflate"],
+        "lzma": ["lzma"],
         "protobuf_c": ["protobuf-c"],
         "zlib": ["z"],
         "zstd": ["zstd"],

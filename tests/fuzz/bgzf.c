@@ -88,6 +88,7 @@ static struct buffer gzip_content(const struct buffer *stream) {
   struct buffer content = {0};
   struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
   for (size_t at = 0, used, made; at < stream->size; at += used, content.size += made) {
+    if (stream->bytes[at] == 0) break;  // padding
     REQUIRE(libdeflate_gzip_decompress_ex(inflater, stream->bytes + at, stream->size - at,
                                           content.bytes + content.size, ROOM - content.size, &used,
                                           &made) == LIBDEFLATE_SUCCESS);

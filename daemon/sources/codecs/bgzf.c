@@ -1,13 +1,15 @@
 // The BGZF reader, with htslib's virtual ranges.
 //
-// It has two gaits. `read` inflates one block, and deals with every edge: the end, a fault, a feed
-// that has run dry. `defer` only walks the headers of a run of ordinary blocks and leaves them to
-// another thread. The run's last block is inflated again with the next, for the margins.
+// It has two modes. `read` inflates one block, and deals with every edge: the end, damage, a feed
+// with nothing more yet. `defer` only walks the headers of a run of ordinary blocks and leaves them
+// to another thread. The run's last block is inflated again with the next, for the margins.
+// Where plain gzip or padding follows the blocks, the gzip reader takes over.
 #include <inttypes.h>
 #include <string.h>
 
 #include "daemon/sources/codecs/bgzf_block.h"
 #include "daemon/sources/codecs/compression.h"
+#include "daemon/sources/codecs/decompressor.h"
 #include "daemon/sources/common.h"
 
 enum {
@@ -22,7 +24,9 @@ enum {
 struct bgzf {
   struct reader reader;
   struct origin *origin;
+  struct reservation *reservation;
   struct libdeflate_decompressor *inflater;
+  struct reader *gzip;  // reads the rest, once it is set
 
   uint64_t offset;      // of the next block
   size_t skip;          // how much of its content is not wanted
@@ -45,7 +49,7 @@ static enum progress fail_at_junk(const struct bgzf *bgzf, struct failure *failu
 }
 
 // The input has ended with less than a whole block held.
-static enum progress bgzf_finish(const struct bgzf *bgzf, struct failure *failure) {
+static enum progress bgzf_judge_end(const struct bgzf *bgzf, struct failure *failure) {
   if (bgzf->held == 0 && bgzf->after_end_block) return PROGRESS_DONE;
   if (bgzf->held == 0 && !bgzf->started) {
     return FAIL_STEP(failure, FAILURE_INPUT, "--virtual-range begins past the last BGZF block");
@@ -60,13 +64,14 @@ static enum progress bgzf_finish(const struct bgzf *bgzf, struct failure *failur
 static enum progress bgzf_gather(struct bgzf *bgzf, size_t wanted, struct failure *failure) {
   if (bgzf->held >= wanted) return PROGRESS_AGAIN;
   size_t got;
-  struct failure fault;
-  enum progress progress = origin_take(bgzf->origin, bgzf->offset + bgzf->held,
-                                       bgzf->block + bgzf->held, wanted - bgzf->held, &got, &fault);
+  struct failure pending;
+  enum progress progress =
+      origin_take(bgzf->origin, bgzf->offset + bgzf->held, bgzf->block + bgzf->held,
+                  wanted - bgzf->held, &got, &pending);
   bgzf->held += got;
   if (bgzf->held == wanted) return PROGRESS_AGAIN;
-  if (progress == PROGRESS_FAILED) *failure = fault;
-  return progress == PROGRESS_DONE ? bgzf_finish(bgzf, failure) : progress;
+  if (progress == PROGRESS_FAILED) *failure = pending;
+  return progress == PROGRESS_DONE ? bgzf_judge_end(bgzf, failure) : progress;
 }
 
 // Marks the part of the held block's content that is in the range, and moves past the block.
@@ -89,6 +94,29 @@ static enum progress bgzf_accept(struct bgzf *bgzf, struct failure *failure) {
   return PROGRESS_AGAIN;
 }
 
+// Whether these bytes, where a block would start, are for the gzip reader. In the middle of a file,
+// a member with an extra field is more likely a block with a damaged header. A virtual offset
+// cannot point into plain gzip, so a range that has an end never gets there.
+static bool bgzf_goes_on_as_gzip(const struct bgzf *bgzf, const uint8_t *next, size_t size) {
+  enum { FLAGS_OFFSET = 3, FLAG_EXTRA = 4 };
+  if (size == 0 || signature_fits(BGZF_SIGNATURE, next, size)) return false;
+  if (next[0] == 0) return bgzf->after_end_block;
+  return size > FLAGS_OFFSET && signature_fits(GZIP_SIGNATURE, next, size) &&
+         (bgzf->after_end_block || !(next[FLAGS_OFFSET] & FLAG_EXTRA)) &&
+         bgzf->end_offset == UINT64_MAX >> WITHIN_BITS;
+}
+
+static enum progress bgzf_look_for_gzip(struct bgzf *bgzf, struct failure *failure) {
+  if (!bgzf->started || bgzf->held > 0) return PROGRESS_DONE;
+  uint8_t next[LONGEST_SIGNATURE];
+  size_t size;
+  enum progress progress =
+      origin_peek(bgzf->origin, bgzf->offset, next, sizeof next, &size, failure);
+  if (progress != PROGRESS_DONE || !bgzf_goes_on_as_gzip(bgzf, next, size)) return progress;
+  return decompressor_open(&gzip_codec, bgzf->origin, bgzf->offset, bgzf->reservation, &bgzf->gzip,
+                           failure);
+}
+
 static enum progress bgzf_next_block(struct bgzf *bgzf, struct failure *failure) {
   if (bgzf->range_ended) return PROGRESS_DONE;
   if (bgzf->offset == bgzf->end_offset && bgzf->end_within == 0) return PROGRESS_DONE;
@@ -97,7 +125,10 @@ static enum progress bgzf_next_block(struct bgzf *bgzf, struct failure *failure)
                      "--virtual-range: no BGZF block starts at compressed byte %" PRIu64,
                      bgzf->end_offset);
   }
-  enum progress progress = bgzf_gather(bgzf, BGZF_HEADER_SIZE, failure);
+  enum progress progress = bgzf_look_for_gzip(bgzf, failure);
+  if (progress != PROGRESS_DONE) return progress;
+  if (bgzf->gzip) return PROGRESS_AGAIN;
+  progress = bgzf_gather(bgzf, BGZF_HEADER_SIZE, failure);
   if (progress != PROGRESS_AGAIN) return progress;
   struct bgzf_block block = {bgzf->block, bgzf_block_size(bgzf->block), bgzf->offset};
   if (block.size == 0) return fail_at_junk(bgzf, failure);
@@ -110,12 +141,19 @@ static enum progress bgzf_next_block(struct bgzf *bgzf, struct failure *failure)
 static enum progress bgzf_read(struct reader *reader, uint8_t *to, size_t room, size_t *got,
                                struct failure *failure) {
   struct bgzf *bgzf = (struct bgzf *)reader;
+  if (bgzf->gzip) return bgzf->gzip->type->read(bgzf->gzip, to, room, got, failure);
   enum progress progress = PROGRESS_AGAIN;
   if (bgzf->given == bgzf->content_size) progress = bgzf_next_block(bgzf, failure);
   *got = smaller(room, bgzf->content_size - bgzf->given);
   memcpy(to, bgzf->content + bgzf->given, *got);
   bgzf->given += *got;
   return progress;
+}
+
+// A block is checked before any of its bytes are given.
+static enum progress bgzf_verify(struct reader *reader, uint64_t unused, struct failure *failure) {
+  struct reader *gzip = ((struct bgzf *)reader)->gzip;
+  return gzip ? gzip->type->verify(gzip, unused, failure) : PROGRESS_DONE;
 }
 
 // Where each block of a run starts, and where the run ends, counted from its first block.
@@ -156,7 +194,7 @@ static void bgzf_walk(const struct bgzf *bgzf, size_t room, struct run *run) {
 static bool bgzf_defer(struct reader *reader, uint8_t *to, size_t room, size_t overlap,
                        struct deferred *deferred) {
   struct bgzf *bgzf = (struct bgzf *)reader;
-  bool between_blocks = bgzf->held == 0 && bgzf->given == bgzf->content_size;
+  bool between_blocks = !bgzf->gzip && bgzf->held == 0 && bgzf->given == bgzf->content_size;
   if (!between_blocks || room < RUN_LEAST_SIZE || bgzf->offset < bgzf->walked_in_vain) return false;
 
   struct run run;
@@ -191,13 +229,16 @@ static bool bgzf_complete(const struct reader *reader, const struct deferred *de
 }
 
 static void bgzf_close(struct reader *reader) {
-  libdeflate_free_decompressor(((struct bgzf *)reader)->inflater);
-  free(reader);
+  struct bgzf *bgzf = (struct bgzf *)reader;
+  if (bgzf->gzip) bgzf->gzip->type->close(bgzf->gzip);
+  libdeflate_free_decompressor(bgzf->inflater);
+  free(bgzf);
 }
 
 enum progress bgzf_open(struct origin *origin, struct reservation *reservation,
                         struct reader **reader, struct failure *failure) {
   static const struct reader_type type = {.read = bgzf_read,
+                                          .verify = bgzf_verify,
                                           .close = bgzf_close,
                                           .defer = bgzf_defer,
                                           .complete = bgzf_complete,
@@ -213,6 +254,7 @@ enum progress bgzf_open(struct origin *origin, struct reservation *reservation,
   memset(bgzf, 0, offsetof(struct bgzf, block));
   bgzf->reader.type = &type;
   bgzf->origin = origin;
+  bgzf->reservation = reservation;
   bgzf->offset = begin >> WITHIN_BITS;
   bgzf->skip = (uint16_t)begin;
   bgzf->end_offset = end >> WITHIN_BITS;

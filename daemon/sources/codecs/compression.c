@@ -1,25 +1,21 @@
-// The table of compressed formats. A new one is a reader in a file of its own, and a line here.
+// The table of compressed formats. A new one is a codec in a file of its own, and a line here.
 #include "daemon/sources/codecs/compression.h"
 
 #include <string.h>
 
+#include "daemon/sources/codecs/decompressor.h"
 #include "daemon/sources/common.h"
 
-enum { LONGEST_SIGNATURE = 16 };
-
-// The first that fits wins. Those with no reader are here so that they are never read as text.
-static const struct known {
-  const char *signature;
-  struct compression compression;
-} known[] = {
-    {BGZF_SIGNATURE, {.name = "bgzf", .is_bgzf = true}},
-    {GZIP_SIGNATURE, {.name = "gzip", .codec = &gzip_codec}},
-    {ZSTD_SIGNATURE, {.name = "zstd", .codec = &zstd_codec}},
-    {ZSTD_SKIPPABLE_SIGNATURE, {.name = "zstd", .codec = &zstd_codec}},
-    {"425a683.314159265359", {.name = "bzip2"}},
-    {"04224d18", {.name = "lz4"}},
-    {"fd377a585a00", {.name = "xz"}},
-    {"504b0304", {.name = "zip or xlsx"}},
+const struct compression compressions[] = {
+    {BGZF_SIGNATURE, "bgzf", NULL},
+    {GZIP_SIGNATURE, "gzip", &gzip_codec},
+    {ZSTD_SIGNATURE, "zstd", &zstd_codec},
+    {ZSTD_SKIPPABLE_SIGNATURE, "zstd", &zstd_codec},
+    {XZ_SIGNATURE, "xz", &xz_codec},
+    // Text may begin with "BZh9", so the mark of the first block or of the end must follow.
+    {"425a683.314159265359", "bzip2", &bzip2_codec},
+    {"425a683.177245385090", "bzip2", &bzip2_codec},
+    {0},
 };
 
 static bool digit_fits(char digit, unsigned half) {
@@ -34,41 +30,46 @@ bool signature_fits(const char *signature, const uint8_t *data, size_t size) {
   return true;
 }
 
-static enum progress match_first_bytes(const struct origin *origin, bool text,
-                                       struct compression *compression, struct failure *failure) {
-  struct extent extent = origin_extent(origin);
-  uint8_t first[LONGEST_SIGNATURE];
-  size_t size = smaller(extent.size, sizeof first);
-  if (!origin_read(origin, 0, first, size, failure)) return PROGRESS_FAILED;
+size_t signature_size(const char *signature) {
+  return strlen(signature) / 2;
+}
 
-  for (const struct known *kind = known; kind < known + sizeof known / sizeof *known; kind++) {
-    bool is_read = kind->compression.codec || kind->compression.is_bgzf;
-    if (!is_read && !text) continue;
+static enum progress match_first_bytes(const struct origin *origin,
+                                       const struct compression **compression,
+                                       struct failure *failure) {
+  uint8_t first[LONGEST_SIGNATURE];
+  size_t size;
+  enum progress progress = origin_peek(origin, 0, first, sizeof first, &size, failure);
+  if (progress == PROGRESS_FAILED) return progress;
+  for (const struct compression *kind = compressions; kind->signature; kind++) {
     if (!signature_fits(kind->signature, first, size)) continue;
-    if (2 * size >= strlen(kind->signature)) {
-      *compression = kind->compression;
-      if (is_read) return PROGRESS_DONE;
-      return FAIL_STEP(failure, FAILURE_INPUT,
-                       "the input is %s data, not text: unpack it first, or use --compression none",
-                       compression->name);
+    if (size >= signature_size(kind->signature)) {
+      *compression = kind;
+      break;
     }
-    if (!extent.ended) return PROGRESS_STARVED;
+    if (progress == PROGRESS_STARVED) return progress;
   }
   return PROGRESS_DONE;
 }
 
 enum progress compression_detect(const struct origin *origin, const struct source_options *options,
-                                 struct compression *compression, struct failure *failure) {
-  *compression = (struct compression){.name = "none"};
+                                 const struct compression **compression, struct failure *failure) {
+  *compression = NULL;
   if (options->detect_compression) {
-    enum progress progress =
-        match_first_bytes(origin, options->traits & TRAIT_TEXT, compression, failure);
+    enum progress progress = match_first_bytes(origin, compression, failure);
     if (progress != PROGRESS_DONE) return progress;
   }
-  if (options->has_virtual_range && !compression->is_bgzf) {
+  if (options->has_virtual_range && (!*compression || (*compression)->codec)) {
     return FAIL_STEP(failure, FAILURE_INPUT,
                      "--virtual-range needs BGZF, and the input's compression is %s",
-                     compression->name);
+                     *compression ? (*compression)->name : "none");
   }
   return PROGRESS_DONE;
+}
+
+enum progress compression_open(const struct compression *compression, struct origin *origin,
+                               struct reservation *reservation, struct reader **reader,
+                               struct failure *failure) {
+  if (!compression->codec) return bgzf_open(origin, reservation, reader, failure);
+  return decompressor_open(compression->codec, origin, 0, reservation, reader, failure);
 }

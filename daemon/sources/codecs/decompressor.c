@@ -86,7 +86,7 @@ static enum progress decompressor_find_magic(struct decompressor *decompressor,
                                              struct failure *failure) {
   struct window *input = &decompressor->input;
   const char *const *magics = decompressor->codec->magics;
-  enum progress progress = window_need(input, strlen(magics[0]) / 2, failure);
+  enum progress progress = window_need(input, signature_size(magics[0]), failure);
   if (progress != PROGRESS_DONE) return progress;
   bool fits = signature_fits(magics[0], input->data, input->size) ||
               (magics[1] && signature_fits(magics[1], input->data, input->size));
@@ -115,11 +115,12 @@ static enum progress decompressor_begin_member(struct decompressor *decompressor
 static enum progress decompressor_decode(struct decompressor *decompressor, struct decoded *out,
                                          struct failure *failure) {
   size_t before = out->size;
+  out->is_verified = false;
   enum progress progress = decompressor->codec->decode(decompressor, out, failure);
   decompressor->decoded += out->size - before;
+  if (progress == PROGRESS_DONE || out->is_verified) decompressor->verified = decompressor->decoded;
   if (progress != PROGRESS_DONE) return progress;
   decompressor->in_member = false;
-  decompressor->verified = decompressor->decoded;
   return PROGRESS_AGAIN;
 }
 

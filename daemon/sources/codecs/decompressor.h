@@ -12,6 +12,7 @@ struct decompressor;
 struct decoded {
   uint8_t *data;
   size_t size, room;
+  bool is_verified;  // set by a codec whose blocks have checksums, at the end of one
 };
 
 // Where a format allows zeros outside its members.

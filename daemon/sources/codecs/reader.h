@@ -51,9 +51,6 @@ struct plain_reader {
 
 struct plain_reader plain_reader_of(struct origin *origin, uint64_t offset);
 
-// What a stage reads from must outlive it. These set `*reader` once they are done.
+// The origin must outlive the reader, and the caller closes any `*reader` that is set.
 enum progress bgzf_open(struct origin *origin, struct reservation *reservation,
                         struct reader **reader, struct failure *failure);
-enum progress encoding_open(struct reader *encoded, const char *name,
-                            struct reservation *reservation, struct reader **reader,
-                            struct failure *failure);

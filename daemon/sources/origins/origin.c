@@ -46,6 +46,14 @@ bool origin_read(const struct origin *origin, uint64_t offset, uint8_t *to, size
   return true;
 }
 
+enum progress origin_peek(const struct origin *origin, uint64_t offset, uint8_t *to, size_t size,
+                          size_t *got, struct failure *failure) {
+  struct extent extent = origin_extent(origin);
+  *got = smaller(size, excess(extent.size, offset));
+  if (!origin_read(origin, offset, to, *got, failure)) return PROGRESS_FAILED;
+  return *got == size || extent.ended ? PROGRESS_DONE : PROGRESS_STARVED;
+}
+
 void origin_release(struct origin *origin, uint64_t offset) {
   if (origin->type->release) origin->type->release(origin, offset);
 }

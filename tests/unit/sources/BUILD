@@ -15,7 +15,9 @@ cc_library(
     ],
     deps = [
         "//daemon/sources",
+        "//deploy/bazel:bzip2",
         "//deploy/bazel:libdeflate",
+        "//deploy/bazel:lzma",
         "//deploy/bazel:zstd",
         "//tests/support",
     ],

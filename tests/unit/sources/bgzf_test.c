@@ -123,6 +123,22 @@ START_TEST(the_end_block_must_be_there) {
 }
 END_TEST
 
+START_TEST(plain_gzip_may_follow) {
+  size_t blocks = _i == WAY_DRIP ? 1 : BLOCKS / 2;
+  size_t end = plain_at[blocks] + 200000;
+  for (int has_end_block = 0; has_end_block < 2; has_end_block++) {
+    struct bytes mixed = {0};
+    bytes_add(&mixed, packed.data, packed_at[blocks]);
+    if (has_end_block) pack_one(&mixed, PACK_BGZF, plain.data, 0);
+    pack_one(&mixed, PACK_GZIP, plain.data + plain_at[blocks], 200000);
+    expect_content(read_all(_i, mixed, options_default(), 1 << 19, 1), plain.data, end);
+    mixed.size--;
+    expect_failure(read_all(_i, mixed, options_default(), 999, 1), FAILURE_INPUT, "cut off");
+    bytes_free(&mixed);
+  }
+}
+END_TEST
+
 START_TEST(a_virtual_range_is_the_input) {
   struct random random = {test_seed() + _i};
   for (int round = 0; round < (_i == WAY_DRIP ? 4 : 24); round++) {
@@ -173,6 +189,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, fills_do_the_work_in_parallel, 0, WAY_DRIP);
   tcase_add_test(tests, blocks_that_change_after_their_claim_are_an_error);
   tcase_add_loop_test(tests, the_end_block_must_be_there, 0, WAY_COUNT);
+  tcase_add_loop_test(tests, plain_gzip_may_follow, 0, WAY_COUNT);
   tcase_add_loop_test(tests, a_virtual_range_is_the_input, 0, WAY_COUNT);
   tcase_add_loop_test(tests, a_virtual_offset_must_lie_in_a_block, 0, WAY_DRIP);
   Suite *suite = suite_create("BGZF sources");

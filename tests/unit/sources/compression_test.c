@@ -1,4 +1,4 @@
-// What gzip, zstd and BGZF share: whole streams, damage at any place, and huge ratios.
+// What all compressed formats share: whole files, damage at any place, and huge ratios.
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +10,9 @@ START_TEST(any_members_and_chunks_give_the_same_bytes) {
   } streams[] = {{0, 1}, {1, 1}, {300, 1}, {65536, 65536}, {300000, 997}, {1000003, SIZE_MAX}};
   static const size_t mosts[] = {64, 65536, 131073, 1 << 22};
   enum packing packing = _i % PACK_COUNT;
-  for (size_t i = 0; i < LENGTH(streams); i++) {
+  bool is_slow =
+      packing == PACK_XZ || packing == PACK_BZIP2;  // these read the largest just one way
+  for (size_t i = 0; i < LENGTH(streams) - (is_slow && _i / PACK_COUNT != WAY_FILE); i++) {
     struct bytes plain = bytes_random(streams[i].size, i);
     struct bytes packed = pack_stream(packing, plain, streams[i].member_size);
     for (size_t j = 0; j < LENGTH(mosts); j++) {
@@ -38,31 +40,11 @@ START_TEST(detection_can_be_turned_off) {
 }
 END_TEST
 
-START_TEST(a_near_signature_is_plain) {
-  static const char *const texts[] = {"\x1f", "\x1f\x8a", "(\xb5/", "P*M", "P*M\n", "BZh9 is text"};
-  struct source_options options = options_default();
-  options.traits = TRAIT_TEXT;
-  for (size_t i = 0; i < LENGTH(texts); i++) {
-    struct bytes bytes = {.data = (uint8_t *)texts[i], .size = strlen(texts[i])};
-    expect_content(read_all(_i, bytes, options, 64, 0), bytes.data, bytes.size);
-  }
-}
-END_TEST
-
-START_TEST(other_archives_are_not_read_as_text) {
-  struct bytes zip = {.data = (uint8_t *)"PK\3\4\x14\n", .size = 6};
-  struct source_options options = options_default();
-  expect_content(read_all(WAY_DRIP, zip, options, 64, 0), zip.data, zip.size);
-  options.traits = TRAIT_TEXT;
-  expect_failure(read_all(WAY_DRIP, zip, options, 64, 0), FAILURE_INPUT, "zip");
-}
-END_TEST
-
 START_TEST(a_cut_at_any_byte_is_an_error) {
   struct bytes plain = bytes_random(400, 0);
   struct bytes packed = pack_stream(_i, plain, _i == PACK_BGZF ? 150 : SIZE_MAX);
   struct bytes cut = packed;
-  for (cut.size = 4; cut.size < packed.size; cut.size++) {
+  for (cut.size = packing_signature_sizes[_i]; cut.size < packed.size; cut.size++) {
     struct reading reading = read_all(cut.size % WAY_COUNT, cut, options_default(), 64, 0);
     ck_assert(reading.content.size == 0 ||
               memcmp(reading.content.data, plain.data, reading.content.size) == 0);
@@ -111,7 +93,8 @@ START_TEST(damage_is_never_silent) {
   bool tiny = _i < PACK_COUNT;
   struct bytes plain = bytes_random(tiny ? 300 : 600000, 0);
   struct bytes packed = pack_stream(packing, plain, tiny ? 150 : 400000);
-  for (size_t at = 4; at < packed.size; at += tiny ? 1 : 7919) {
+  size_t stride = packing == PACK_XZ || packing == PACK_BZIP2 ? 39989 : 7919;
+  for (size_t at = packing_signature_sizes[packing]; at < packed.size; at += tiny ? 1 : stride) {
     expect_damage_found(packed, plain, at);
   }
   bytes_free(&packed);
@@ -140,7 +123,7 @@ START_TEST(empty_members_take_bounded_steps) {
 END_TEST
 
 START_TEST(a_huge_ratio_takes_flat_memory) {
-  enum { MEMBER = 16 << 20, MEMBERS = 8, MOST = 1 << 20 };
+  enum { MEMBER = 8 << 20, MEMBERS = 8, MOST = 1 << 20 };
   struct bytes zeros = {.data = calloc(1, MEMBER), .size = MEMBER};
   struct bytes member = pack_stream(_i, zeros, SIZE_MAX);
   struct bytes packed = {0};
@@ -181,16 +164,27 @@ START_TEST(zstd_skips_skippable_frames) {
 }
 END_TEST
 
-START_TEST(zstd_keeps_to_its_window_limit) {
-  struct bytes plain = bytes_random(1 << 17, 0);
-  struct bytes packed = pack_stream(PACK_ZSTD, plain, SIZE_MAX);
-  struct source_options options = options_default();
-  options.max_zstd_window = 1 << 17;
-  expect_content(read_all(WAY_FILE, packed, options, 1 << 20, 0), plain.data, plain.size);
-  options.max_zstd_window = 1 << 16;
-  expect_failure(read_all(WAY_FILE, packed, options, 1 << 20, 0), FAILURE_LIMIT,
-                 "--max-zstd-window");
-  bytes_free(&packed);
+START_TEST(zeros_are_padding_where_the_format_allows) {
+  struct bytes plain = bytes_random(400, 0);
+  for (size_t zeros = 1; zeros < 100000; zeros += zeros < 20 ? 1 : 33332) {
+    struct bytes packed = pack_stream(_i, plain, SIZE_MAX);
+    for (size_t i = 0; i < zeros; i++) bytes_add(&packed, "", 1);
+    bool is_xz_padding = _i == PACK_XZ && zeros % 4 == 0;
+    struct reading reading = read_all(zeros % WAY_COUNT, packed, options_default(), 64, 0);
+    if (_i == PACK_GZIP || _i == PACK_BGZF || is_xz_padding) {
+      expect_content(reading, plain.data, plain.size);
+    } else {
+      expect_failure(reading, FAILURE_INPUT, "trailing junk");
+    }
+    pack_one(&packed, _i, plain.data, 0);
+    reading = read_all(zeros % WAY_COUNT, packed, options_default(), 64, 0);
+    if (is_xz_padding) {
+      expect_content(reading, plain.data, plain.size);
+    } else {
+      expect_failure(reading, FAILURE_INPUT, "trailing junk");
+    }
+    bytes_free(&packed);
+  }
   bytes_free(&plain);
 }
 END_TEST
@@ -199,15 +193,13 @@ Suite *test_suite(void) {
   TCase *tests = tcase_create("compression");
   tcase_add_loop_test(tests, any_members_and_chunks_give_the_same_bytes, 0, PACK_COUNT * WAY_COUNT);
   tcase_add_loop_test(tests, detection_can_be_turned_off, 0, PACK_COUNT);
-  tcase_add_loop_test(tests, a_near_signature_is_plain, 0, WAY_COUNT);
-  tcase_add_test(tests, other_archives_are_not_read_as_text);
   tcase_add_loop_test(tests, a_cut_at_any_byte_is_an_error, 0, PACK_COUNT);
   tcase_add_loop_test(tests, trailing_junk_is_an_error_after_all_the_bytes, 0, PACK_COUNT);
   tcase_add_loop_test(tests, damage_is_never_silent, 0, 2 * PACK_COUNT);
   tcase_add_loop_test(tests, empty_members_take_bounded_steps, 0, PACK_COUNT);
   tcase_add_loop_test(tests, a_huge_ratio_takes_flat_memory, 0, PACK_COUNT);
   tcase_add_loop_test(tests, zstd_skips_skippable_frames, 0, WAY_COUNT);
-  tcase_add_test(tests, zstd_keeps_to_its_window_limit);
+  tcase_add_loop_test(tests, zeros_are_padding_where_the_format_allows, 0, PACK_COUNT);
   Suite *suite = suite_create("compressed sources");
   suite_add_tcase(suite, tests);
   return suite;

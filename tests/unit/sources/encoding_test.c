@@ -24,6 +24,7 @@ START_TEST(text_becomes_utf8) {
       {"utf-16le", BYTES("\xff\xfex\0"), "x", 3},
       {"UTF-32", BYTES("\xff\xfe\0\0x\0\0\0"), "x", 0},
       {"CP1252", BYTES("\x80 caf\xe9"), "\xe2\x82\xac caf\xc3\xa9", 0},
+      {"Latin-1", BYTES("caf\xe9"), "caf\xc3\xa9", 0},
       {"CP1258", BYTES("held back"), "held back", 0},
       {"ISO-2022-JP", BYTES("\x1b$B$\"\x1b(B"), "\xe3\x81\x82", 0},
       {"UTF-16", BYTES(""), "", 0},
@@ -61,10 +62,46 @@ END_TEST
 START_TEST(bad_text_gives_its_position) {
   struct reading reading = read_as(_i, BYTES("a\0\n\0b\0\x00\xdc"), "UTF-16LE", 64);
   ck_assert_uint_eq(reading.content.size, 2);
-  expect_failure(reading, FAILURE_INPUT, "not valid UTF-16LE at byte 6");
+  expect_failure(reading, FAILURE_INPUT,
+                 "not valid UTF-16LE at line 2 (byte 6): expected a character, found 0x00 0xdc;");
   expect_failure(read_as(_i, BYTES("a\0b"), "UTF-16LE", 64), FAILURE_INPUT,
-                 "cut off inside the UTF-16LE character at byte 2");
-  expect_failure(read_as(_i, BYTES("caf\xe9\n"), "UTF-8", 64), FAILURE_INPUT, "at byte 3");
+                 "at line 1 (byte 2): expected a character, found 0x62 and the end");
+  expect_failure(read_as(_i, BYTES("\n\r\n\r\rcaf\xe9\nmore"), "UTF-8", 64), FAILURE_INPUT,
+                 "at line 5 (byte 8): expected a character, found 0xe9 0x0a;");
+}
+END_TEST
+
+START_TEST(a_mark_selects_the_encoding) {
+  const struct bytes marked[] = {BYTES("\xff\xfe\xe9\0\n\0"), BYTES("\xfe\xff\0\xe9\0\n"),
+                                 BYTES("\xff\xfe\0\0\xe9\0\0\0\n\0\0\0"),
+                                 BYTES("\0\0\xfe\xff\0\0\0\xe9\0\0\0\n")};
+  for (size_t i = 0; i < LENGTH(marked); i++) {
+    struct reading reading = read_as(_i, marked[i], NULL, 64);
+    ck_assert_str_eq(reading.head.encoding, i < 2 ? "UTF-16" : "UTF-32");
+    ck_assert(!reading.head.file_positions && !reading.head.seekable);
+    expect_content(reading, "\xc3\xa9\n", 3);
+    for (enum packing packing = 0; packing < PACK_COUNT; packing++) {
+      struct bytes packed = pack_stream(packing, marked[i], 1);
+      expect_content(read_as(_i, packed, NULL, 64), "\xc3\xa9\n", 3);
+      bytes_free(&packed);
+    }
+  }
+}
+END_TEST
+
+START_TEST(a_mark_counts_in_text_whose_positions_are_not_given) {
+  struct bytes marked = BYTES("\xff\xfex\0\n\0");
+  struct source_options options = options_default();
+  options.traits = TRAIT_DELIMITER;
+  expect_content(read_all(_i, marked, options, 64, 0), marked.data, marked.size);
+  options.default_delimiter = true;
+  expect_content(read_all(_i, marked, options, 64, 0), "x\n", 2);
+  options.gives_positions = true;
+  expect_failure(read_all(_i, marked, options, 64, 0), FAILURE_INPUT, "add --encoding UTF-16");
+  options.is_piece = true;
+  expect_failure(read_all(_i, marked, options, 64, 0), FAILURE_INPUT, "cannot be decoded");
+  options.detect_compression = false;
+  expect_content(read_all(_i, marked, options, 64, 0), marked.data, marked.size);
 }
 END_TEST
 
@@ -79,6 +116,8 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, text_becomes_utf8, 0, WAY_COUNT);
   tcase_add_loop_test(tests, long_text_is_decompressed_and_then_decoded, 0, WAY_COUNT);
   tcase_add_loop_test(tests, bad_text_gives_its_position, 0, WAY_COUNT);
+  tcase_add_loop_test(tests, a_mark_selects_the_encoding, 0, WAY_COUNT);
+  tcase_add_loop_test(tests, a_mark_counts_in_text_whose_positions_are_not_given, 0, WAY_COUNT);
   tcase_add_loop_test(tests, a_bad_name_is_bad_usage, 0, 4);
   Suite *suite = suite_create("encoded sources");
   suite_add_tcase(suite, tests);

@@ -8,20 +8,23 @@
 
 #include "tests/unit/sources/pack.h"
 
-enum { MEMBER = 300000, SIZE = 3 * MEMBER };
+enum { MEMBER = 70000, SIZE = 500000 };  // more than one step, and than one bzip2 block
 
 // Flips a bit in the checksum of one of three members, and reads up to `end`.
 static bool range_holds(enum way way, enum packing packing, size_t damaged, uint64_t end) {
-  static const size_t checksum_from_end[] = {[PACK_GZIP] = 8, [PACK_ZSTD] = 4};
-  struct bytes plain = bytes_random(SIZE, 0);
+  // Of bzip2, it is the first block's that matters here, and that stands in front.
+  static const size_t checksum_from_end[] = {[PACK_GZIP] = 8, [PACK_ZSTD] = 4, [PACK_XZ] = 25};
+  struct bytes plain = bytes_random((size_t)3 * MEMBER, 0);
   struct bytes packed = {0};
   for (size_t i = 0; i < 3; i++) {
+    size_t start = packed.size;
     pack_one(&packed, packing, plain.data + i * MEMBER, MEMBER);
-    if (i == damaged) packed.data[packed.size - checksum_from_end[packing]] ^= 1;
+    size_t at = packing == PACK_BZIP2 ? start + 10 : packed.size - checksum_from_end[packing];
+    if (i == damaged) packed.data[at] ^= 1;
   }
   struct input input;
   input_open(&input, way, packed, options_default());
-  input_read_to(&input, end, 100000);
+  input_read_to(&input, end, 66000);
   struct failure failure;
   bool holds = input_finish(&input, &failure);
   ck_assert(holds || strstr(failure.message, "corrupt"));
@@ -32,14 +35,55 @@ static bool range_holds(enum way way, enum packing packing, size_t damaged, uint
 }
 
 START_TEST(a_range_is_checked_to_the_end_of_its_member_and_no_further) {
-  enum way way = _i % WAY_COUNT;
-  enum packing packing = _i / WAY_COUNT;
+  enum way way = _i % 2 ? WAY_DRIP : WAY_FILE;
+  enum packing packing = _i / 2;
   ck_assert(!range_holds(way, packing, 0, 1));
   ck_assert(!range_holds(way, packing, 0, MEMBER - 1000));
   ck_assert(range_holds(way, packing, 1, 1));
   ck_assert(range_holds(way, packing, 1, MEMBER));
   ck_assert(!range_holds(way, packing, 1, MEMBER + 1));
   ck_assert(range_holds(way, packing, 2, MEMBER + 1));
+}
+END_TEST
+
+// Their blocks have checksums of their own, so damage at the end of the stream is not a range's.
+START_TEST(xz_and_bzip2_are_checked_by_the_block) {
+  struct bytes plain = bytes_random(SIZE, 0);
+  struct bytes packed = pack_stream(_i, plain, SIZE_MAX);
+  packed.data[packed.size - 2] ^= 1;
+  struct input input;
+  struct failure failure;
+  input_open(&input, WAY_FILE, packed, options_default());
+  input_read_to(&input, 1, 1);
+  ck_assert(input_finish(&input, &failure));
+  input_close(&input);
+  expect_failure(read_all(WAY_FILE, packed, options_default(), SIZE, 0), FAILURE_INPUT, "corrupt");
+  bytes_free(&packed);
+  bytes_free(&plain);
+}
+END_TEST
+
+// The damage is in the checksum of gzip that is decoded, or that follows BGZF.
+START_TEST(a_range_is_checked_through_other_readers) {
+  struct bytes plain = bytes_random(SIZE, 0);
+  struct bytes packed = {0};
+  struct source_options options = options_default();
+  if (_i) {
+    options.encoding = "CP1252";
+  } else {
+    pack_one(&packed, PACK_BGZF, plain.data, 10);
+  }
+  pack_one(&packed, PACK_GZIP, plain.data, SIZE);
+  packed.data[packed.size - 8] ^= 1;
+  struct input input;
+  struct failure failure;
+  input_open(&input, WAY_FILE, packed, options);
+  input_read_to(&input, 11, 11);
+  ck_assert(!input_finish(&input, &failure));
+  ck_assert_ptr_nonnull(strstr(failure.message, "corrupt gzip"));
+  input_close(&input);
+  bytes_free(&packed);
+  bytes_free(&plain);
 }
 END_TEST
 
@@ -124,7 +168,9 @@ END_TEST
 Suite *test_suite(void) {
   TCase *tests = tcase_create("finish");
   tcase_add_loop_test(tests, a_range_is_checked_to_the_end_of_its_member_and_no_further, 0,
-                      PACK_BGZF * WAY_COUNT);
+                      2 * PACK_BGZF);
+  tcase_add_loop_test(tests, xz_and_bzip2_are_checked_by_the_block, PACK_XZ, PACK_BZIP2 + 1);
+  tcase_add_loop_test(tests, a_range_is_checked_through_other_readers, 0, 2);
   tcase_add_loop_test(tests, only_a_rewrite_fails_a_file, 0, 2 * CHANGE_COUNT);
   Suite *suite = suite_create("finishing a source");
   suite_add_tcase(suite, tests);

@@ -1,11 +1,14 @@
-// Writers of gzip, zstd and BGZF.
+// Writers of each compressed format.
 #include "tests/unit/sources/pack.h"
 
+#include <bzlib.h>
 #include <libdeflate.h>
+#include <lzma.h>
 #include <stdlib.h>
 #include <zstd.h>
 
-const char *const packing_names[PACK_COUNT] = {"gzip", "zstd", "bgzf"};
+const char *const packing_names[PACK_COUNT] = {"gzip", "zstd", "xz", "bzip2", "bgzf"};
+const size_t packing_signature_sizes[PACK_COUNT] = {2, 4, 6, 10, 4};
 
 static void add_number(struct bytes *bytes, uint64_t number, size_t width) {
   for (size_t i = 0; i < width; i++) bytes_add(bytes, &(uint8_t){number >> 8 * i}, 1);
@@ -39,9 +42,34 @@ static void pack_frame(struct bytes *packed, const uint8_t *data, size_t size) {
   ZSTD_freeCCtx(context);
 }
 
+// In one block that states no size, with a dictionary of 256 KiB.
+static void pack_xz(struct bytes *packed, const uint8_t *data, size_t size) {
+  size_t room = 2 * size + 1024;
+  uint8_t *made = malloc(room);
+  lzma_stream encoder = {.next_in = data, .avail_in = size, .next_out = made, .avail_out = room};
+  if (lzma_easy_encoder(&encoder, 0, LZMA_CHECK_CRC64) != LZMA_OK) abort();
+  if (lzma_code(&encoder, LZMA_FINISH) != LZMA_STREAM_END) abort();
+  bytes_add(packed, made, room - encoder.avail_out);
+  lzma_end(&encoder);
+  free(made);
+}
+
+// In blocks of 400 kB.
+static void pack_bzip2(struct bytes *packed, const uint8_t *data, size_t size) {
+  unsigned room = 2 * size + 1024;
+  char *made = malloc(room);
+  if (BZ2_bzBuffToBuffCompress(made, &room, (char *)data, size, 4, 0, 0) != BZ_OK) abort();
+  bytes_add(packed, made, room);
+  free(made);
+}
+
 void pack_one(struct bytes *packed, enum packing packing, const uint8_t *data, size_t size) {
   if (packing == PACK_ZSTD) {
     pack_frame(packed, data, size);
+  } else if (packing == PACK_XZ) {
+    pack_xz(packed, data, size);
+  } else if (packing == PACK_BZIP2) {
+    pack_bzip2(packed, data, size);
   } else if (packing == PACK_BGZF && size == 0) {
     bytes_add(packed, "\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1b\0\x03\0\0\0\0\0\0\0\0",
               BGZF_END_SIZE);

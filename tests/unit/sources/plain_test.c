@@ -1,5 +1,6 @@
 // Files, feeds and memory: the same bytes with the right margins, and errors that name the cause.
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -99,6 +100,36 @@ START_TEST(a_file_that_shrinks_is_an_error) {
 }
 END_TEST
 
+// A file system that cannot do O_DIRECT refuses the flag, and the test then reads without it.
+START_TEST(a_file_opened_for_direct_io_is_read) {
+  enum { START = 5, SIZE = 700001 };
+  char path[4096];
+  const char *folder = getenv("TEST_TMPDIR");
+  snprintf(path, sizeof path, "%s/direct-XXXXXX", folder ? folder : "/tmp");
+  int fd = mkstemp(path);
+  unlink(path);
+  struct bytes bytes = bytes_random(SIZE, 0);
+  ck_assert_int_eq(write(fd, bytes.data, SIZE), SIZE);
+  fcntl(fd, F_SETFL, O_DIRECT);
+  int flags = fcntl(fd, F_GETFL);
+
+  struct source_options options = options_default();
+  struct failure failure;
+  struct source *source = source_open_file(fd, START, SIZE, &options, &failure);
+  head_of(source);
+  struct piece piece = piece_for(SIZE);
+  ck_assert_int_eq(source_claim(source, SIZE, 0, &piece, &failure), PROGRESS_DONE);
+  ck_assert(source_fill(source, &piece, &failure));
+  ck_assert_uint_eq(piece.chunk.size, SIZE - START);
+  ck_assert_int_eq(memcmp(piece.chunk.data, bytes.data + START, SIZE - START), 0);
+  ck_assert_int_eq(source_finish(source, &failure), PROGRESS_DONE);
+  ck_assert_int_eq(fcntl(fd, F_GETFL), flags);
+  free(piece.memory);
+  source_close(source);
+  bytes_free(&bytes);
+}
+END_TEST
+
 START_TEST(an_unreadable_file_names_the_cause) {
   struct source_options options = options_default();
   struct failure failure;
@@ -158,6 +189,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_piece_fits_wherever_its_memory_lies);
   tcase_add_test(tests, a_seek_goes_past_32_bits);
   tcase_add_test(tests, a_file_that_shrinks_is_an_error);
+  tcase_add_test(tests, a_file_opened_for_direct_io_is_read);
   tcase_add_test(tests, an_unreadable_file_names_the_cause);
   tcase_add_loop_test(tests, a_dry_feed_gives_all_but_the_lookahead, 0, 2);
   tcase_add_loop_test(tests, a_feed_must_have_its_stated_size, 0, 3);

@@ -1,6 +1,6 @@
 // Chunks from a reader. A small one is copied from the window. A large one is read straight into
 // its piece, and only the bytes that it shares with the next go back to the window.
-#include "daemon/sources/stream.h"
+#include "daemon/sources/sequential.h"
 
 #include <assert.h>
 #include <string.h>
@@ -58,8 +58,8 @@ static void chunk_cut(struct chunk *chunk, size_t ahead, size_t spare, size_t mo
   chunk->after = (uint32_t)smaller(MARGIN, ahead - chunk->size);
 }
 
-enum progress stream_claim(struct window *window, uint8_t *data, size_t most, uint32_t lookahead,
-                           struct piece *piece, struct failure *failure) {
+enum progress sequential_claim(struct window *window, uint8_t *data, size_t most,
+                               uint32_t lookahead, struct piece *piece, struct failure *failure) {
   // The margins that go back to the window need their room before anything is read.
   enum progress progress = window_make_room(window, (size_t)2 * MARGIN, failure);
   if (progress != PROGRESS_DONE) return progress;
@@ -68,11 +68,11 @@ enum progress stream_claim(struct window *window, uint8_t *data, size_t most, ui
   struct notes notes = {.lookahead = lookahead};
   struct load load = {.room = chunk->before + most + MARGIN};
   load.data = data - chunk->before;
-  struct failure fault;
+  struct failure pending;
   bool small = most < READER_STEP;
-  progress = load_from_window(&load, window, small, &fault);
+  progress = load_from_window(&load, window, small, &pending);
   if (!small && load.size == window->size) {
-    progress = load_from_reader(&load, window, &notes.deferred, &fault);
+    progress = load_from_reader(&load, window, &notes.deferred, &pending);
   }
 
   bool holds_end = window->ended && load.size >= window->size;
@@ -92,12 +92,12 @@ enum progress stream_claim(struct window *window, uint8_t *data, size_t most, ui
   }
 
   if (chunk->size > 0 || chunk->ends) return PROGRESS_DONE;
-  if (progress == PROGRESS_FAILED) *failure = fault;
+  if (progress == PROGRESS_FAILED) *failure = pending;
   return progress;
 }
 
-bool stream_fill(const struct reader *reader, uint8_t *data, struct piece *piece,
-                 struct failure *failure) {
+bool sequential_fill(const struct reader *reader, uint8_t *data, struct piece *piece,
+                     struct failure *failure) {
   struct notes notes;
   memcpy(&notes, piece->notes, sizeof notes);
   if (notes.deferred.size == 0) return true;
