@@ -44,7 +44,8 @@ static bool may_ignore_quotes(const struct source_options *options, const struct
          separator_needs_no_quotes(dialect->separator);
 }
 
-// A separator at a row's end says nothing, since editors trim the space behind it.
+// A separator at a row's end says nothing, since editors trim the space behind it. Nor, among spaced
+// ones, does one before a quote, where a space would mislead most readers.
 static enum spacing spacing_of(struct dialect dialect, struct sample sample) {
   dialect.skip_spaces = true;
   struct scanner scanner;
@@ -53,6 +54,7 @@ static enum spacing spacing_of(struct dialect dialect, struct sample sample) {
   while (scanner_next_field(&scanner) && scanner.at < sample.bytes.size) {
     uint8_t next = sample.bytes.data[scanner.at];
     if (next == '\n' || next == '\r') continue;
+    if (next == dialect.quote && spacing == SPACING_ALWAYS) continue;
     if (next != ' ') return SPACING_NOT_ALWAYS;
     spacing = SPACING_ALWAYS;
   }

@@ -87,6 +87,15 @@ static void try_doubled_bars(struct entrant *bars, struct dialect dialect,
   }
 }
 
+// Where a byte must occur to be worth a census. To rival a flawless table it must split every row.
+static struct sample place_for_rival(const struct entrant *best, struct sample sample) {
+  const struct census *census = &best->interpretation.census;
+  if (best->marks[MARK_TIDY] && census->rows > 1 && census->table.rows == census->rows) {
+    sample.bytes.size = census->first.end;
+  }
+  return sample;
+}
+
 // Rows that hold no quotes are the same under every separator.
 static bool settle_tie(const struct entrant *best, const char *rival, bool is_harmless,
                        struct head *head, struct failure *failure) {
@@ -110,7 +119,7 @@ bool separator_choose(const struct source_options *options, struct sample sample
   const char *rival = NULL;
   for (size_t i = 1; i < sizeof candidates / sizeof *candidates; i++) {
     int byte = token_first(candidates[i].token);
-    if (dialect_uses(&given, byte) || !sample_has(sample, byte)) continue;
+    if (dialect_uses(&given, byte) || !sample_has(place_for_rival(&best, sample), byte)) continue;
     struct entrant entrant = entrant_of(&candidates[i], given, options, sample);
     if (byte == '|' && options->header) try_doubled_bars(&entrant, given, options, sample);
     int order = entrant_compare(&entrant, &best);

@@ -72,6 +72,8 @@ static const struct example {
 
     {"a, b\n1, \"x,y\"\n2,\n", .separator = ",", SPACES},
     {"a; b\n1; 2\n", .separator = ";", SPACES, SEPARATOR},
+    {"a, b\n1,\"x,y\"\n", .separator = ",", SPACES},
+    {"\"a\",\"b\"\n1, 2\n", .separator = ","},
     {"a, b\n1,2\n", .separator = ","},
     {"a, b\n1, 2\n", .separator = ",", RFC_4180, LOOSE},
 
