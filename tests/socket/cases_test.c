@@ -59,7 +59,8 @@ static struct example example_at(int index) {
   const char *line = blob_of(start, strcspn(start, "\n")).data;
   struct blob input = json_string(line, "input"), machine = json_string(line, "machine");
   struct example example = {line, json_string(line, "name").data, input,
-                            temp_file(input.data, input.size), temp_file(machine.data, machine.size)};
+                            temp_file(input.data, input.size),
+                            temp_file(machine.data, machine.size)};
   if (json_find(line, "file")) {
     struct temp_path named = temp_name(json_string(line, "file").data);
     ck_assert_int_eq(rename(example.input_path.text, named.text), 0);
@@ -103,7 +104,8 @@ static void example_check_message(const struct example *example, struct ending e
   // A digit in the path must not pass for a position.
   const char *path = strstr(errors, example->input_path.text);
   if (path) errors = path + strlen(example->input_path.text);
-  ck_assert_msg(strstr(errors, json_string(example->line, key).data), "%s: %s", example->name, errors);
+  ck_assert_msg(strstr(errors, json_string(example->line, key).data), "%s: %s", example->name,
+                errors);
 }
 
 // Where a case has `or_says`, its input is unclear enough to be refused with those words.

@@ -1,5 +1,6 @@
 // A value is digits with the marks and words that numbers and dates are written with. That is wider
-// than any parser, which errs on the safe side: a row that holds a value is never taken for a header.
+// than any parser, which errs on the safe side: a row that holds a value is never taken for a
+// header.
 #include "daemon/sources/head/cells.h"
 
 #include <ctype.h>
@@ -10,15 +11,29 @@ static const char *const null_words[] = {"NA", "N/A", "#N/A", "NULL", "None", "\
 
 // These may lead a value. The longer spelling comes first.
 static const char *const leaders[] = {
-    "January", "February", "March", "April", "June", "July", "August", "September", "October",
-    "November", "December", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
-    "Nov", "Dec", NULL};
+    "January", "February", "March",    "April", "June", "July", "August", "September",
+    "October", "November", "December", "Jan",   "Feb",  "Mar",  "Apr",    "May",
+    "Jun",     "Jul",      "Aug",      "Sep",   "Oct",  "Nov",  "Dec",    NULL};
 
-static const char *const marks[] = {
-    " ", "+", "-", ".", ",", ":", "/", "'", "%", "$", "(", ")",
-    "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89",  // spaces between groups
-    "\xe2\x88\x92", "\xe2\x82\xac", "\xc2\xa3",  // minus, euro and pound
-    NULL};
+static const char *const marks[] = {" ",
+                                    "+",
+                                    "-",
+                                    ".",
+                                    ",",
+                                    ":",
+                                    "/",
+                                    "'",
+                                    "%",
+                                    "$",
+                                    "(",
+                                    ")",
+                                    "\xc2\xa0",
+                                    "\xe2\x80\xaf",
+                                    "\xe2\x80\x89",  // spaces between groups
+                                    "\xe2\x88\x92",
+                                    "\xe2\x82\xac",
+                                    "\xc2\xa3",  // minus, euro and pound
+                                    NULL};
 
 // These only follow digits: "T1" is a name.
 static const char *const followers[] = {"UTC", "AM", "PM", "E", "T", "Z", NULL};

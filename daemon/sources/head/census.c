@@ -26,7 +26,8 @@ uint64_t count_line_ends(struct text text, bool after_cr) {
 static struct rows_alike *histogram_bar(struct histogram *histogram, uint32_t fields) {
   size_t i = 0;
   while (i < histogram->size && histogram->bars[i].fields != fields) i++;
-  if (i == histogram->size) histogram->bars[histogram->size++] = (struct rows_alike){.fields = fields};
+  if (i == histogram->size)
+    histogram->bars[histogram->size++] = (struct rows_alike){.fields = fields};
   return &histogram->bars[i];
 }
 
@@ -88,7 +89,8 @@ static void census_add_open_row(struct census *census, const struct scanner *sca
   }
   census_add_quotes(census, &row);
   census->open_fields = row.fields + 1;
-  if (census->table.rows == 0 && census->open_fields > 1) census->table.fields = census->open_fields;
+  if (census->table.rows == 0 && census->open_fields > 1)
+    census->table.fields = census->open_fields;
   if (census->open_fields <= census->table.fields) {
     bar_add_bytes(&census->table, bytes.size - row.begin, row_is_sound(&row, &scanner->dialect));
   }

@@ -1,4 +1,5 @@
-// What a sample looks like when it is read in one dialect: the evidence for every choice of the head.
+// What a sample looks like when it is read in one dialect: the evidence for every choice of the
+// head.
 #pragma once
 
 #include "daemon/sources/head/scanner.h"
@@ -20,8 +21,8 @@ struct rows_alike {
 };
 
 struct census {
-  uint32_t rows;     // whole ones
-  struct row first;  // of them
+  uint32_t rows;                // whole ones
+  struct row first;             // of them
   struct rows_alike commonest;  // the earliest on a tie
   struct rows_alike table;      // the heaviest of two fields or more
   struct rows_alike one_wider;  // than the first row

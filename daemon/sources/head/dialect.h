@@ -16,7 +16,8 @@ struct interpretation {
 struct interpretation quotes_choose(const struct source_options *options, struct dialect dialect,
                                     struct sample sample);
 
-// Whether quotes_choose would leave these alone, whatever the sample, or whatever follows its start.
+// Whether quotes_choose would leave these alone, whatever the sample, or whatever follows its
+// start.
 bool quotes_are_settled(const struct source_options *options, const struct dialect *dialect);
 bool spaces_are_settled(const struct dialect *dialect, struct sample start);
 

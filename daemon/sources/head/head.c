@@ -117,12 +117,9 @@ static const struct stage {
   enum progress (*step)(struct probe *probe, struct failure *failure);
 } stages[] = {
     {TRAIT_TEXT, probe_byte_order_mark},  //
-    {TRAIT_SKIP_LINES, probe_skip_lines},
-    {TRAIT_TEXT, probe_json},
-    {TRAIT_CSV, probe_separator_line},
-    {TRAIT_CSV, probe_sample},
-    {TRAIT_CSV, probe_start_row},
-    {TRAIT_CSV, probe_find_row},
+    {TRAIT_SKIP_LINES, probe_skip_lines}, {TRAIT_TEXT, probe_json},
+    {TRAIT_CSV, probe_separator_line},    {TRAIT_CSV, probe_sample},
+    {TRAIT_CSV, probe_start_row},         {TRAIT_CSV, probe_find_row},
     {TRAIT_CSV, probe_take_header},
 };
 

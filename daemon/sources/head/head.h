@@ -46,8 +46,8 @@ struct probe_place {
 };
 struct probe_place probe_place(const struct probe *probe, size_t offset);
 
-// Whether the job needs the field count just to tell a file of one column. One whose first row has a
-// separator is none, so such a job need not wait for more.
+// Whether the job needs the field count just to tell a file of one column. One whose first row has
+// a separator is none, so such a job need not wait for more.
 static inline bool asks_only_for_one_column(const struct source_options *options) {
   return options->traits & TRAIT_NULLS;
 }

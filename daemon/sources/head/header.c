@@ -1,5 +1,5 @@
-// The stages of a CSV head that read the first row. It may be longer than the sample, and any number
-// of blank lines and comments may stand in front of it.
+// The stages of a CSV head that read the first row. It may be longer than the sample, and any
+// number of blank lines and comments may stand in front of it.
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,7 +11,8 @@ static enum progress judge_header(struct probe *probe, struct failure *failure) 
   const struct scanner *scanner = &probe->scanner;
   const struct row *row = &scanner->row;
   struct head *head = &probe->head;
-  if (row->end - row->begin > probe->options->max_record_size || (!probe->has_row && !scanner->ends)) {
+  if (row->end - row->begin > probe->options->max_record_size ||
+      (!probe->has_row && !scanner->ends)) {
     return FAIL_STEP(failure, FAILURE_LIMIT,
                      "the header at %s is longer than --max-record-size, %" PRIu64 " bytes",
                      probe_place(probe, row->begin).text, probe->options->max_record_size);
@@ -73,7 +74,8 @@ enum progress probe_find_row(struct probe *probe, struct failure *failure) {
     return scanner->ends ? PROGRESS_DONE : PROGRESS_AGAIN;
   }
   size_t held = scanner->at - (is_header ? scanner->row.begin : 0);
-  if (!probe->has_row && !scanner->ends && held <= probe->options->max_record_size) return PROGRESS_AGAIN;
+  if (!probe->has_row && !scanner->ends && held <= probe->options->max_record_size)
+    return PROGRESS_AGAIN;
   return is_header ? judge_header(probe, failure) : PROGRESS_DONE;
 }
 

@@ -1,5 +1,6 @@
 // The stage of a JSON head: it chooses the format where a name left that open, and refuses input
-// that the format would cut in the wrong places. It follows strings and brackets, and checks no more.
+// that the format would cut in the wrong places. It follows strings and brackets, and checks no
+// more.
 #include "daemon/sources/head/json.h"
 
 #include <string.h>
@@ -79,7 +80,8 @@ static bool has_seen_enough(const struct probe *probe) {
   const struct json_look *look = &probe->json;
   if (look->at == SAMPLE_SIZE) return true;
   if (!probe->options->chooses_json) {
-    return strcmp(probe->head.format, "jsonl") == 0 ? look->layout != JSON_UNDECIDED : look->has_begun;
+    return strcmp(probe->head.format, "jsonl") == 0 ? look->layout != JSON_UNDECIDED
+                                                    : look->has_begun;
   }
   return look->layout == JSON_LINES ? look->has_more : look->layout != JSON_UNDECIDED;
 }

@@ -6,7 +6,8 @@
 enum json_layout {
   JSON_UNDECIDED,
   JSON_LINES,     // the first line is one whole value
-  JSON_DOCUMENT,  // the first value goes on over several lines, as a writer that indents lays it out
+  JSON_DOCUMENT,  // the first value goes on over several lines, as a writer that indents lays it
+                  // out
   JSON_OTHER,     // the first line holds several values, or is cut off or bad
 };
 
@@ -15,8 +16,8 @@ struct json_look {
   size_t at;  // how many bytes it has been given
   enum json_layout layout;
   bool has_begun;
-  size_t begin;      // of the first byte that is not white space
-  bool has_more;     // JSON_LINES: another line follows
+  size_t begin;   // of the first byte that is not white space
+  bool has_more;  // JSON_LINES: another line follows
 
   uint8_t last;  // outside strings, and not white space
   uint32_t depth;

@@ -44,8 +44,8 @@ static bool may_ignore_quotes(const struct source_options *options, const struct
          separator_needs_no_quotes(dialect->separator);
 }
 
-// A separator at a row's end says nothing, since editors trim the space behind it. Nor, among spaced
-// ones, does one before a quote, where a space would mislead most readers.
+// A separator at a row's end says nothing, since editors trim the space behind it. Nor, among
+// spaced ones, does one before a quote, where a space would mislead most readers.
 static enum spacing spacing_of(struct dialect dialect, struct sample sample) {
   dialect.skip_spaces = true;
   struct scanner scanner;
@@ -77,7 +77,8 @@ static void try_backslashes(struct interpretation *best, struct sample sample) {
 
 static bool quotes_seem_text(const struct census *census) {
   uint32_t faults = census->faults + (census->open_quote_lines > LINES_THAT_BETRAY_A_QUOTE);
-  return faults > 0 && census->quoted <= faults + QUOTED_FIELDS_PER_ACCIDENT * (faults + census->strays);
+  return faults > 0 &&
+         census->quoted <= faults + QUOTED_FIELDS_PER_ACCIDENT * (faults + census->strays);
 }
 
 static void try_plain_text(struct interpretation *best, struct sample sample) {
@@ -87,7 +88,8 @@ static void try_plain_text(struct interpretation *best, struct sample sample) {
   const struct census *quoted = &best->census;
   // The line ends in quotes are bytes of a row, and the LF of a CRLF between rows is not.
   uint32_t more_rows = (uint32_t)excess(other.census.rows, quoted->rows);
-  if (other.census.table.rows == 0 || other.census.table.bytes + more_rows < quoted->table.bytes) return;
+  if (other.census.table.rows == 0 || other.census.table.bytes + more_rows < quoted->table.bytes)
+    return;
   // To ignore quotes does not put them in their place, where separators are compared.
   other.census.strays = quoted->strays + quoted->faults;
   *best = other;
@@ -96,7 +98,8 @@ static void try_plain_text(struct interpretation *best, struct sample sample) {
 struct interpretation quotes_choose(const struct source_options *options, struct dialect dialect,
                                     struct sample sample) {
   bool may_escape = may_escape_quotes(&dialect), may_ignore = may_ignore_quotes(options, &dialect);
-  if (may_skip_spaces(&dialect)) dialect.skip_spaces = spacing_of(dialect, sample) == SPACING_ALWAYS;
+  if (may_skip_spaces(&dialect))
+    dialect.skip_spaces = spacing_of(dialect, sample) == SPACING_ALWAYS;
   struct interpretation best = interpret(dialect, sample);
   if (may_escape && best.census.faults > 0) try_backslashes(&best, sample);
   if (may_ignore && quotes_seem_text(&best.census)) try_plain_text(&best, sample);

@@ -72,7 +72,8 @@ static bool settle_fields(struct probe *probe, struct sample sample, struct cens
   if (head->fields > 0) return true;
   if (!probe->options->header) {
     bool first_decides = asks_only_for_one_column(probe->options) && census->first.fields > 1;
-    head->fields = first_decides && census->commonest.fields == 1 ? census->first.fields : census->commonest.fields;
+    head->fields = first_decides && census->commonest.fields == 1 ? census->first.fields
+                                                                  : census->commonest.fields;
     return true;
   }
   if (!pass_titles(probe, sample, census, failure)) return false;
@@ -142,7 +143,8 @@ enum progress probe_sample(struct probe *probe, struct failure *failure) {
   if (progress != PROGRESS_DONE && window->failure.kind == FAILURE_NONE) return progress;
 
   bool is_short = window->size <= SAMPLE_SIZE;
-  struct sample sample = {{window->data, smaller(window->size, SAMPLE_SIZE)}, is_short && window->ended};
+  struct sample sample = {{window->data, smaller(window->size, SAMPLE_SIZE)},
+                          is_short && window->ended};
   if (read_sample(probe, sample, failure)) return PROGRESS_DONE;
   // A fault inside the sample is the likelier cause of rows that make no sense.
   if (is_short && window->failure.kind != FAILURE_NONE) *failure = window->failure;

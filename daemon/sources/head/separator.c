@@ -1,16 +1,18 @@
-// Which separator: each that occurs in the sample is given marks, and the marks are compared in order.
+// Which separator: each that occurs in the sample is given marks, and the marks are compared in
+// order.
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "daemon/sources/head/dialect.h"
+#include "daemon/sources/head/titles.h"
 
 static const struct candidate {
   struct token token;
   const char *name;
   int precedence;  // on a tie: how unlikely the byte is as text
 } candidates[] = {
-    {{1, ","}, "','", 0}, {{1, "\t"}, "tab", 1},      {{1, ";"}, "';'", 0},
+    {{1, ","}, "','", 0}, {{1, "\t"}, "tab", 1},     {{1, ";"}, "';'", 0},
     {{1, "|"}, "'|'", 0}, {{1, "\x01"}, "\\x01", 2},
 };
 
@@ -38,7 +40,8 @@ static int entrant_compare(const struct entrant *a, const struct entrant *b) {
 }
 
 static bool sample_has(struct sample sample, int byte) {
-  return byte != NO_BYTE && sample.bytes.size > 0 && memchr(sample.bytes.data, byte, sample.bytes.size);
+  return byte != NO_BYTE && sample.bytes.size > 0 &&
+         memchr(sample.bytes.data, byte, sample.bytes.size);
 }
 
 // A byte that splits a few rows among many whole ones is text in a file of one column.
@@ -57,6 +60,11 @@ static struct entrant entrant_of(const struct candidate *candidate, struct diale
   if (census->table.weight == 0 || splits_by_accident(census)) return entrant;
   entrant.marks[MARK_ROWS_AGREE] = census->table.rows + (census->open_fields > 1) > 1;
   entrant.marks[MARK_WEIGHT] = census->table.weight;
+  // With a decimal comma in every row, only the header speaks against the comma, and it is short.
+  if (options->header &&
+      !titles_leave_a_header(entrant.interpretation.dialect, sample, census->table.fields)) {
+    entrant.marks[MARK_WEIGHT] /= 2;
+  }
   entrant.marks[MARK_TIDY] = census->faults + census->strays == 0;
   entrant.marks[MARK_FIELDS_GIVEN] = census->table.fields == options->fields;
   entrant.marks[MARK_PRECEDENCE] = (uint32_t)candidate->precedence;
@@ -70,7 +78,8 @@ static bool header_pairs_its_bars(const struct interpretation *doubled, struct s
   bool has_bar = false;
   while (scanner_next_field(&scanner)) {
     const struct field *field = &scanner.field;
-    has_bar |= !field->quoted && memchr(sample.bytes.data + field->begin, '|', field->end - field->begin);
+    has_bar |=
+        !field->quoted && memchr(sample.bytes.data + field->begin, '|', field->end - field->begin);
     if (has_bar || (field->ends_row && scanner.row.fields == doubled->census.table.fields)) break;
   }
   return !has_bar;
@@ -130,10 +139,12 @@ bool separator_choose(const struct source_options *options, struct sample sample
   }
   head->dialect = best.interpretation.dialect;
   *census = best.interpretation.census;
-  if (!sample.ends && census->rows == 0 && census->open_fields <= 1 && sample.bytes.size == SAMPLE_SIZE) {
+  if (!sample.ends && census->rows == 0 && census->open_fields <= 1 &&
+      sample.bytes.size == SAMPLE_SIZE) {
     snprintf(head->warning, sizeof head->warning,
              "the first 64 KiB hold no whole row; took ',': use --separator to choose");
   }
-  return !rival || settle_tie(&best, rival, options->only_splits && !sample_has(sample, given.quote),
-                              head, failure);
+  return !rival ||
+         settle_tie(&best, rival, options->only_splits && !sample_has(sample, given.quote), head,
+                    failure);
 }

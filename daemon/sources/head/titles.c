@@ -1,5 +1,6 @@
-// To pass over a row of data is the worst that can happen here. So titles are passed over only where
-// the header is plain to see, and a row that holds a value is never even proposed as the header.
+// To pass over a row of data is the worst that can happen here. So titles are passed over only
+// where the header is plain to see, and a row that holds a value is never even proposed as the
+// header.
 #include "daemon/sources/head/titles.h"
 
 #include "daemon/sources/head/cells.h"
@@ -52,7 +53,8 @@ static bool look_is_plain_header(const struct look *look, const struct scanner *
   for (struct look below = {0}; look_next(&below, &scanner);) {
     if (below.filled == 0) continue;
     rows++;
-    if (below.row.fields != width && (below.row.fields != width + 1 || !below.row.last_is_empty)) continue;
+    if (below.row.fields != width && (below.row.fields != width + 1 || !below.row.last_is_empty))
+      continue;
     as_wide++;
     with_values += below.values + below.years > 0;
     ending_empty += below.row.last_is_empty;
@@ -102,5 +104,17 @@ struct titles titles_find(struct dialect dialect, struct sample sample, const st
   bool is_odd = first.filled < 2 ? !has_one_column : first.row.fields + 1 < width;
   if (!is_odd || census_shows_row_names(census)) return none;
   if (found.earliest.row.fields) return titles_above(&found.earliest, false);
-  return (struct titles){.verdict = census_shows_spare_field(census) ? TITLES_NONE : TITLES_DOUBTED};
+  return (struct titles){.verdict =
+                             census_shows_spare_field(census) ? TITLES_NONE : TITLES_DOUBTED};
+}
+
+bool titles_leave_a_header(struct dialect dialect, struct sample sample, uint32_t width) {
+  struct scanner scanner;
+  scanner_start(&scanner, dialect, sample.bytes, sample.ends);
+  struct look above = {0};
+  for (struct look look = {0}; look_next(&look, &scanner); above = look) {
+    if (look.index == 1 && above.row.fields > 1 && look.row.fields > 1) return true;
+    if (above.row.fields == width) return above.values == 0 && look.row.fields > 1;
+  }
+  return true;
 }

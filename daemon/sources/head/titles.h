@@ -17,3 +17,7 @@ struct titles {
 // `census` is the sample's. Once the user has skipped lines, only an empty first row is questioned.
 struct titles titles_find(struct dialect dialect, struct sample sample, const struct census *census,
                           bool lines_skipped);
+
+// Whether some row can be the header: the first, or the first that is as wide as the table and
+// holds no value. The row below it must be split too.
+bool titles_leave_a_header(struct dialect dialect, struct sample sample, uint32_t width);

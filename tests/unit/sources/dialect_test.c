@@ -23,11 +23,17 @@ static const struct example {
   bool warns;
 } examples[] = {
     // The bytes in rows of one width.
-    {"id;address\n7;\"1 Main St, Apt 2\nOldtown, IL\"\n8;\"2 Elm St, Apt 1\nOldtown, IL\"\n", .separator = ";"},
+    {"id;address\n7;\"1 Main St, Apt 2\nOldtown, IL\"\n8;\"2 Elm St, Apt 1\nOldtown, IL\"\n",
+     .separator = ";"},
     {"id;price\n1;2,50\n2;3,75\n", .separator = ";"},
     {"Sales, all regions and all products\nid;n\n1;2\n", .separator = ";"},
     {"id,tags\n1,a|b\n2,c|d\n", .separator = ","},
     {"tags\na\nb;c\nd\ne|f\ng\nh\n", .separator = ","},
+
+    // A title or a last row may weigh more than the header.
+    {"Sales, north\nid;eur\n1;2,50\n2;3,75\n", ";", .given = HEADER},
+    {"a;b;c\nAnn;x;2,50\nBob;y;3,75\nTotal;6,25\n", ";", .given = HEADER},
+    {"0,1\nx,a;b\ny,c;d\n", ",", .given = HEADER},
 
     // Quotes that are out of place.
     {"\"1\";\"LEE, A\"\n\"2\";\"RAY, B\"\n", .separator = ";"},
@@ -40,7 +46,9 @@ static const struct example {
     {"id\ttext\n1\tHe said, \"hi\"\n2\tShe said, \"no\"\n", .separator = "\t"},
 
     // Ties.
-    {"a,b\tc\x01" "d\n", .separator = "\x01"},
+    {"a,b\tc\x01"
+     "d\n",
+     .separator = "\x01"},
     {"a,b\tc\n", .separator = "\t"},
     {"a,b;c\nd,e;f\n", .separator = NULL},
     {"a,b;c\nd,e;f\n", ",", .given = ONLY_SPLITS, .warns = true},
@@ -81,7 +89,9 @@ static const struct example {
     {"id;address\n7;\"1 Main St, Apt 2\nOldtown, IL\"\n8;\"2 Elm St, Apt 1\nOldtown, IL\"\n", ",",
      .given = VERSION_1 | LOOSE},
     {"a,b\tc\n", ",", .given = VERSION_1 | LOOSE},
-    {"a\x01" "b\n", ",", .given = VERSION_1 | LOOSE},
+    {"a\x01"
+     "b\n",
+     ",", .given = VERSION_1 | LOOSE},
 };
 
 static struct source_options options_for(const struct example *example) {
@@ -143,7 +153,8 @@ END_TEST
 Suite *test_suite(void) {
   TCase *tests = tcase_create("dialect");
   tcase_add_loop_test(tests, the_sample_decides_however_it_arrives, 0, LENGTH(examples));
-  tcase_add_loop_test(tests, a_quote_may_be_open_at_the_end_of_the_sample, 0, LENGTH(long_examples));
+  tcase_add_loop_test(tests, a_quote_may_be_open_at_the_end_of_the_sample, 0,
+                      LENGTH(long_examples));
   Suite *suite = suite_create("the choice of a dialect");
   suite_add_tcase(suite, tests);
   return suite;

@@ -76,7 +76,8 @@ static const struct example {
      .fields = 3},
     {"\n\r\na,\"b\n", .header = "", .error = "line 3 (byte 3)"},
     {"a,\"b\n1,\"c\"\n", .header = "", .error = "--quoting line"},
-    {"a,\"b\"c\n", .header = "a,\"b\"c\n", .rest = "", .separator = ',', .fields = 2, .warning = "stray quote"},
+    {"a,\"b\"c\n", .header = "a,\"b\"c\n", .rest = "", .separator = ',', .fields = 2,
+     .warning = "stray quote"},
 };
 
 static struct source_options options_for(const struct example *example) {
@@ -118,7 +119,8 @@ static void expect_head(const struct example *example, struct reading reading) {
   ck_assert(example->warning ? strstr(head->warning, example->warning) != NULL : !*head->warning);
   size_t size = strlen(header);
   ck_assert_uint_eq(head->lines, line_ends_in(example->input, head->begin));
-  ck_assert_uint_eq(head->header_line, size ? line_ends_in(example->input, head->begin - size) + 1 : 0);
+  ck_assert_uint_eq(head->header_line,
+                    size ? line_ends_in(example->input, head->begin - size) + 1 : 0);
   ck_assert(reading.header.size == size && memcmp(reading.header.data, header, size) == 0);
   while (size > 0 && strchr("\r\n", header[size - 1])) size--;
   ck_assert_uint_eq(head->header_content_size, size);

@@ -55,8 +55,8 @@ static struct marks marks_of_program(const struct program *program, struct text 
   return marks;
 }
 
-// Gives the scanner `step` more bytes whenever it stops. A split marks each row's start and end, and
-// `csv-fields` each field's end.
+// Gives the scanner `step` more bytes whenever it stops. A split marks each row's start and end,
+// and `csv-fields` each field's end.
 static struct marks marks_of_scanner(struct dialect dialect, struct text text, size_t step,
                                      bool of_fields) {
   struct marks marks = {0};
@@ -67,7 +67,8 @@ static struct marks marks_of_scanner(struct dialect dialect, struct text text, s
       marks.failed = scanner.ends && scanner_is_in_row(&scanner);
       if (scanner.ends) break;
       scanner.ends = scanner.bytes.size == text.size;
-      scanner.bytes.size = scanner.bytes.size + step < text.size ? scanner.bytes.size + step : text.size;
+      scanner.bytes.size =
+          scanner.bytes.size + step < text.size ? scanner.bytes.size + step : text.size;
       continue;
     }
     bool is_bad = of_fields ? scanner.field.faulty : scanner.row.in_doubt;
@@ -106,7 +107,8 @@ START_TEST(it_sees_the_rows_and_fields_that_a_job_does) {
     struct failure failure;
     struct program *program = program_compile(&recipes[i], &failure);
     ck_assert_msg(program, "%s", failure.message);
-    for (int input = 0; input < INPUTS; input++) compare(program, dialect, recipes[i].builtin, &random);
+    for (int input = 0; input < INPUTS; input++)
+      compare(program, dialect, recipes[i].builtin, &random);
     program_free(program);
   }
 }

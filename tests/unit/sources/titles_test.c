@@ -12,7 +12,8 @@ static const struct example {
 } examples[] = {
     {"Report\n", "a,b\n", "1,2\n", .fields = 2, 1},
     {"Report,,\r\n,,\r\n\r\n", "a,b,c\r\n", "x,2024-01-31,y\r\n,,\r\n,,\r\n", .fields = 3, 2},
-    {"\"Sales, by\nregion\"\nMade;31.01.2024\n   \n", "T1;Mar;e\n", "x;1.234,5;y\n", .fields = 3, 3},
+    {"\"Sales, by\nregion\"\nMade;31.01.2024\n   \n", "T1;Mar;e\n", "x;1.234,5;y\n", .fields = 3,
+     3},
     {"Report\nAuthor,Bob\n", "a,b,c\n", "x,Jan 5 2024,y\n", .fields = 3, 2},
     {",,\n", "a,b,c\n", "1,2,3\n", .fields = 3, 1},
     {"Report\n", "a,b\n", "1,2,\n3,4,\n", 2, 1, .has_spare_field = true},
@@ -64,7 +65,8 @@ static void expect_rows(const struct example *example, struct reading reading) {
   ck_assert_uint_eq(reading.header.size, strlen(example->header));
   ck_assert_uint_eq(reading.head.fields, example->fields);
   ck_assert_uint_eq(reading.head.title_rows, example->title_rows);
-  ck_assert_uint_eq(reading.head.dialect.spare_field_after, example->has_spare_field ? example->fields : 0);
+  ck_assert_uint_eq(reading.head.dialect.spare_field_after,
+                    example->has_spare_field ? example->fields : 0);
   ck_assert_int_eq(*reading.head.warning != '\0', example->warns);
   expect_content(reading, example->rows, strlen(example->rows));
 }
@@ -107,11 +109,13 @@ START_TEST(titles_are_not_sought_after_skipped_lines_or_for_an_old_carry) {
   struct bytes bytes = input_of(&(struct example){"\n", "Report\n", .rows = "a,b\n1,2\n"});
   struct source_options options = header_options();
   options.skip_lines = 1;
-  expect_rows(&(struct example){"", "Report\n", "a,b\n1,2\n", .fields = 1}, read_all(WAY_FILE, bytes, options, 64, 0));
+  expect_rows(&(struct example){"", "Report\n", "a,b\n1,2\n", .fields = 1},
+              read_all(WAY_FILE, bytes, options, 64, 0));
   options = header_options();
   options.resumes_version_1 = true;
   options.dialect.quoting = QUOTING_LOOSE;
-  expect_rows(&(struct example){"", "Report\n", "a,b\n1,2\n", .fields = 2}, read_all(WAY_FILE, bytes, options, 64, 0));
+  expect_rows(&(struct example){"", "Report\n", "a,b\n1,2\n", .fields = 2},
+              read_all(WAY_FILE, bytes, options, 64, 0));
   bytes_free(&bytes);
 }
 END_TEST
