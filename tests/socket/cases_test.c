@@ -99,8 +99,9 @@ static struct ending example_run(const struct example *example, const char *flag
 static void example_check_message(const struct example *example, struct ending ending,
                                   const char *key) {
   const char *errors = ending.errors.data;
-  ck_assert_msg(strchr(errors, '\n') == errors + ending.errors.size - 1, "%s: not one line: %s",
-                example->name, errors);
+  if (strstr(errors, "cleave: note: ") == errors) errors = strchr(errors, '\n') + 1;
+  ck_assert_msg(strchr(errors, '\n') == ending.errors.data + ending.errors.size - 1,
+                "%s: not one line: %s", example->name, errors);
   // A digit in the path must not pass for a position.
   const char *path = strstr(errors, example->input_path.text);
   if (path) errors = path + strlen(example->input_path.text);

@@ -15,25 +15,11 @@ static const char *const leaders[] = {
     "October", "November", "December", "Jan",   "Feb",  "Mar",  "Apr",    "May",
     "Jun",     "Jul",      "Aug",      "Sep",   "Oct",  "Nov",  "Dec",    NULL};
 
-static const char *const marks[] = {" ",
-                                    "+",
-                                    "-",
-                                    ".",
-                                    ",",
-                                    ":",
-                                    "/",
-                                    "'",
-                                    "%",
-                                    "$",
-                                    "(",
-                                    ")",
-                                    "\xc2\xa0",
-                                    "\xe2\x80\xaf",
-                                    "\xe2\x80\x89",  // spaces between groups
-                                    "\xe2\x88\x92",
-                                    "\xe2\x82\xac",
-                                    "\xc2\xa3",  // minus, euro and pound
-                                    NULL};
+static const char plain_marks[] = " +-.,:/'%$()";
+
+// Three spaces that stand between groups, and the minus, euro and pound signs.
+static const char *const wide_marks[] = {"\u00a0", "\u202f", "\u2009", "\u2212",
+                                         "\u20ac", "\u00a3", NULL};
 
 // These only follow digits: "T1" is a name.
 static const char *const followers[] = {"UTC", "AM", "PM", "E", "T", "Z", NULL};
@@ -53,7 +39,8 @@ static bool is_value(struct text text) {
   while (text.size > 0) {
     size_t size = isdigit(text.data[0]) ? 1 : 0;
     has_digit |= size > 0;
-    if (size == 0) size = prefix_size(text, marks);
+    if (memchr(plain_marks, text.data[0], sizeof plain_marks - 1)) size = 1;
+    if (size == 0) size = prefix_size(text, wide_marks);
     if (size == 0) size = prefix_size(text, leaders);
     if (size == 0 && has_digit) size = prefix_size(text, followers);
     if (size == 0) return false;

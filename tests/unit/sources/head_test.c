@@ -86,7 +86,7 @@ static struct source_options options_for(const struct example *example) {
   options.skip_lines = example->skip_lines;
   options.fields = example->given_fields;
   options.header = example->header != NULL;
-  options.count_fields = true;
+  options.count_fields = options.gives_positions = true;
   options.dialect.quoting = example->quoting;
   if (example->given_separator)
     options.dialect.separator = token_of_byte((uint8_t)example->given_separator);
@@ -214,10 +214,10 @@ START_TEST(a_fault_in_the_sample_comes_after_the_rows) {
 END_TEST
 
 static const struct example enough[] = {
-    {"a", .traits = LINES},
+    {"a\n", .traits = LINES},
     {"title\n{", .traits = JSONL, .skip_lines = 1},
-    {"a", .given_separator = ',', .quoting = QUOTING_LOOSE},
-    {"a,b", .given_separator = ',', .escape = '\\'},
+    {"a\n", .given_separator = ',', .quoting = QUOTING_LOOSE},
+    {"a,b\n", .given_separator = ',', .escape = '\\'},
     {"sep=;\n", .quoting = QUOTING_LOOSE},
     {"a,b\n", .given_separator = ',', .quoting = QUOTING_LOOSE, .given_fields = 2, .header = ""},
 };

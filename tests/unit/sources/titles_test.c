@@ -15,6 +15,7 @@ static const struct example {
     {"\"Sales, by\nregion\"\nMade;31.01.2024\n   \n", "T1;Mar;e\n", "x;1.234,5;y\n", .fields = 3,
      3},
     {"Report\nAuthor,Bob\n", "a,b,c\n", "x,Jan 5 2024,y\n", .fields = 3, 2},
+    {"Report\n", "a;b\n", "x;\u22121\u202f234,5 \u20ac\n", 2, .title_rows = 1},
     {",,\n", "a,b,c\n", "1,2,3\n", .fields = 3, 1},
     {"Report\n", "a,b\n", "1,2,\n3,4,\n", 2, 1, .has_spare_field = true},
     {"Report\n", "a,b,\n", "1,2,\n3,4,\n", .fields = 3, 1},
