@@ -117,6 +117,11 @@ def test_iconv_s_names_go_as_they_are(encoding):
     assert cleave.records(b"a\n", encoding=encoding).report.encoding == encoding
 
 
+def test_mark_is_never_kept_against_the_encoding_s_word():
+    with pytest.raises(cleave.UsageError, match="lines"):
+        cleave.records("a\n".encode("utf-8-sig"), encoding="utf-8-sig")
+
+
 def test_unknown_encoding():
     with pytest.raises(cleave.UsageError, match="klingon"):
         cleave.records(b"a\n", encoding="klingon")

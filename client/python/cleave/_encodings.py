@@ -43,6 +43,14 @@ def _iconv_knows(name: str) -> bool:
     return True
 
 
+def drops_mark(name: str) -> bool:
+    """Whether Python would drop a byte-order mark that iconv keeps."""
+    try:
+        return codecs.lookup(name).name == "utf-8-sig"
+    except LookupError:
+        return False
+
+
 @functools.lru_cache
 def iconv_name(name: str) -> str:
     """One of iconv's own keeps its meaning, and its spelling, on which stored summaries depend."""

@@ -42,6 +42,10 @@ class Job:
         }
         if self._result == Result.RECORDS:
             self._joiners[Stream.RESULT] = Joiner(max_record_size)
+        self._drops_mark, self._has_machine_file = (
+            options.drops_mark,
+            bool(options.machine_text.data),
+        )
         self._lender = Lender()
         self._report: Report | None = None
         self._failure: Error | None = None  # due after the batch that was given last
@@ -162,6 +166,11 @@ class Job:
     def _start(self, inbox: Inbox) -> None:
         report = lib.cleave_job_report(inbox.pointer).contents
         self._has_started = True
+        if self._drops_mark and (report.format == b"delimited" or self._has_machine_file):
+            raise UsageError(
+                "'utf-8-sig' needs a format that drops a byte-order mark, such as format='lines'; "
+                "with 'utf-8' the mark is data"
+            )
         if report.warning:
             message = about(self._name, report.warning.decode(errors="replace"))
             warnings.warn(message, InputWarning, stacklevel=1)

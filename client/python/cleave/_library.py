@@ -86,6 +86,8 @@ Supply = ctypes.CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64, POINTER(COutput)
 
 
 class COptions(ctypes.Structure):
+    drops_mark = False  # not C's: the encoding is one that only some formats can honour
+
     _fields_ = (
         ("struct_size", c_size_t),
         *((name, c_int) for name in ("result", "engine", "empty", "invalid", "compression")),

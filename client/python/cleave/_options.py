@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypedDict
 
-from ._encodings import iconv_name
+from ._encodings import drops_mark, iconv_name
 from ._errors import UsageError
 from ._library import TO_END, CBytes, COptions, Pair
 
@@ -153,6 +153,8 @@ def options_to_c(options: Mapping[str, object]) -> COptions:
         if value is not None:
             member = "deadline_ms" if name == "deadline" else name
             setattr(converted, member, convert(name, value, _KINDS[name]))
+    if isinstance(encoding := options.get("encoding"), str):
+        converted.drops_mark = drops_mark(encoding)
     return converted
 
 
