@@ -143,6 +143,7 @@ START_TEST(only_a_rewrite_fails_a_file) {
   const char *folder = getenv("TEST_TMPDIR");
   snprintf(path, sizeof path, "%s/changing-XXXXXX", folder ? folder : "/tmp");
   int fd = mkstemp(path);
+  ck_assert_int_ge(fd, 0);
   struct bytes plain = bytes_random(SIZE, 0);
   file_replace(fd, plain.data, SIZE);
   ck_assert_int_eq(futimens(fd, long_ago), 0);

@@ -107,6 +107,7 @@ START_TEST(a_file_opened_for_direct_io_is_read) {
   const char *folder = getenv("TEST_TMPDIR");
   snprintf(path, sizeof path, "%s/direct-XXXXXX", folder ? folder : "/tmp");
   int fd = mkstemp(path);
+  ck_assert_int_ge(fd, 0);
   unlink(path);
   struct bytes bytes = bytes_random(SIZE, 0);
   ck_assert_int_eq(write(fd, bytes.data, SIZE), SIZE);
