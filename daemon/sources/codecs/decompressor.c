@@ -6,6 +6,9 @@
 #include "daemon/sources/codecs/compression.h"
 #include "daemon/sources/common.h"
 
+// Starting a member can cost far more than its few bytes suggest.
+enum { CALLS_PER_STEP = 512 };
+
 bool decompressor_reserve(struct decompressor *decompressor, uint64_t size) {
   struct reservation *reservation = decompressor->input.reservation;
   if (!reservation_add(reservation, excess(size, decompressor->state_size))) return false;
@@ -128,10 +131,11 @@ static enum progress decompressor_decode(struct decompressor *decompressor, stru
 static enum progress decompressor_run(struct decompressor *decompressor, struct decoded *out,
                                       uint64_t enough, struct failure *failure) {
   struct failure *kept = &decompressor->failure;
-  uint64_t stop = decompressor->input.position + READER_STEP;  // empty members make no output
+  uint64_t stop = decompressor->input.position + READER_STEP;  // padding makes no output
   enum progress progress = kept->kind == FAILURE_NONE ? PROGRESS_AGAIN : PROGRESS_FAILED;
-  while (progress == PROGRESS_AGAIN && out->size < out->room &&
-         decompressor->input.position < stop && decompressor->verified < enough) {
+  for (int calls = 0; calls < CALLS_PER_STEP && progress == PROGRESS_AGAIN; calls++) {
+    if (out->size == out->room || decompressor->input.position >= stop) break;
+    if (decompressor->verified >= enough) break;
     progress = decompressor->in_member ? decompressor_decode(decompressor, out, kept)
                                        : decompressor_begin_member(decompressor, kept);
   }

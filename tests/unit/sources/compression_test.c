@@ -106,7 +106,7 @@ START_TEST(empty_members_take_bounded_steps) {
   struct bytes empty = {0};
   struct bytes packed = {0};
   pack_one(&empty, _i, (const uint8_t *)"", 0);
-  while (packed.size < 3 << 20) bytes_add(&packed, empty.data, empty.size);
+  for (int i = 0; i < 9000; i++) bytes_add(&packed, empty.data, empty.size);
   struct input input;
   input_open(&input, WAY_MEMORY, packed, options_default());
   const struct head *head;
