@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "daemon/jobs/basics.h"
-#include "daemon/jobs/log.h"
+#include "daemon/base/basics.h"
+#include "daemon/base/log.h"
 #include "daemon/server/flags.h"
 #include "daemon/server/server.h"
 

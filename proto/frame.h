@@ -59,6 +59,11 @@ size_t frame_reader_buffered(const struct frame_reader *reader);
 // Gives up a descriptor that no frame has taken, or -1: for a caller that must not block in close.
 int frame_reader_take_fd(struct frame_reader *reader);
 
+// The memory that it holds.
+static inline size_t frame_reader_size(const struct frame_reader *reader) {
+  return reader->capacity;
+}
+
 void frame_reader_destroy(struct frame_reader *reader);
 
 // Start from all zeros. The members are private.
@@ -79,5 +84,10 @@ bool frame_writer_add_with_fd(struct frame_writer *writer, const ProtobufCMessag
 enum frame_status frame_writer_flush(struct frame_writer *writer, int socket);
 
 size_t frame_writer_buffered(const struct frame_writer *writer);
+
+// The memory that it holds.
+static inline size_t frame_writer_size(const struct frame_writer *writer) {
+  return writer->capacity;
+}
 
 void frame_writer_destroy(struct frame_writer *writer);

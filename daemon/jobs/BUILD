@@ -1,14 +1,28 @@
-# Jobs: their options, their stages, and the workers and memory that they run on.
+# A job's life, from its options to its outcome.
 
-package(default_visibility = ["//:daemon_users"])
+load("//deploy/bazel:daemon.bzl", "daemon_package")
 
-cc_library(
+daemon_package(
     name = "jobs",
-    srcs = glob(["**/*.c"]),
-    hdrs = glob(["**/*.h"]),
+    implementation_deps = [
+        "//daemon/pass",
+        "//daemon/sinks",
+    ],
+    public = [
+        "job.h",
+        "options.h",
+        "service.h",
+        "spec.h",
+        "tenant.h",
+    ],
+    users = [
+        "server",
+    ],
     deps = [
+        "//daemon/devices",
+        "//daemon/memory",
+        "//daemon/operators",
         "//daemon/sources",
-        "//kernels:engine",
-        "//kernels/machine",
+        "//daemon/workers",
     ],
 )

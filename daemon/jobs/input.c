@@ -1,11 +1,11 @@
-#include "daemon/jobs/input.h"
-
+// Opens a job's input as a source: a file, inline data, a feed or a buffer.
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "daemon/jobs/internal.h"
 
 #define FEED_MIN_SIZE (4 * KIB)
 
@@ -14,7 +14,7 @@ static bool fail_file(struct failure *failure, const char *why) {
 }
 
 // Also fixes the input's size, if the client has not.
-static bool file_check(struct submission *submission, struct failure *failure) {
+static bool file_vet(struct submission *submission, struct failure *failure) {
   struct stat status;
   int flags = fcntl(submission->fd, F_GETFL);
   if (flags < 0 || fstat(submission->fd, &status) != 0) return fail_file(failure, strerror(errno));
@@ -23,10 +23,8 @@ static bool file_check(struct submission *submission, struct failure *failure) {
   if ((flags & O_PATH) || (flags & O_ACCMODE) == O_WRONLY) {
     return fail_file(failure, "it is not open for reading");
   }
-  if (!submission->size.given) {
-    uint64_t size = status.st_size;
-    submission->size = (struct number){true, size - smaller(submission->offset, size)};
-  }
+  if (!submission->size.given)
+    submission->size = (struct number){true, excess(status.st_size, submission->offset)};
   if (capped_sum(submission->offset, submission->size.value) > INT64_MAX) {
     return fail(failure, FAILURE_USAGE, "the input's offset and size reach past any file's end");
   }
@@ -35,34 +33,28 @@ static bool file_check(struct submission *submission, struct failure *failure) {
 
 static struct source *file_open(struct job *job, struct failure *failure) {
   struct submission *submission = &job->submission;
-  if (!file_check(submission, failure)) return NULL;
+  if (!file_vet(submission, failure)) return NULL;
   int fd = submission->fd;
-  if (submission->count_first) {
-    fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-  } else {
-    submission->fd = -1;
-  }
-  if (fd < 0) {
-    fail_file(failure, strerror(errno));
-    return NULL;
-  }
+  submission->fd = -1;
   return source_open_file(fd, submission->offset, submission->offset + submission->size.value,
-                          &job->order.source, failure);
+                          &job->spec.source, failure);
 }
 
+// NULL with no failure while it waits for memory.
 static struct source *feed_open(struct job *job, struct failure *failure) {
+  struct input *input = &job->input;
   struct number stated = job->submission.size;
   uint64_t input_size = stated.given ? stated.value : SIZE_UNKNOWN;
-  size_t most = smaller(job->scheduler->settings->feed_size, job->allowance);
+  size_t most = smaller(job_service(job)->settings->feed_size, holder_allowance(&job->holder));
   size_t size = clamp(input_size, FEED_MIN_SIZE, most);
-  if (!shared_create(&job->feed_memory, "cleave-feed", size, CLIENT_WRITES, failure)) return NULL;
-
-  scheduler_lock(job->scheduler);
-  job->feed.memory = job->feed_memory.memory;
-  job->feed.size = size;
-  job_post(job, NEWS_FEED, URGENT);
-  scheduler_unlock(job->scheduler);
-  return source_open_feed(&job->feed, input_size, &job->order.source, failure);
+  if (!charge_try(&input->feed_charge, size, PRIORITY_BULK) ||
+      !shared_create(&input->feed_memory, "cleave-feed", size, CLIENT_WRITES, failure)) {
+    return NULL;
+  }
+  input->feed.memory = input->feed_memory.memory;
+  input->feed.size = size;
+  job_post(job, EVENT_FEED, URGENT);
+  return source_open_feed(&input->feed, input_size, &job->spec.source, failure);
 }
 
 static bool copy_from_gpu(void *gpu, void *to, const void *from, size_t size,
@@ -73,46 +65,51 @@ static bool copy_from_gpu(void *gpu, void *to, const void *from, size_t size,
 static struct source *buffer_open(struct job *job, struct failure *failure) {
   const struct submission *submission = &job->submission;
   const struct buffer *buffer = submission->buffer;
-  uint64_t size = submission->size.given ? submission->size.value
-                                         : buffer->size - smaller(submission->offset, buffer->size);
+  uint64_t size =
+      submission->size.given ? submission->size.value : excess(buffer->size, submission->offset);
   if (!buffer_has_span(buffer, submission->offset, size)) {
     fail(failure, FAILURE_USAGE, "the input reaches past the end of its buffer of %zu bytes",
          buffer->size);
     return NULL;
   }
-  struct source_memory memory = {
-      .data = buffer->memory + submission->offset,
-      .size = size,
-      .copy = buffer->on_gpu ? copy_from_gpu : NULL,
-      .context = buffer->gpu,
-  };
-  return source_open_memory(memory, &job->order.source, failure);
+  struct source_memory memory = {.data = buffer->memory + submission->offset, .size = size};
+  if (buffer->on_gpu) {
+    memory.copy = copy_from_gpu;
+    memory.context = buffer->gpu;
+  }
+  return source_open_memory(memory, &job->spec.source, failure);
 }
 
 static struct source *data_open(struct job *job, struct failure *failure) {
   struct source_memory memory = {.data = job->data, .size = job->submission.data.size};
-  return source_open_memory(memory, &job->order.source, failure);
+  return source_open_memory(memory, &job->spec.source, failure);
 }
 
-bool input_open(struct job *job, struct failure *failure) {
+static bool source_reserve(void *charge, uint64_t size) {
+  return charge_try(charge, size, PRIORITY_BULK);
+}
+
+enum progress input_open(struct job *job) {
   static struct source *(*const open[])(struct job *, struct failure *) = {
       [INPUT_FILE] = file_open,
       [INPUT_DATA] = data_open,
       [INPUT_FEED] = feed_open,
       [INPUT_BUFFER] = buffer_open,
   };
-  job->source = open[job->submission.kind](job, failure);
-  return job->source != NULL;
+  job->spec.source.reserve = source_reserve;
+  job->spec.source.context = &job->input.source_charge;
+  job->input.source = open[job->submission.kind](job, &job->outcome.failure);
+  if (job->input.source) return PROGRESS_DONE;
+  return job->outcome.failure.kind ? PROGRESS_FAILED : PROGRESS_BLOCKED;
+}
+
+unsigned input_credit(struct job *job) {
+  if (job->input.feed.taken == job->credited) return 0;
+  job->credited = job->input.feed.taken;
+  return EVENT_CREDIT;
 }
 
 void input_close(struct job *job) {
-  if (job->source) source_close(job->source);
-  job->source = NULL;
-  job->head = NULL;
-}
-
-void input_release(struct job *job) {
-  input_close(job);
+  source_close(job->input.source);
   if (job->submission.fd >= 0) close(job->submission.fd);
-  job->submission.fd = -1;
 }

@@ -1,8 +1,8 @@
 // Jobs, as the loop thread sees them. No call here blocks.
 #pragma once
 
-#include "daemon/jobs/buffer.h"
-#include "daemon/jobs/options.h"
+#include "daemon/jobs/spec.h"
+#include "daemon/jobs/tenant.h"
 
 enum input_kind { INPUT_FILE, INPUT_DATA, INPUT_FEED, INPUT_BUFFER };
 
@@ -14,7 +14,7 @@ struct supply {
 struct submission {
   struct options options;
   enum input_kind kind;
-  int fd;  // the job's from job_submit on; -1 unless the input is a file
+  int fd;  // the job's once it is submitted; -1 unless the input is a file
   struct text data;
   struct buffer *buffer;
   uint64_t offset;  // in the file or buffer
@@ -23,20 +23,12 @@ struct submission {
   bool count_first, progress;
 };
 
-struct amount {
-  uint64_t data_size, value_count;
-};
-
 // What the input's head said.
 struct start {
-  bool on_gpu, file_positions, checks;
-  uint64_t input_size;  // or SIZE_UNKNOWN
-  const char *compression, *format;
+  struct head head;  // its header and encoding are copies
   char encoding[64];
-  struct dialect dialect;
-  uint32_t fields, title_rows, value_width;
-  struct text header;
-  char warning[256];
+  bool on_gpu, checks;
+  uint32_t value_width;
 };
 
 struct outcome {
@@ -53,8 +45,8 @@ struct outcome {
   uint64_t summary_fingerprint;
 };
 
-// What has happened since the last news, in this order. Whatever has not is NULL or empty.
-struct news {
+// What has happened since the last call, in this order. Whatever has not is NULL or empty.
+struct job_events {
   struct shared *feed;
   const struct start *start;
   const uint64_t *feed_taken;
@@ -62,15 +54,15 @@ struct news {
   uint32_t value_width;
   const uint64_t *progress;
   const struct amount *sized;     // the job now waits for job_supply
-  const struct outcome *outcome;  // the job is freed when the listener returns
+  const struct outcome *outcome;  // it comes alone, and the job is gone
 };
 
-typedef void job_listener(void *owner, const struct news *news);
+typedef void job_listener(void *owner, const struct job_events *events);
 
-// Copies what it needs, and returns NULL only if memory runs out. A small job may be over by the
-// time it returns, without a word: call scheduler_read_letters afterwards.
+// Copies what it needs. If it fails, the descriptor is still the caller's. A small job may be over
+// by the time it returns, without a word: call completions_run afterwards.
 struct job *job_submit(struct tenant *tenant, const struct submission *submission,
-                       job_listener *listener, void *owner);
+                       job_listener *listener, void *owner, struct failure *failure);
 
 // Ends a job early, unless it is ending anyway. Its outcome follows when its workers have let go.
 void job_stop(struct job *job, enum ending ending, const struct failure *failure);
@@ -78,7 +70,3 @@ void job_stop(struct job *job, enum ending ending, const struct failure *failure
 // These return false if the client has broken the protocol.
 bool job_fed(struct job *job, uint64_t written, bool ended);
 bool job_supply(struct job *job, struct supply supply);
-bool jobs_release_slots(struct tenant *tenant, const uint64_t *ids, size_t count);
-
-// Starts the queued jobs that there is now room for.
-void jobs_admit(struct scheduler *scheduler);

@@ -1,32 +1,26 @@
-// A job's options as the client gave them, and the one place where they are checked.
+// A job's options as the client gave them. They are named after the command's flags, and after the
+// fields of the protocol's Options, from which the lists below fill them.
 #pragma once
 
-#include "daemon/jobs/settings.h"
-#include "daemon/sources/source.h"
+#include "kernels/machine/compile.h"
 
-enum result {
-  RESULT_OFFSETS,
-  RESULT_SPANS,
-  RESULT_COUNT,
-  RESULT_RECORDS,
-  RESULT_PARTS,
-  RESULT_SUMMARY,
-  RESULT_OUTPUT_BYTES,  // this one and the next three are transduce jobs
-  RESULT_OUTPUT_INDEXES,
-  RESULT_OUTPUT_BYTES_AND_INDEXES,
-  RESULT_OUTPUT_COUNT,
-  RESULT_CHECK,
-  RESULT_KINDS,
-};
-
-enum invalid { INVALID_KEEP, INVALID_FAIL, INVALID_SKIP, INVALID_CHOICES };
+// clang-format off
+#define OPTION_NAMES(X) X(name) X(format) X(machine) X(encoding)
+#define OPTION_BYTES(X) X(machine_text) X(delimiter) X(starts_with) X(ends_with) X(comment) \
+  X(separator) X(quote) X(escape) X(quote_escape)
+#define OPTION_NUMBERS(X) X(offset_width) X(range_offset) X(range_size) X(part_size) X(parts) \
+  X(lines_per_record) X(skip_lines) X(fields) X(max_record_size) X(virtual_begin) X(virtual_end) \
+  X(chunk_size)
+#define OPTION_SWITCHES(X) X(overlapping) X(strip) X(header) X(more) X(rejects) X(explain) \
+  X(skip_spaces)
+#define OPTION_CHOICES(X) X(result) X(empty) X(engine) X(invalid) X(quoting) X(compression)
+// clang-format on
 
 enum engine_choice { ENGINE_AUTO, ENGINE_CPU, ENGINE_CUDA, ENGINE_CHOICES };
+enum { COMPRESSION_AUTO, COMPRESSION_NONE, COMPRESSION_CHOICES };
 
-enum {
-  QUOTING_NOT_GIVEN,
-  QUOTING_CHOICES = QUOTING_LOOSE + 2
-};  // the others: enum quoting, plus 1
+// The others are those of enum quoting, plus 1.
+enum { QUOTING_NOT_GIVEN, QUOTING_CHOICES = QUOTING_LOOSE + 2 };
 
 // Of the summaries and carries that are made now. Version 1 stands for the reading of release 0.1.
 enum { STORED_VERSION = 2 };
@@ -47,78 +41,23 @@ struct stored_carry {
   uint64_t record_start;   // transduce: of the open record, or NO_POSITION
 };
 
-// Named after the command's flags. Names end with a NUL.
+#define OPTION_AS_TEXT(name) struct text name;
+#define OPTION_AS_NUMBER(name) struct number name;
+#define OPTION_AS_SWITCH(name) bool name;
+#define OPTION_AS_CHOICE(name) uint32_t name;
+
 struct options {
-  uint32_t result, empty, engine, invalid, quoting;  // enums, not yet known to be valid
-  struct text name, format, builtin, machine, encoding;
-  struct text delimiter, starts_with, ends_with;
-  struct text comment, separator, quote, escape, quote_escape;
-  bool overlapping, strip, header, no_decompression, more, rejects, explain, skip_spaces;
+  OPTION_NAMES(OPTION_AS_TEXT)  // each ends with a NUL
+  OPTION_BYTES(OPTION_AS_TEXT)
+  OPTION_NUMBERS(OPTION_AS_NUMBER)
+  OPTION_SWITCHES(OPTION_AS_SWITCH)
+  OPTION_CHOICES(OPTION_AS_CHOICE)  // enums, not yet known to be valid
+  struct stored_carry carry;
   bool summarizes_version_1;  // the client can combine no later one
-  struct number offset_width, range_offset, range_size, part_size, parts;
-  struct number lines_per_record, skip_lines, fields, max_record_size;
-  struct number virtual_begin, virtual_end, chunk_size;
-  struct stored_carry carry;
 };
 
-// What checked options ask for. Its texts are those of the options.
-struct order {
-  enum result result;
-  enum engine_choice engine;
-  struct recipe recipe;
-  bool chooses_json;
-  struct source_options source;
-  uint32_t width;  // of a value, in bytes
-  bool has_range;
-  uint64_t range_begin, range_end;
-  uint64_t part_size, parts;  // 0 if not given
-  size_t chunk_size;          // likewise
-  struct stored_carry carry;
-  uint32_t version;  // of the summary or carry that it reads or makes
-  bool more;
-  enum invalid invalid;
-  bool rejects, explain;
-};
+// The size of the block that options_copy_texts makes.
+size_t options_text_size(const struct options *options);
 
-// Points the texts of `options` at copies, in one block that the caller frees.
+// Points the texts at copies, in one block that the caller frees.
 void *options_copy_texts(struct options *options);
-
-// Each message names the flag at fault.
-bool options_check(const struct options *options, const struct settings *settings,
-                   struct order *order, struct failure *failure);
-
-static inline bool result_is_transduced(enum result result) {
-  return result >= RESULT_OUTPUT_BYTES && result <= RESULT_OUTPUT_COUNT;
-}
-
-static inline bool order_checks(const struct order *order) {
-  return order->result == RESULT_CHECK || order->invalid != INVALID_KEEP;
-}
-
-// Whether a checked record's bytes must be kept until its verdict is known.
-static inline bool order_holds_records(const struct order *order) {
-  return order->result == RESULT_RECORDS || order->rejects;
-}
-
-// Whether the result comes in batches or buffers, and not with the job's end alone.
-static inline bool result_has_output(enum result result) {
-  return result != RESULT_COUNT && result != RESULT_SUMMARY && result != RESULT_OUTPUT_COUNT;
-}
-
-static inline bool result_has_data(enum result result) {
-  return result == RESULT_RECORDS || result == RESULT_OUTPUT_BYTES ||
-         result == RESULT_OUTPUT_BYTES_AND_INDEXES || result == RESULT_CHECK;
-}
-
-static inline bool result_has_values(enum result result) {
-  return result_has_output(result) && result != RESULT_OUTPUT_BYTES;
-}
-
-static inline bool result_gives_positions(enum result result) {
-  return result_has_values(result) && result != RESULT_RECORDS && result != RESULT_CHECK;
-}
-
-// Whether one more value follows the starts: where the next record starts, or the input ends.
-static inline bool result_has_closing_offset(enum result result) {
-  return result == RESULT_OFFSETS || result == RESULT_PARTS;
-}

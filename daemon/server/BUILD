@@ -7,6 +7,7 @@ cc_library(
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//daemon/base",
         "//daemon/jobs",
         "//deploy/bazel:libuv",
         "//proto",

@@ -7,11 +7,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "daemon/jobs/chore.h"
-#include "daemon/jobs/reclaim.h"
 #include "daemon/server/items.h"
 #include "daemon/server/replies.h"
 #include "daemon/server/requests.h"
+#include "daemon/workers/routine.h"
 
 // A client that has left this much unread is not heard until it reads.
 #define MOST_UNSENT (8 * MIB)
@@ -33,6 +32,7 @@ void connection_release(struct connection *connection) {
   struct server *server = connection->server;
   if (connection->tenant) tenant_close(connection->tenant);
   frame_reader_destroy(&connection->reader);
+  charge_refund(&connection->frames);
   LIST_REMOVE(connection, link);
   free(connection);
   server_note_closing(server);
@@ -49,7 +49,6 @@ static void connection_forget_flush(struct connection *connection) {
 
 static void connection_close(struct connection *connection) {
   if (connection->state == CONNECTION_CLOSED) return;
-  struct scheduler *scheduler = connection->server->scheduler;
   connection->state = CONNECTION_CLOSED;
   connection_forget_flush(connection);
   items_abandon(connection);
@@ -60,7 +59,7 @@ static void connection_close(struct connection *connection) {
   // Files may still be queued in the socket, and the last close of a file can block.
   shutdown(connection->fd, SHUT_RDWR);
   for (int fd = connection->fd; fd >= 0; fd = frame_reader_take_fd(&connection->reader)) {
-    chore_close_fd(scheduler, fd);
+    defer_close(connection->user, fd);
   }
   server_note_closing(connection->server);
 }
@@ -93,6 +92,10 @@ void connection_send(struct connection *connection, Cleave__Wire__Reply *reply, 
   connection->is_unflushed = true;
 }
 
+static size_t connection_frames_size(const struct connection *connection) {
+  return frame_reader_size(&connection->reader) + frame_writer_size(&connection->writer);
+}
+
 static void connection_watch(struct connection *connection) {
   size_t unsent = frame_writer_buffered(&connection->writer);
   int events = (unsent > 0 ? UV_WRITABLE : 0) | (unsent < MOST_UNSENT ? UV_READABLE : 0);
@@ -105,9 +108,13 @@ void connection_flush(struct connection *connection) {
   enum frame_status status = frame_writer_flush(&connection->writer, connection->fd);
   if (connection->is_broken || (status != FRAME_OK && status != FRAME_AGAIN)) {
     connection_close(connection);
-  } else {
-    connection_watch(connection);
+    return;
   }
+  // Replies cannot be refused. What they hold was a job's a moment ago, or else is a few bytes.
+  size_t size = connection_frames_size(connection);
+  if (connection->tenant && size != connection->frames.amount)
+    charge_set(&connection->frames, size);
+  connection_watch(connection);
 }
 
 static void on_timeout(uv_timer_t *timer) {
@@ -153,6 +160,11 @@ static void connection_end_reading(struct connection *connection, enum frame_sta
 // One read a turn, so that a client who never stops sending cannot keep the loop to itself.
 static void connection_read(struct connection *connection) {
   enum frame_status status = frame_reader_fill(&connection->reader, connection->fd, false);
+  size_t size = connection_frames_size(connection);
+  if (size != connection->frames.amount && !charge_try_now(&connection->frames, size)) {
+    connection_refuse(connection, CLEAVE__WIRE__CODE__CODE_LIMIT,
+                      "there is no memory left for this user's requests (cleaved --memory)");
+  }
   bool took_frames = false;
   while (status == FRAME_OK && connection->state != CONNECTION_CLOSED) {
     struct frame frame;
@@ -178,6 +190,7 @@ bool connection_open(struct server *server, int fd) {
   socklen_t size = sizeof peer;
   struct connection *connection = calloc(1, sizeof *connection);
   if (!connection || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
+      !(connection->user = workers_user(server->service->workers, peer.uid)) ||
       uv_poll_init(&server->loop, &connection->poll, fd) != 0) {
     free(connection);
     close(fd);
@@ -194,18 +207,19 @@ bool connection_open(struct server *server, int fd) {
   uv_timer_start(&connection->timer, on_timeout, server->settings->hello_timeout, 0);
   connection_watch(connection);
   struct failure failure;
-  connection->tenant = tenant_open(server->scheduler, peer.uid, &failure);
-  if (!connection->tenant) {
+  connection->tenant = tenant_open(server->service, connection->user, peer.uid, &failure);
+  if (connection->tenant) {
+    connection->frames.account = connection->tenant->account;
+  } else {
     connection_refuse(connection, CLEAVE__WIRE__CODE__CODE_LIMIT, "%s", failure.message);
   }
   return true;
 }
 
-void connection_trim_ring(struct connection *connection) {
-  if (connection->state != CONNECTION_SERVING) return;
-  struct segment *idle = reclaim_ring(connection->tenant);
-  for (const struct segment *segment = idle; segment; segment = segment->next) {
-    reply_ring_gone(connection, segment);
-  }
-  reclaim_segments(connection->server->scheduler, idle);
+static void announce_ring_gone(void *connection, const struct segment *segment) {
+  reply_ring_gone(connection, segment);
+}
+
+void connection_trim_ring(struct connection *connection, uint64_t ticks) {
+  if (connection->tenant) tenant_trim(connection->tenant, ticks, announce_ring_gone, connection);
 }

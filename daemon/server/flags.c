@@ -7,7 +7,7 @@
 #include <string.h>
 #include <uv.h>
 
-#include "daemon/jobs/basics.h"
+#include "daemon/base/basics.h"
 #include "proto/quantity.h"
 
 #define ANY (UINT64_MAX / 4)
@@ -51,15 +51,14 @@ static const struct flag flags[] = {
     {"cpu-chunk-size", FLAG_SIZE, AT(cpu_chunk_size), "the CPU's chunk; should fit a core's cache",
      512 * KIB, 64, 64 * MIB},
     {"gpu-chunk-size", FLAG_SIZE, AT(gpu_chunk_size), "the GPU's chunk", 4 * MIB, 64, 64 * MIB},
-    {"memory", FLAG_SIZE, AT(memory), "budget for rings, chunks, feeds and decoders", 768 * MIB,
-     MIB, ANY},
+    {"memory", FLAG_SIZE, AT(memory), "bound on all host memory but buffers", 768 * MIB, MIB, ANY},
     {"ring-size", FLAG_SIZE, AT(ring_size), "unread results of one job", 256 * MIB, 64 * KIB, ANY},
     {"feed-size", FLAG_SIZE, AT(feed_size), "unread input of one job that reads a pipe", 4 * MIB,
      4 * KIB, GIB},
     {"max-frame", FLAG_SIZE, AT(max_frame), "largest message", 8 * MIB, 4 * KIB, GIB},
     {"max-machine", FLAG_SIZE, AT(max_machine), "largest machine file", 4 * MIB, 1, GIB},
-    {"max-zstd-window", FLAG_SIZE, AT(max_zstd_window), "largest zstd window", 128 * MIB, KIB,
-     2 * GIB},
+    {"max-zstd-window", FLAG_SIZE, AT(max_zstd_window), "largest zstd window or xz dictionary",
+     128 * MIB, KIB, 2 * GIB},
     {"user-connections", FLAG_NUMBER, AT(user_connections), "connections of one user", 2048, 1,
      ANY},
     {"user-running", FLAG_NUMBER, AT(user_running), "running jobs of one user", 256, 1, ANY},
@@ -92,6 +91,22 @@ static struct settings settings_default(void) {
   settings.workers = smaller(uv_available_parallelism(), MOST_DEFAULT_WORKERS);
   settings.user_host_buffers = uv_get_total_memory() / 4 / MIB * MIB;
   return settings;
+}
+
+// A private daemon has no other user to leave room for. What its flags say stands.
+static void settings_size_for_one_user(struct settings *settings, const bool given[FLAG_COUNT]) {
+  uint64_t constrained = uv_get_constrained_memory();
+  uint64_t host = smaller(uv_get_total_memory(), constrained ? constrained : ANY) / MIB * MIB;
+  struct settings sized = *settings;
+  sized.memory = larger(host / 2, settings->memory);
+  sized.max_zstd_window = 2 * GIB;
+  sized.user_running = settings->user_queued;
+  sized.user_host_buffers = host;
+  sized.user_gpu_buffers = ANY;
+  for (size_t i = 0; i < FLAG_COUNT; i++) {
+    if (given[i] || flags[i].kind < FLAG_NUMBER) continue;
+    *(uint64_t *)setting_of(settings, &flags[i]) = *(uint64_t *)setting_of(&sized, &flags[i]);
+  }
 }
 
 const char *size_format(uint64_t size, char text[static 24]) {
@@ -170,6 +185,7 @@ enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
     options[i + 2] = (struct option){flags[i].name, argument, NULL, OPTION_FIRST_FLAG + i};
   }
   *settings = settings_default();
+  bool given[FLAG_COUNT] = {0};
   optind = 0;
   for (int code, at = 1; (code = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
        at = optind) {
@@ -180,7 +196,9 @@ enum flags_verdict flags_parse(int argc, char **argv, struct settings *settings,
     if (code == ':') return flags_refuse(failure, "a value is missing after", argv[at]);
     if (code == '?') return flags_refuse(failure, "this flag takes no value:", argv[at]);
     if (!flag_set(&flags[code - OPTION_FIRST_FLAG], optarg, settings, failure)) return FLAGS_BAD;
+    given[code - OPTION_FIRST_FLAG] = true;
   }
+  if (settings_are_private(settings)) settings_size_for_one_user(settings, given);
   if (optind < argc) return flags_refuse(failure, "unexpected argument", argv[optind]);
   if (settings->require_gpu && settings->no_gpu) {
     return flags_refuse(failure, "--require-gpu does not go with", "--no-gpu");

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "daemon/jobs/settings.h"
+#include "daemon/base/settings.h"
 #include "kernels/failure.h"
 
 enum flags_verdict { FLAGS_SERVE, FLAGS_HELP, FLAGS_VERSION, FLAGS_BAD };

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "daemon/jobs/log.h"
+#include "daemon/base/log.h"
 #include "daemon/server/stored.h"
 
 // Sets an optional field.
@@ -84,18 +84,19 @@ void reply_out_of_memory(struct connection *connection, uint64_t id) {
   reply_failure(connection, id, &failure);
 }
 
-static void send_memory(struct connection *connection, uint64_t id, struct shared *shared,
-                        size_t size, uint64_t ring) {
+static void send_memory(struct connection *connection, uint64_t id, int *fd, size_t size,
+                        uint64_t ring) {
   Cleave__Wire__Memory memory = CLEAVE__WIRE__MEMORY__INIT;
   SET(memory, size, size);
   if (ring) SET(memory, ring, ring);
   Cleave__Wire__Reply reply = reply_of(id, CLEAVE__WIRE__REPLY__KIND_MEMORY);
   reply.memory = &memory;
-  connection_send(connection, &reply, shared_take_fd(shared));
+  connection_send(connection, &reply, *fd);
+  *fd = -1;
 }
 
-void reply_memory(struct connection *connection, uint64_t id, struct shared *shared, size_t size) {
-  send_memory(connection, id, shared, size, 0);
+void reply_memory(struct connection *connection, uint64_t id, int *fd, size_t size) {
+  send_memory(connection, id, fd, size, 0);
 }
 
 void reply_gpu_memory(struct connection *connection, uint64_t id, const struct exported *exported) {
@@ -122,31 +123,32 @@ void reply_ring_gone(struct connection *connection, const struct segment *segmen
 
 static void send_start(struct connection *connection, uint64_t id, const struct start *start) {
   Cleave__Wire__Started started = CLEAVE__WIRE__STARTED__INIT;
-  const struct dialect *dialect = &start->dialect;
+  const struct head *head = &start->head;
+  const struct dialect *dialect = &head->dialect;
   uint8_t quote = dialect->quote, quote_escape = dialect->quote_escape;
   SET(started, engine, engine_of(start->on_gpu));
-  SET(started, file_positions, start->file_positions);
+  SET(started, file_positions, head->file_positions);
   SET(started, value_width, start->value_width);
-  if (start->input_size != SIZE_UNKNOWN) SET(started, input_size, start->input_size);
+  if (head->size != SIZE_UNKNOWN) SET(started, input_size, head->size);
   if (dialect->separator.size > 0) {
     SET(started, separator, bytes_of(dialect->separator.bytes, dialect->separator.size));
     SET(started, quote, bytes_of(&quote, dialect->quote != NO_BYTE));
     if (dialect->quote_escape != NO_BYTE) SET(started, quote_escape, bytes_of(&quote_escape, 1));
     if (dialect->skip_spaces) SET(started, skip_spaces, true);
   }
-  if (start->title_rows) SET(started, title_rows, start->title_rows);
-  if (start->encoding[0]) started.encoding = (char *)start->encoding;
-  started.format = (char *)start->format;
-  if (start->fields) SET(started, fields, start->fields);
-  if (start->header.data) SET(started, header, bytes_of(start->header.data, start->header.size));
-  if (start->warning[0]) started.warning = (char *)start->warning;
+  if (head->title_rows) SET(started, title_rows, head->title_rows);
+  started.encoding = (char *)head->encoding;
+  started.format = (char *)head->format;
+  if (head->fields) SET(started, fields, head->fields);
+  if (head->header.data) SET(started, header, bytes_of(head->header.data, head->header.size));
+  if (head->warning[0]) started.warning = (char *)head->warning;
   char *reasons[FAULT_BEFORE] = {"none"};
   started.reasons = reasons;
   for (uint32_t code = 1; start->checks && fault_name(code); code++) {
     reasons[code] = (char *)fault_name(code);
     started.n_reasons = code + 1;
   }
-  started.compression = (char *)start->compression;
+  started.compression = (char *)head->compression;
   Cleave__Wire__Reply reply = reply_of(id, CLEAVE__WIRE__REPLY__KIND_STARTED);
   reply.started = &started;
   connection_send(connection, &reply, -1);
@@ -190,7 +192,7 @@ static void send_slot(struct connection *connection, uint64_t id, const struct s
   }
   if (segment) {
     if (!segment_is_known(segment)) {
-      send_memory(connection, id, &segment->shared, segment->shared.size, segment->id);
+      send_memory(connection, id, &segment->shared.fd, segment->shared.size, segment->id);
     }
     SET(wire, ring, segment->id);
     SET(wire, slot, slot_id(slot));
@@ -231,13 +233,14 @@ static void send_outcome(struct connection *connection, uint64_t id,
             outcome->failure.message);
 }
 
-void reply_news(struct connection *connection, uint64_t id, const struct news *news) {
-  if (news->feed) reply_memory(connection, id, news->feed, news->feed->size);
-  if (news->start) send_start(connection, id, news->start);
-  if (news->feed_taken) send_credit(connection, id, *news->feed_taken);
+void reply_events(struct connection *connection, uint64_t id, const struct job_events *events) {
+  if (events->feed) reply_memory(connection, id, &events->feed->fd, events->feed->size);
+  if (events->start) send_start(connection, id, events->start);
+  if (events->feed_taken) send_credit(connection, id, *events->feed_taken);
   const struct slot *slot;
-  STAILQ_FOREACH(slot, &news->slots, link) send_slot(connection, id, slot, news->value_width);
-  if (news->progress && STAILQ_EMPTY(&news->slots)) send_progress(connection, id, *news->progress);
-  if (news->sized) send_sized(connection, id, news->sized);
-  if (news->outcome) send_outcome(connection, id, news->outcome);
+  STAILQ_FOREACH(slot, &events->slots, link) send_slot(connection, id, slot, events->value_width);
+  if (events->progress && STAILQ_EMPTY(&events->slots))
+    send_progress(connection, id, *events->progress);
+  if (events->sized) send_sized(connection, id, events->sized);
+  if (events->outcome) send_outcome(connection, id, events->outcome);
 }

@@ -1,14 +1,14 @@
-// Turns news and answers into the protocol's replies.
+// Turns events and answers into the protocol's replies.
 #pragma once
 
 #include "daemon/jobs/job.h"
 #include "daemon/server/connection.h"
 
 void reply_hello(struct connection *connection, uint32_t version);
-void reply_news(struct connection *connection, uint64_t id, const struct news *news);
+void reply_events(struct connection *connection, uint64_t id, const struct job_events *events);
 
-// Sends the descriptor of a feed or a buffer, of which the client may use `size` bytes.
-void reply_memory(struct connection *connection, uint64_t id, struct shared *shared, size_t size);
+// Sends the descriptor of a feed or a buffer, and leaves -1. The client may use `size` bytes.
+void reply_memory(struct connection *connection, uint64_t id, int *fd, size_t size);
 void reply_gpu_memory(struct connection *connection, uint64_t id, const struct exported *exported);
 
 // Says nothing of a segment that the client never heard of.

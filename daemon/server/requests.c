@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "daemon/jobs/chore.h"
-#include "daemon/server/errands.h"
+#include "daemon/server/async_requests.h"
 #include "daemon/server/replies.h"
 #include "daemon/server/status.h"
 #include "daemon/server/submit.h"
+#include "daemon/workers/routine.h"
 
 static void refuse(struct connection *connection, const char *why) {
   connection_refuse(connection, CLEAVE__WIRE__CODE__CODE_PROTOCOL, "%s", why);
@@ -78,13 +78,13 @@ static void request_dispatch(struct connection *connection, const Cleave__Wire__
       job_request_handle(connection, request);
       break;
     case CLEAVE__WIRE__REQUEST__KIND_RELEASE:
-      if (!jobs_release_slots(connection->tenant, request->release->slots,
-                              request->release->n_slots)) {
+      if (!ring_release(&connection->tenant->ring, request->release->slots,
+                        request->release->n_slots)) {
         refuse(connection, "a slot was released that the client does not hold");
       }
       break;
     case CLEAVE__WIRE__REQUEST__KIND_MAKE_BUFFER:
-      errand_make_buffer(connection, request->id, request->make_buffer);
+      request_make_buffer(connection, request->id, request->make_buffer);
       break;
     case CLEAVE__WIRE__REQUEST__KIND_FREE_BUFFER: {
       struct item *item = item_find(connection, request->id);
@@ -92,16 +92,16 @@ static void request_dispatch(struct connection *connection, const Cleave__Wire__
       break;
     }
     case CLEAVE__WIRE__REQUEST__KIND_COPY_BUFFER:
-      errand_copy_buffer(connection, request->id, request->copy_buffer);
+      request_copy_buffer(connection, request->id, request->copy_buffer);
       break;
     case CLEAVE__WIRE__REQUEST__KIND_EXPORT_BUFFER:
-      errand_export_buffer(connection, request->id);
+      request_export_buffer(connection, request->id);
       break;
     case CLEAVE__WIRE__REQUEST__KIND_STATUS:
       status_handle(connection, request->id, request->status);
       break;
     case CLEAVE__WIRE__REQUEST__KIND_MACHINE:
-      errand_view_machine(connection, request->id, request->machine);
+      request_view_machine(connection, request->id, request->machine);
       break;
     default:
       reply_error(connection, request->id, CLEAVE__WIRE__CODE__CODE_PROTOCOL,
@@ -110,8 +110,8 @@ static void request_dispatch(struct connection *connection, const Cleave__Wire__
 }
 
 // What is wrong with the request as a part of the conversation, or NULL.
-static const char *request_fault(const struct connection *connection,
-                                 const Cleave__Wire__Request *request, size_t fd_count) {
+static const char *request_flaw(const struct connection *connection,
+                                const Cleave__Wire__Request *request, size_t fd_count) {
   if (!request) return "a frame holds no valid request";
   Cleave__Wire__Request__KindCase kind = request->kind_case;
   bool is_hello = kind == CLEAVE__WIRE__REQUEST__KIND_HELLO;
@@ -131,12 +131,12 @@ void request_handle(struct connection *connection, struct frame *frame) {
   struct server *server = connection->server;
   const Cleave__Wire__Request *request =
       arena_unpack(&server->arena, &cleave__wire__request__descriptor, frame->message, frame->size);
-  const char *fault = request_fault(connection, request, frame->fd_count);
-  if (fault) {
-    refuse(connection, fault);
+  const char *flaw = request_flaw(connection, request, frame->fd_count);
+  if (flaw) {
+    refuse(connection, flaw);
   } else {
     request_dispatch(connection, request, frame);
   }
-  for (size_t i = 0; i < frame->fd_count; i++) chore_close_fd(server->scheduler, frame->fds[i]);
+  for (size_t i = 0; i < frame->fd_count; i++) defer_close(connection->user, frame->fds[i]);
   arena_reset(&server->arena);
 }

@@ -5,13 +5,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "daemon/jobs/chore.h"
+#include "daemon/base/log.h"
 #include "daemon/jobs/job.h"
-#include "daemon/jobs/log.h"
-#include "daemon/jobs/reclaim.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
-#include "daemon/server/manager.h"
+#include "daemon/server/systemd.h"
 
 enum {
   TICK_MS = 1000,
@@ -29,17 +27,17 @@ static void server_dismiss_idle(struct server *server) {
 }
 
 void server_settle(struct server *server) {
-  scheduler_read_letters(server->scheduler);
+  completions_run(server->service->workers);
   while (!LIST_EMPTY(&server->unflushed)) connection_flush(LIST_FIRST(&server->unflushed));
   if (server->draining) server_dismiss_idle(server);
 }
 
-static void on_letters(uv_async_t *async) {
+static void on_completions(uv_async_t *async) {
   server_settle(async->data);
 }
 
 static void server_notify(void *server) {
-  uv_async_send(&((struct server *)server)->letters);
+  uv_async_send(&((struct server *)server)->completions);
 }
 
 static void on_acceptable(uv_poll_t *listener, int status, int events) {
@@ -59,24 +57,28 @@ static void on_acceptable(uv_poll_t *listener, int status, int events) {
   }
 }
 
-static void try_gpus(void *gpus) {
-  gpus_open_all(gpus);
+static void server_trim(struct server *server, uint64_t ticks) {
+  service_trim(server->service, ticks);
+  struct connection *connection;
+  LIST_FOREACH(connection, &server->connections, link) connection_trim_ring(connection, ticks);
+}
+
+static void on_shortage(struct completion *shortage, unsigned events) {
+  (void)events;
+  server_trim(CONTAINER_OF(shortage, struct server, shortage), 0);
 }
 
 static void on_tick(uv_timer_t *timer) {
   struct server *server = timer->data;
-  struct scheduler *scheduler = server->scheduler;
-  reclaim_tick(scheduler);
-  struct connection *connection;
-  LIST_FOREACH(connection, &server->connections, link) connection_trim_ring(connection);
-  jobs_admit(scheduler);
-  scheduler_help_stuck_users(scheduler);
+  struct service *service = server->service;
+  server_trim(server, service_tick(service));
   server_settle(server);
   if (server->listener_fd < 0 || server->draining) return;
 
   uv_poll_start(&server->listener, UV_READABLE, on_acceptable);
-  if (scheduler->tick % GPU_RETRY_TICKS == 0 && gpus_survey(scheduler->gpus).absent > 0) {
-    chore_call(scheduler, try_gpus, scheduler->gpus);
+  if (ledger_figures(&service->ledger).tick % GPU_RETRY_TICKS == 0 &&
+      gpus_survey(service->devices.gpus).absent > 0) {
+    service_open_gpus(service);
   }
 }
 
@@ -88,12 +90,12 @@ static void on_drain_over(uv_timer_t *timer) {
   server_stop(timer->data, EXIT_DONE, SHUTTING_DOWN);
 }
 
-// A socket of the manager's stays, and holds new clients for the next daemon.
+// A socket of systemd's stays, and holds new clients for the next daemon.
 static void server_stop_accepting(struct server *server) {
   if (server->draining) return;
   server->draining = true;
   if (server->listener_fd < 0) return;
-  manager_notify("STOPPING=1");
+  systemd_notify("STOPPING=1");
   uv_close((uv_handle_t *)&server->listener, NULL);
   if (server->owns_socket) unlink(server->settings->socket);
   close(server->listener_fd);
@@ -137,7 +139,7 @@ void server_note_failure(struct server *server, const struct failure *failure) {
 void server_note_closing(struct server *server) {
   if (settings_are_private(server->settings)) {
     // Its client waits for it to end, and the driver takes long to start or to stop in good order.
-    enum gpu_state state = gpus_survey(server->scheduler->gpus).state;
+    enum gpu_state state = gpus_survey(server->service->devices.gpus).state;
     if (state == GPU_OPENING || state == GPU_READY) _exit(server->status);
     server->draining = server->stopping = true;
     uv_timer_start(&server->last_call, on_last_call, LAST_CALL_MS, 0);
@@ -151,17 +153,17 @@ static bool fail_loop(struct failure *failure, int error) {
 
 static void on_watchdog(uv_timer_t *timer) {
   (void)timer;
-  manager_notify("WATCHDOG=1");
+  systemd_notify("WATCHDOG=1");
 }
 
 static void server_report_ready(struct server *server) {
-  uint64_t interval = manager_watchdog_interval();
+  uint64_t interval = systemd_watchdog_interval();
   if (interval) uv_timer_start(&server->watchdog, on_watchdog, interval, interval);
-  manager_notify("READY=1");
+  systemd_notify("READY=1");
 }
 
 static bool server_listen(struct server *server, struct failure *failure) {
-  server->listener_fd = manager_socket();
+  server->listener_fd = systemd_socket();
   server->owns_socket = server->listener_fd < 0;
   if (server->owns_socket) server->listener_fd = listener_open(server->settings->socket, failure);
   if (server->listener_fd < 0) return false;
@@ -171,8 +173,8 @@ static bool server_listen(struct server *server, struct failure *failure) {
   uv_poll_start(&server->listener, UV_READABLE, on_acceptable);
   log_line("%s listens on %s, with %d workers (%s)", VERSION,
            server->owns_socket ? server->settings->socket : "systemd's socket",
-           (int)server->settings->workers, engine_hardware(server->scheduler->cpu));
-  chore_call(server->scheduler, try_gpus, server->scheduler->gpus);
+           (int)server->settings->workers, engine_hardware(server->service->devices.cpu));
+  service_open_gpus(server->service);
   server_report_ready(server);
   return true;
 }
@@ -188,12 +190,12 @@ static bool server_adopt(struct server *server, struct failure *failure) {
 
 static bool server_start(struct server *server, struct failure *failure) {
   static const int stop_signals[] = {SIGTERM, SIGINT};
-  int error = uv_async_init(&server->loop, &server->letters, on_letters);
+  int error = uv_async_init(&server->loop, &server->completions, on_completions);
   if (error) return fail_loop(failure, error);
   uv_timer_init(&server->loop, &server->tick);
   uv_timer_init(&server->loop, &server->watchdog);
   uv_timer_init(&server->loop, &server->last_call);
-  server->letters.data = server->tick.data = server->last_call.data = server;
+  server->completions.data = server->tick.data = server->last_call.data = server;
   uv_timer_start(&server->tick, on_tick, TICK_MS, TICK_MS);
   for (size_t i = 0; i < 2; i++) {
     uv_signal_init(&server->loop, &server->signals[i]);
@@ -201,10 +203,12 @@ static bool server_start(struct server *server, struct failure *failure) {
     uv_signal_start(&server->signals[i], on_signal, stop_signals[i]);
   }
 
-  server->scheduler = scheduler_create(server->settings, server_notify, server, failure);
-  if (!server->scheduler) return false;
+  server->shortage.handle = on_shortage;
+  server->service =
+      service_create(server->settings, server_notify, server, &server->shortage, failure);
+  if (!server->service) return false;
   struct failure why;
-  if (server->settings->require_gpu && !gpus_pick(server->scheduler->gpus, &why)) {
+  if (server->settings->require_gpu && !gpus_pick(server->service->devices.gpus, &why)) {
     return fail(failure, FAILURE_UNAVAILABLE, "--require-gpu: %s", why.message);
   }
   return settings_are_private(server->settings) ? server_adopt(server, failure)
@@ -218,7 +222,7 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 
 // The workers go first, since they may wake the loop until they end.
 static void server_destroy(struct server *server) {
-  if (server->scheduler) scheduler_destroy(server->scheduler);
+  if (server->service) service_destroy(server->service);
   uv_walk(&server->loop, close_handle, NULL);
   uv_run(&server->loop, UV_RUN_DEFAULT);
   uv_loop_close(&server->loop);

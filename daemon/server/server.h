@@ -1,11 +1,11 @@
-// The loop thread: it accepts connections, passes requests to jobs, and their news back.
+// The loop thread: it accepts connections, passes requests to jobs, and their events back.
 //
 // It never touches a client's file and never waits for the GPU.
 #pragma once
 
 #include <uv.h>
 
-#include "daemon/jobs/scheduler.h"
+#include "daemon/jobs/service.h"
 #include "proto/arena.h"
 
 #define VERSION "0.1.0"
@@ -16,11 +16,12 @@ enum exit_status { EXIT_DONE, EXIT_DEVICE_LOST, EXIT_USAGE, EXIT_UNAVAILABLE };
 
 struct server {
   const struct settings *settings;
-  struct scheduler *scheduler;
+  struct service *service;
+  struct completion shortage;
   uint64_t started_at;
 
   uv_loop_t loop;
-  uv_async_t letters;
+  uv_async_t completions;
   uv_timer_t tick, watchdog, last_call;
   uv_signal_t signals[2];
   int listener_fd;   // -1 in a private daemon
@@ -38,7 +39,7 @@ struct server {
 // Serves until a signal, or in a private daemon until its connection ends.
 enum exit_status server_run(const struct settings *settings);
 
-// Reads the workers' letters, and sends all replies that wait.
+// Runs the workers' completions, and sends all replies that wait.
 void server_settle(struct server *server);
 
 // Tells every client `why`, and ends when their jobs have let go.

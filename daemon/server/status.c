@@ -8,7 +8,8 @@
 struct status {
   uint64_t uptime, workers;
   struct totals totals;
-  struct budget budget;
+  struct ledger_figures ledger;
+  uint64_t memory_limit;
   const char *cpu;
   struct gpu_survey gpus;
 };
@@ -27,18 +28,16 @@ static const char *const gpu_state_names[] = {
 };
 
 static struct status status_take(struct server *server) {
-  struct scheduler *scheduler = server->scheduler;
-  struct status status = {
+  struct service *service = server->service;
+  return (struct status){
       .uptime = (clock_now() - server->started_at) / SECOND,
       .workers = server->settings->workers,
-      .cpu = engine_hardware(scheduler->cpu),
+      .totals = service->totals,
+      .ledger = ledger_figures(&service->ledger),
+      .memory_limit = service->ledger.limit,
+      .cpu = engine_hardware(service->devices.cpu),
+      .gpus = gpus_survey(service->devices.gpus),
   };
-  status.gpus = gpus_survey(scheduler->gpus);
-  scheduler_lock(scheduler);
-  status.totals = scheduler->totals;
-  status.budget = scheduler->budget;
-  scheduler_unlock(scheduler);
-  return status;
 }
 
 static void print_engine_totals(FILE *out, const struct engine_totals *totals) {
@@ -48,6 +47,7 @@ static void print_engine_totals(FILE *out, const struct engine_totals *totals) {
 
 static void print_plain(FILE *out, const struct status *status) {
   const struct totals *totals = &status->totals;
+  const uint64_t *used = status->ledger.used;
   fprintf(out, "%s, up %" PRIu64 " s\n", SOFTWARE, status->uptime);
   fprintf(out, "cpu          %s, %" PRIu64 " workers\n", status->cpu, status->workers);
   print_engine_totals(out, &totals->cpu);
@@ -56,18 +56,22 @@ static void print_plain(FILE *out, const struct status *status) {
   const char *detail = status->gpus.detail.message;
   fprintf(out, "%s%s\n", detail[0] ? ": " : "", detail);
   print_engine_totals(out, &totals->gpu);
-  fprintf(out, "connections  %" PRIu64 "\n", totals->connections);
-  fprintf(out, "jobs         %" PRIu64 " running, %" PRIu64 " queued\n", totals->running,
-          totals->queued);
+  fprintf(out, "connections  %" PRIu64 "\n", used[RESOURCE_CONNECTIONS]);
+  fprintf(out, "jobs         %" PRIu64 " running, %" PRIu64 " queued\n", status->ledger.running,
+          status->ledger.queued);
+  if (status->ledger.waiting > 0) {
+    fprintf(out, "waiting      %" PRIu64 " of those, for memory or for their turn to run\n",
+            status->ledger.waiting);
+  }
   fprintf(out,
           "ended        %" PRIu64 " done, %" PRIu64 " failed, %" PRIu64 " cancelled, %" PRIu64
           " late\n",
           totals->ended[ENDED_WELL], totals->ended[ENDED_FAILED], totals->ended[ENDED_CANCELLED],
           totals->ended[ENDED_LATE]);
-  fprintf(out, "memory       %.1f of %.1f MiB\n", (double)status->budget.used / MIB,
-          (double)status->budget.limit / MIB);
+  fprintf(out, "memory       %.1f of %.1f MiB\n", (double)used[RESOURCE_MEMORY] / MIB,
+          (double)status->memory_limit / MIB);
   fprintf(out, "buffers      %.1f MiB on the host, %.1f MiB on the GPU\n",
-          (double)totals->host_buffers / MIB, (double)totals->gpu_buffers / MIB);
+          (double)used[RESOURCE_HOST_BUFFERS] / MIB, (double)used[RESOURCE_GPU_BUFFERS] / MIB);
 }
 
 static bool has_suffix(const char *text, const char *suffix) {
@@ -121,14 +125,17 @@ static void print_prometheus(FILE *out, const struct metric *metrics) {
 
 static void print_metrics(FILE *out, const struct status *status, enum status_style style) {
   const struct totals *totals = &status->totals;
+  const uint64_t *used = status->ledger.used;
   const char *cpu = "{engine=\"cpu\"}", *cuda = "{engine=\"cuda\"}";
   const struct metric metrics[] = {
       {"uptime_seconds", "uptime_seconds", "", "Time since the start.", status->uptime},
       {"gpus_ready", "gpus_ready", "", "GPUs that serve.", status->gpus.ready},
       {"workers", "workers", "", "Chunks that one user runs at once.", status->workers},
-      {"connections", "connections", "", "Open connections.", totals->connections},
-      {"jobs_running", "jobs", "{state=\"running\"}", "Jobs under way.", totals->running},
-      {"jobs_queued", "jobs", "{state=\"queued\"}", NULL, totals->queued},
+      {"connections", "connections", "", "Open connections.", used[RESOURCE_CONNECTIONS]},
+      {"jobs_running", "jobs", "{state=\"running\"}", "Jobs under way.", status->ledger.running},
+      {"jobs_queued", "jobs", "{state=\"queued\"}", NULL, status->ledger.queued},
+      {"jobs_waiting", "jobs_waiting", "", "Jobs that are queued, or wait for memory.",
+       status->ledger.waiting},
       {"jobs_done", "jobs_ended_total", "{ending=\"done\"}", "Jobs that have ended.",
        totals->ended[ENDED_WELL]},
       {"jobs_failed", "jobs_ended_total", "{ending=\"failed\"}", NULL, totals->ended[ENDED_FAILED]},
@@ -142,11 +149,13 @@ static void print_metrics(FILE *out, const struct status *status, enum status_st
       {"cpu_seconds", "job_seconds_total", cpu, "Time from submission to end.",
        totals->cpu.nanoseconds},
       {"cuda_seconds", "job_seconds_total", cuda, NULL, totals->gpu.nanoseconds},
-      {"memory_bytes", "memory_bytes", "", "Memory charged to the budget.", status->budget.used},
-      {"memory_limit_bytes", "memory_limit_bytes", "", "The budget.", status->budget.limit},
+      {"memory_bytes", "memory_bytes", "", "Memory that counts against --memory.",
+       used[RESOURCE_MEMORY]},
+      {"memory_limit_bytes", "memory_limit_bytes", "", "The limit of --memory.",
+       status->memory_limit},
       {"host_buffer_bytes", "buffer_bytes", "{place=\"host\"}", "Clients' buffers.",
-       totals->host_buffers},
-      {"gpu_buffer_bytes", "buffer_bytes", "{place=\"gpu\"}", NULL, totals->gpu_buffers},
+       used[RESOURCE_HOST_BUFFERS]},
+      {"gpu_buffer_bytes", "buffer_bytes", "{place=\"gpu\"}", NULL, used[RESOURCE_GPU_BUFFERS]},
       {0},
   };
   if (style == STATUS_JSON) {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/jobs/chore.h"
 #include "daemon/server/replies.h"
 #include "daemon/server/stored.h"
+#include "daemon/workers/routine.h"
 
 #define NUMBER(message, field) ((struct number){(message)->has_##field, (message)->field})
 #define BYTES(message, field) text_of_bytes((message)->has_##field, (message)->field)
@@ -14,7 +14,8 @@
 _Static_assert((int)CLEAVE__WIRE__RESULT__RESULT_SUMMARY == RESULT_SUMMARY &&
                    (int)CLEAVE__WIRE__RESULT__RESULT_CHECK == RESULT_CHECK &&
                    (int)CLEAVE__WIRE__INVALID__INVALID_SKIP == INVALID_SKIP &&
-                   (int)CLEAVE__WIRE__STREAM__STREAM_REJECTS == STREAM_REJECTS &&
+                   (int)CLEAVE__WIRE__STREAM__STREAM_DETAILS == STREAM_DETAILS &&
+                   (int)CLEAVE__WIRE__COMPRESSION__COMPRESSION_NONE == COMPRESSION_NONE &&
                    (int)CLEAVE__WIRE__QUOTING__QUOTING_LOOSE == QUOTING_LOOSE + 1 &&
                    (int)CLEAVE__WIRE__ENGINE__ENGINE_CUDA == ENGINE_CUDA &&
                    (int)CLEAVE__WIRE__EMPTY_RECORDS__EMPTY_SKIP == EMPTY_SKIP,
@@ -40,49 +41,15 @@ bool options_from_wire(const Cleave__Wire__Options *wire, struct options *option
                        struct failure *failure) {
   static const Cleave__Wire__Options none = CLEAVE__WIRE__OPTIONS__INIT;
   if (!wire) wire = &none;
-  if ((unsigned)wire->compression > CLEAVE__WIRE__COMPRESSION__COMPRESSION_NONE) {
-    return fail(failure, FAILURE_USAGE, "--compression takes auto or none");
-  }
+#define TAKE_NAME(field) .field = text_of_name(wire->field),
+#define TAKE_BYTES(field) .field = BYTES(wire, field),
+#define TAKE_NUMBER(field) .field = NUMBER(wire, field),
+#define TAKE_AS_IS(field) .field = wire->field,
+  // clang-format off
   *options = (struct options){
-      .result = wire->result,
-      .empty = wire->empty,
-      .engine = wire->engine,
-      .invalid = wire->invalid,
-      .quoting = wire->quoting,
-      .rejects = wire->rejects,
-      .explain = wire->explain,
-      .skip_spaces = wire->skip_spaces,
-      .name = text_of_name(wire->name),
-      .quote_escape = BYTES(wire, quote_escape),
-      .format = text_of_name(wire->format),
-      .builtin = text_of_name(wire->machine),
-      .encoding = text_of_name(wire->encoding),
-      .machine = BYTES(wire, machine_text),
-      .delimiter = BYTES(wire, delimiter),
-      .starts_with = BYTES(wire, starts_with),
-      .ends_with = BYTES(wire, ends_with),
-      .comment = BYTES(wire, comment),
-      .separator = BYTES(wire, separator),
-      .quote = BYTES(wire, quote),
-      .escape = BYTES(wire, escape),
-      .overlapping = wire->overlapping,
-      .strip = wire->strip,
-      .header = wire->header,
-      .no_decompression = wire->compression == CLEAVE__WIRE__COMPRESSION__COMPRESSION_NONE,
-      .more = wire->more,
-      .offset_width = NUMBER(wire, offset_width),
-      .range_offset = NUMBER(wire, range_offset),
-      .range_size = NUMBER(wire, range_size),
-      .part_size = NUMBER(wire, part_size),
-      .parts = NUMBER(wire, parts),
-      .lines_per_record = NUMBER(wire, lines_per_record),
-      .skip_lines = NUMBER(wire, skip_lines),
-      .fields = NUMBER(wire, fields),
-      .max_record_size = NUMBER(wire, max_record_size),
-      .virtual_begin = NUMBER(wire, virtual_begin),
-      .virtual_end = NUMBER(wire, virtual_end),
-      .chunk_size = NUMBER(wire, chunk_size),
-  };
+      OPTION_NAMES(TAKE_NAME) OPTION_BYTES(TAKE_BYTES) OPTION_NUMBERS(TAKE_NUMBER)
+      OPTION_SWITCHES(TAKE_AS_IS) OPTION_CHOICES(TAKE_AS_IS)};
+  // clang-format on
   return has_known_fields(&wire->base, failure) &&
          (!wire->has_carry || carry_unpack(wire->carry, &options->carry, failure));
 }
@@ -117,13 +84,13 @@ static bool submission_from_wire(struct connection *connection, const Cleave__Wi
          supply_from_wire(connection, wire->output, &submission->output, failure);
 }
 
-static void on_news(void *owner, const struct news *news) {
+static void on_job_events(void *owner, const struct job_events *events) {
   struct item *item = owner;
   struct connection *connection = item->connection;
-  reply_news(connection, item->id, news);
-  if (!news->outcome) return;
+  reply_events(connection, item->id, events);
+  if (!events->outcome) return;
   item_remove(item);
-  server_note_failure(connection->server, &news->outcome->failure);
+  server_note_failure(connection->server, &events->outcome->failure);
   connection_release(connection);
 }
 
@@ -154,11 +121,10 @@ static bool submit_start(struct connection *connection, const Cleave__Wire__Requ
              submission_from_wire(connection, request->submit, &submission, &failure)) {
     submission.options.summarizes_version_1 =
         !(connection->features & CLEAVE__WIRE__FEATURE__FEATURE_STORED_2);
-    if (item_set_deadline(item, request->submit->options)) {
-      item->job = job_submit(connection->tenant, &submission, on_news, item);
+    if (item_set_deadline(item, request->submit->options) || fail_memory(&failure)) {
+      item->job = job_submit(connection->tenant, &submission, on_job_events, item, &failure);
     }
     if (item->job) return true;
-    fail_memory(&failure);
   }
   reply_failure(connection, item->id, &failure);
   item_remove(item);
@@ -169,6 +135,6 @@ void submit_handle(struct connection *connection, const Cleave__Wire__Request *r
   if (submit_start(connection, request, fd)) {
     connection_hold(connection);
   } else if (fd >= 0) {
-    chore_close_fd(connection->server->scheduler, fd);
+    defer_close(connection->user, fd);
   }
 }

@@ -1,4 +1,4 @@
-// Turns a Submit into a job, and sends that job's news back.
+// Turns a Submit into a job, and sends that job's events back.
 #pragma once
 
 #include "daemon/server/items.h"

@@ -20,6 +20,7 @@ cc_library(
     ),
     hdrs = PUBLIC,
     deps = [
+        "//daemon/base",
         "//deploy/bazel:bzip2",
         "//deploy/bazel:libdeflate",
         "//deploy/bazel:lzma",

@@ -33,7 +33,7 @@ void reservation_clear(struct reservation *reservation) {
 
 void *reservation_allocate(struct reservation *reservation, size_t size, enum progress *progress,
                            struct failure *failure) {
-  *progress = PROGRESS_STARVED;
+  *progress = PROGRESS_BLOCKED;
   if (!reservation_add(reservation, size)) return NULL;
   void *memory = allocate(size, failure);
   if (!memory) reservation_remove(reservation, size);

@@ -10,14 +10,14 @@ struct reservation {
   uint64_t granted;  // by the options' `reserve`: a little more, so that it is seldom asked
 };
 
-// If this fails nothing has changed, and the caller returns PROGRESS_STARVED.
+// If this fails nothing has changed, and the caller returns PROGRESS_BLOCKED.
 bool reservation_add(struct reservation *reservation, uint64_t size);
 
 // These two come after the memory is freed.
 void reservation_remove(struct reservation *reservation, uint64_t size);
 void reservation_clear(struct reservation *reservation);
 
-// Adds `size` and allocates it. If it gives NULL, `*progress` is starved or failed. The bytes stay
+// Adds `size` and allocates it. If it gives NULL, `*progress` is blocked or failed. The bytes stay
 // counted until the source closes.
 void *reservation_allocate(struct reservation *reservation, size_t size, enum progress *progress,
                            struct failure *failure);

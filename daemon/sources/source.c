@@ -132,12 +132,12 @@ bool source_fill(struct source *source, struct piece *piece, struct failure *fai
   return false;
 }
 
-enum progress source_finish(struct source *source, struct failure *failure) {
+enum progress source_finish(struct source *source, uint64_t end, struct failure *failure) {
   enum progress progress = PROGRESS_AGAIN;
   for (int step = 0; step < STEPS_PER_CALL && progress == PROGRESS_AGAIN; step++) {
-    progress = window_verify(&source->readers.window, source->position, failure);
+    progress = window_verify(&source->readers.window, smaller(end, source->position), failure);
   }
-  if (progress == PROGRESS_AGAIN || progress == PROGRESS_STARVED) return progress;
+  if (progress == PROGRESS_AGAIN || progress == PROGRESS_BLOCKED) return progress;
   // A rewrite is also the likelier cause of a checksum that does not hold.
   const struct origin *origin = source->origin;
   if (origin->type->verify && !origin->type->verify(origin, failure)) return PROGRESS_FAILED;

@@ -5,19 +5,12 @@
 // Positions count the bytes that come out, from the input's start.
 #pragma once
 
+#include "daemon/base/progress.h"
 #include "daemon/sources/origins/feed.h"
 #include "kernels/chunk.h"
 #include "kernels/machine/compile.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
-
-// How a call that does a bounded amount of work ended.
-enum progress {
-  PROGRESS_DONE,
-  PROGRESS_AGAIN,    // call again, after others have had a turn
-  PROGRESS_STARVED,  // call again when the feed has more, or `reserve` may say yes
-  PROGRESS_FAILED,
-};
 
 struct source_options {
   bool detect_compression;
@@ -27,8 +20,8 @@ struct source_options {
   uint64_t max_zstd_window;             // bounds an xz dictionary too
 
   // If set, the source asks here to hold `size` bytes in all, before it allocates them. While the
-  // answer is no, it gives what it has and then starves; each later call asks again. A smaller size
-  // tells of memory that was freed, and must succeed. The last is 0, from source_close. A fill
+  // answer is no, it gives what it has and then is blocked; each later call asks again. A smaller
+  // size tells of memory that was freed, and must succeed. The last is 0, from source_close. A fill
   // never asks. Not counted: 12 KiB for the source itself, and under 512 KiB while a call runs.
   bool (*reserve)(void *context, uint64_t size);
   void *context;
@@ -122,10 +115,10 @@ enum progress source_claim(struct source *source, size_t most, uint32_t lookahea
 // On failure the chunk is cut to the bytes in front of the damage, which may be none.
 bool source_fill(struct source *source, struct piece *piece, struct failure *failure);
 
-// Says whether the claimed bytes can be trusted. It reads on to the checksum that covers the last
-// of them, and fails if a file was rewritten since the first read. Call it before a job succeeds,
-// with no fill running. No claim may follow.
-enum progress source_finish(struct source *source, struct failure *failure);
+// Says whether the claimed bytes before `end` can be trusted. It reads on to the checksum that
+// covers the last of them, and fails if a file was rewritten since the first read. Call it before a
+// job succeeds, with no fill running. No claim may follow.
+enum progress source_finish(struct source *source, uint64_t end, struct failure *failure);
 
 // Starts a file or memory source over, for a second pass: its head is gone, and must be read again.
 // source_finish then fails if the file was rewritten at any time since the first pass began.

@@ -12,7 +12,7 @@ enum { MOST_UNUSED = 1 << 20 };
 static enum progress window_resize(struct window *window, size_t capacity,
                                    struct failure *failure) {
   size_t growth = excess(capacity, window->capacity);
-  if (!reservation_add(window->reservation, growth)) return PROGRESS_STARVED;
+  if (!reservation_add(window->reservation, growth)) return PROGRESS_BLOCKED;
   uint8_t *memory = realloc(window->memory, capacity);
   reservation_remove(window->reservation, memory ? excess(window->capacity, capacity) : growth);
   if (!memory) return fail_step_for_memory(failure);

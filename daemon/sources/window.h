@@ -37,7 +37,7 @@ enum progress window_make_room(struct window *window, size_t room, struct failur
 void window_set(struct window *window, uint64_t position, const uint8_t *data, size_t size);
 
 // Copies `size` bytes, at least 1, from data[offset] to memory that counts as the source's until it
-// closes. The caller frees `*copy`. It may starve, and then does nothing.
+// closes. The caller frees `*copy`. It may be blocked, and then does nothing.
 enum progress window_copy(struct window *window, size_t offset, size_t size, uint8_t **copy,
                           struct failure *failure);
 

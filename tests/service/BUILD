@@ -54,7 +54,7 @@ cc_binary(
     deps = [
         ":inject",
         ":plan",
-        "//daemon/jobs",
+        "//daemon/devices",
         "//daemon/server",
         "//deploy/bazel:libuv",
         "//kernels:engine",

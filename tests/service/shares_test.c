@@ -10,7 +10,7 @@
 
 START_TEST(jobs_with_large_zstd_windows_take_turns) {
   enum { JOBS = 12, WINDOW_LOG = 24 };
-  struct watch watch = watch_start(daemon_path(), ARGUMENTS("--memory", "96M", "--workers", "2"));
+  struct watch watch = watch_start(daemon_path(), ARGUMENTS("--memory", "48M", "--workers", "2"));
   struct cleave_client *client = server_connect(&watch.server);
   int file = file_of_packed_run('\n', 2 << WINDOW_LOG, WINDOW_LOG);
 
@@ -33,18 +33,18 @@ START_TEST(jobs_with_large_zstd_windows_take_turns) {
     ck_assert_uint_eq(cleave_job_report(jobs[i])->count, 2 << WINDOW_LOG);
     watch_sample(&watch);
   }
-  watch_assert_growth(&watch, 128 * MIB);
+  watch_assert_growth(&watch, 64 * MIB);
   cleave_disconnect(client);
   watch_stop(&watch);
 }
 END_TEST
 
-START_TEST(held_records_share_half_of_the_memory) {
-  struct watch watch = watch_start(daemon_path(), ARGUMENTS("--memory", "64M", "--workers", "2"));
+START_TEST(a_held_record_waits_for_the_memory_of_another) {
+  struct watch watch = watch_start(daemon_path(), ARGUMENTS("--memory", "48M", "--workers", "2"));
   struct cleave_client *client = server_connect(&watch.server);
   const struct cleave_options *holding =
       CLEAVE_OPTIONS(.result = CLEAVE_RECORDS, .invalid = CLEAVE_INVALID_SKIP);
-  struct blob record = blob_repeat("x", 20 * MIB);
+  struct blob record = blob_repeat("x", 24 * MIB);
   blob_add_text(&record, "\n");
   int file = file_holding(record);
   // Alone it fits, and its share is free again afterwards.
@@ -56,8 +56,12 @@ START_TEST(held_records_share_half_of_the_memory) {
   const struct cleave_batch *batch;
   struct cleave_job *stalled = job_start(client, CLEAVE_FD(file), holding);
   ck_assert_int_eq(cleave_next(stalled, CLEAVE_FOREVER, &batch, NULL), CLEAVE_BATCH);
-  struct outcome second = outcome_of(job_start(client, CLEAVE_FD(file), holding), CLEAVE_RECORDS);
-  assert_error(&second.error, CLEAVE_ERROR_LIMIT, "--memory");
+  struct cleave_job *second = job_start(client, CLEAVE_FD(file), holding);
+  AWAIT(server_figure(&watch.server, "jobs_waiting") == 1);
+  cleave_job_close(stalled);
+  struct outcome outcome = outcome_of(second, CLEAVE_RECORDS);
+  assert_done(&outcome.error);
+  blob_assert_equal(outcome.data, record, "the record");
   cleave_disconnect(client);
   watch_stop(&watch);
 }
@@ -114,7 +118,7 @@ END_TEST
 
 void shares_add_tests(TCase *tests) {
   tcase_add_test(tests, jobs_with_large_zstd_windows_take_turns);
-  tcase_add_test(tests, held_records_share_half_of_the_memory);
+  tcase_add_test(tests, a_held_record_waits_for_the_memory_of_another);
   tcase_add_test(tests, queued_jobs_hold_half_of_the_memory_at_most);
   tcase_add_test(tests, buffers_are_limited_in_number);
   tcase_add_test(tests, file_that_hangs_holds_up_no_other_job);

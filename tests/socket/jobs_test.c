@@ -150,7 +150,7 @@ START_TEST(closed_jobs_give_their_slots_back) {
 }
 END_TEST
 
-START_TEST(deadline_ends_a_running_or_a_starved_job) {
+START_TEST(deadline_ends_a_running_or_a_blocked_job) {
   int ends[2];
   ck_assert_int_eq(pipe(ends), 0);
   struct cleave_job *job =
@@ -201,7 +201,7 @@ void jobs_add_tests(TCase *tests) {
   tcase_add_test(tests, batches_are_released_in_any_order);
   tcase_add_loop_test(tests, cancelled_job_fails, 0, 2);
   tcase_add_test(tests, closed_jobs_give_their_slots_back);
-  tcase_add_loop_test(tests, deadline_ends_a_running_or_a_starved_job, 0, 2);
+  tcase_add_loop_test(tests, deadline_ends_a_running_or_a_blocked_job, 0, 2);
   tcase_add_test(tests, slow_pipe_gives_records_as_they_come);
   tcase_add_test(tests, shrinking_file_is_an_error);
 }

@@ -159,7 +159,8 @@ START_TEST(hello_comes_first_and_once) {
   raw_connect();
   raw_request(BYTES("\x12\x04\x08\x63\x10\x7f"));  // a later version, with features
   const Cleave__Wire__Hello *hello = raw_await(CLEAVE__WIRE__REPLY__KIND_HELLO)->hello;
-  ck_assert(hello->version == WIRE_VERSION && hello->features == 0);
+  ck_assert(hello->version == WIRE_VERSION &&
+            hello->features == CLEAVE__WIRE__FEATURE__FEATURE_STORED_2);
 }
 END_TEST
 

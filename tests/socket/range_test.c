@@ -97,7 +97,7 @@ START_TEST(unfit_summaries_do_not_combine) {
                         summary_of(text, FROM_MEMORY, wide, (struct cleave_range){20, 20}),
                         "other options");
   assert_no_combination(second, first, "from 0");
-  assert_no_combination(first, CLEAVE_LITERAL("\x08\x02"), "version 2");
+  assert_no_combination(first, CLEAVE_LITERAL("\x08\x03"), "version 3");
   for (size_t size = 0; size < second.size; size++) {
     assert_no_combination(first, (struct cleave_bytes){second.data, size}, "damaged");
   }

@@ -248,7 +248,7 @@ enum progress bgzf_open(struct origin *origin, struct reservation *reservation,
   uint64_t end = options->has_virtual_range ? options->virtual_end : UINT64_MAX;
   if (begin > end)
     return FAIL_STEP(failure, FAILURE_USAGE, "--virtual-range ends before it begins");
-  if (!reservation_add(reservation, sizeof(struct bgzf) + INFLATER_SIZE)) return PROGRESS_STARVED;
+  if (!reservation_add(reservation, sizeof(struct bgzf) + INFLATER_SIZE)) return PROGRESS_BLOCKED;
   struct bgzf *bgzf = allocate(sizeof *bgzf, failure);
   if (!bgzf) return PROGRESS_FAILED;
   memset(bgzf, 0, offsetof(struct bgzf, block));

@@ -113,13 +113,14 @@ static bool unpack_all(struct unpacking *work, const struct origin *origin,
 bool bgzf_inflate_deferred(const struct origin *origin, const struct deferred *deferred,
                            uint8_t *to, size_t *got, struct failure *failure) {
   *got = 0;
-  struct unpacking *work = allocate(sizeof *work, failure);
+  struct unpacking *work = malloc(sizeof *work);
+  if (!work) fail_memory(failure);
   if (!work) return false;
   work->deferred = deferred;
   work->inflater = libdeflate_alloc_decompressor();
   work->to = to;
   work->made = work->used = 0;
-  bool done = work->inflater ? unpack_all(work, origin, failure) : fail_for_memory(failure);
+  bool done = work->inflater ? unpack_all(work, origin, failure) : fail_memory(failure);
   *got = work->made;
   libdeflate_free_decompressor(work->inflater);
   free(work);

@@ -31,7 +31,7 @@ static enum progress bzip2_begin(struct decompressor *decompressor, struct failu
   uint64_t level = decompressor->input.data[LEVEL_OFFSET] - '0';
   bzip2_release(decompressor);
   if (!decompressor_reserve(decompressor, TABLES_SIZE + level * SIZE_PER_LEVEL)) {
-    return PROGRESS_STARVED;
+    return PROGRESS_BLOCKED;
   }
   bzip2->may_have_output = false;
   if (BZ2_bzDecompressInit(&bzip2->decoder, 0, 0) != BZ_OK) return fail_step_for_memory(failure);

@@ -47,7 +47,7 @@ static enum progress match_first_bytes(const struct origin *origin,
       *compression = kind;
       break;
     }
-    if (progress == PROGRESS_STARVED) return progress;
+    if (progress == PROGRESS_BLOCKED) return progress;
   }
   return PROGRESS_DONE;
 }

@@ -127,7 +127,7 @@ enum progress encoding_open(struct window *window, const char *name, struct read
                      "--encoding takes a plain name, such as UTF-16 or CP1252");
   }
   if (!reservation_add(reservation, sizeof(struct encoding) + ICONV_STATE_SIZE)) {
-    return PROGRESS_STARVED;
+    return PROGRESS_BLOCKED;
   }
   struct encoding *encoding = allocate(sizeof *encoding, failure);
   if (!encoding) return PROGRESS_FAILED;

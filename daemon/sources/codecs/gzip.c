@@ -17,7 +17,7 @@ struct gzip {
 
 static enum progress gzip_begin(struct decompressor *decompressor, struct failure *failure) {
   z_stream *zlib = &((struct gzip *)decompressor)->zlib;
-  if (!decompressor_reserve(decompressor, ZLIB_STATE_SIZE)) return PROGRESS_STARVED;
+  if (!decompressor_reserve(decompressor, ZLIB_STATE_SIZE)) return PROGRESS_BLOCKED;
   int result = zlib->state ? inflateReset(zlib) : inflateInit2(zlib, MAX_WBITS + GZIP_WRAPPER);
   return result == Z_OK ? PROGRESS_DONE : fail_step_for_memory(failure);
 }

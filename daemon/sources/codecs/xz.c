@@ -61,7 +61,7 @@ static enum progress xz_start_decoder(struct xz *xz, struct failure *failure) {
     lzma_end(&xz->decoder);
     // Two jobs that both need more must not wait for each other.
     if (size > decompressor->state_size) decompressor_reserve(decompressor, 0);
-    if (!decompressor_reserve(decompressor, size)) return PROGRESS_STARVED;
+    if (!decompressor_reserve(decompressor, size)) return PROGRESS_BLOCKED;
   }
   lzma_ret result = lzma_block_decoder(&xz->decoder, &xz->block);
   if (result != LZMA_OK) return xz_fail(xz, result, "a block's header is damaged", failure);

@@ -66,7 +66,7 @@ static enum progress zstd_begin(struct decompressor *decompressor, struct failur
 
   // The old window goes first, so that two jobs which both need more never wait for each other.
   decompressor_release(decompressor);
-  if (!decompressor_reserve(decompressor, size)) return PROGRESS_STARVED;
+  if (!decompressor_reserve(decompressor, size)) return PROGRESS_BLOCKED;
   zstd->context = ZSTD_createDCtx();
   if (!zstd->context) return fail_step_for_memory(failure);
   ZSTD_DCtx_setParameter(zstd->context, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);

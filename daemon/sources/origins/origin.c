@@ -51,7 +51,7 @@ enum progress origin_peek(const struct origin *origin, uint64_t offset, uint8_t 
   struct extent extent = origin_extent(origin);
   *got = smaller(size, excess(extent.size, offset));
   if (!origin_read(origin, offset, to, *got, failure)) return PROGRESS_FAILED;
-  return *got == size || extent.ended ? PROGRESS_DONE : PROGRESS_STARVED;
+  return *got == size || extent.ended ? PROGRESS_DONE : PROGRESS_BLOCKED;
 }
 
 void origin_release(struct origin *origin, uint64_t offset) {
@@ -73,7 +73,7 @@ enum progress origin_take(struct origin *origin, uint64_t offset, uint8_t *to, s
     return FAIL_STEP(failure, FAILURE_IO, "the input is longer than its stated %" PRIu64 " bytes",
                      origin->size);
   }
-  if (!extent.ended) return PROGRESS_STARVED;
+  if (!extent.ended) return PROGRESS_BLOCKED;
   if (origin->size != SIZE_UNKNOWN && extent.size < origin->size) {
     return FAIL_STEP(failure, FAILURE_IO,
                      "the input ended after %" PRIu64 " of its stated %" PRIu64 " bytes",

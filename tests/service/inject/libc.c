@@ -49,13 +49,17 @@ FILES(ENOSPC, int, fsync, (int fd), (fd))
 FILES(ENOSPC, int, rename, (const char *from, const char *to), (from, to))
 // clang-format on
 
+// A chunk, and not the few bytes at a file's end that a job reads first.
+enum { LEAST_HANGING_READ = 32 << 10 };
+
 void *__real_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
 int __real_munmap(void *address, size_t size);
 ssize_t __real_pread(int fd, void *to, size_t size, off_t offset);
 ssize_t __real_sendmsg(int fd, const struct msghdr *message, int flags);
 
 ssize_t __wrap_pread(int fd, void *to, size_t size, off_t offset) {
-  if (fault_plan->reads_hang_from > 0 && offset >= fault_plan->reads_hang_from) {
+  if (fault_plan->reads_hang_from > 0 && offset >= fault_plan->reads_hang_from &&
+      size >= LEAST_HANGING_READ) {
     fault_plan->hanging_reads++;
     while (fault_plan->reads_hang_from > 0) usleep(1000);
   }

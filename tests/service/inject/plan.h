@@ -37,7 +37,7 @@ struct fault_plan {
   int cuda_error;                   // what a failed CUDA call returns
   atomic_int lasting_error;         // what every CUDA call returns, unless it is 0
   atomic_int steps_until_death;     // each frame sent is two steps; 0 for never
-  _Atomic int64_t reads_hang_from;  // a pread at or past this offset waits, until this is 0
+  _Atomic int64_t reads_hang_from;  // a large pread at or past this offset waits, until this is 0
   atomic_int hanging_reads;
 
   int stand_in_lanes;       // unless 0, the CPU engine stands in for a card with room for so many

@@ -1,6 +1,6 @@
 // Lets the CPU engine stand in for a card, so that how jobs share a GPU's lanes is tested on any
 // host, and under the sanitizers.
-#include "daemon/jobs/gpu.h"
+#include "daemon/devices/gpu.h"
 #include "kernels/backend.h"
 #include "tests/service/inject/plan.h"
 
@@ -29,9 +29,9 @@ void __wrap_lane_close(struct lane *lane) {
   __real_lane_close(lane);
 }
 
-bool __real_gpu_park_lane(struct gpu *gpu);
-bool __wrap_gpu_park_lane(struct gpu *gpu) {
-  bool parks = __real_gpu_park_lane(gpu);
+bool __real_gpu_park_lane(struct gpu *gpu, struct parking *parking, struct sized_lane lane);
+bool __wrap_gpu_park_lane(struct gpu *gpu, struct parking *parking, struct sized_lane lane) {
+  bool parks = __real_gpu_park_lane(gpu, parking, lane);
   fault_plan->parked_lanes += parks;
   return parks;
 }

@@ -119,9 +119,9 @@ void input_feed(struct input *input, size_t most) {
   feed->written = at;
 }
 
-// Whether to call again. A source that starves must have left room for the client to go on.
+// Whether to call again. A source that is blocked must have left room for the client to go on.
 static bool input_goes_on(struct input *input, enum progress progress) {
-  if (progress == PROGRESS_STARVED && !input->was_refused) {
+  if (progress == PROGRESS_BLOCKED && !input->was_refused) {
     REQUIRE(input->circle && !input->feed.ended);
     REQUIRE(input->feed.written < input->feed.taken + input->feed.size);
     if (input->way == WAY_DRIP) {
@@ -129,7 +129,7 @@ static bool input_goes_on(struct input *input, enum progress progress) {
     }
   }
   if (input->way == WAY_FEED) input_feed(input, SIZE_MAX);
-  return progress == PROGRESS_STARVED || progress == PROGRESS_AGAIN;
+  return progress == PROGRESS_BLOCKED || progress == PROGRESS_AGAIN;
 }
 
 void input_read_to(struct input *input, uint64_t end, size_t most) {
@@ -154,7 +154,7 @@ void input_read_to(struct input *input, uint64_t end, size_t most) {
 bool input_finish(struct input *input, struct failure *failure) {
   enum progress progress;
   do {
-    progress = source_finish(input->source, failure);
+    progress = source_finish(input->source, UINT64_MAX, failure);
   } while (input_goes_on(input, progress));
   return progress == PROGRESS_DONE;
 }

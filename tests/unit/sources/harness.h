@@ -24,7 +24,7 @@ enum way {
   WAY_MEMORY,
   WAY_DEVICE,  // host memory that is read through `copy`
   WAY_FEED,    // a large circle, kept full
-  WAY_DRIP,    // a small circle, given a few bytes only when the source starves
+  WAY_DRIP,    // a small circle, given a few bytes only when the source is blocked
   WAY_COUNT,
 };
 

@@ -123,7 +123,7 @@ START_TEST(a_file_opened_for_direct_io_is_read) {
   ck_assert(source_fill(source, &piece, &failure));
   ck_assert_uint_eq(piece.chunk.size, SIZE - START);
   ck_assert_int_eq(memcmp(piece.chunk.data, bytes.data + START, SIZE - START), 0);
-  ck_assert_int_eq(source_finish(source, &failure), PROGRESS_DONE);
+  ck_assert_int_eq(source_finish(source, UINT64_MAX, &failure), PROGRESS_DONE);
   ck_assert_int_eq(fcntl(fd, F_GETFL), flags);
   free(piece.memory);
   source_close(source);
@@ -156,7 +156,7 @@ START_TEST(a_dry_feed_gives_all_but_the_lookahead) {
   ck_assert_int_eq(source_claim(input.source, most, 2, &piece, &failure), PROGRESS_DONE);
   ck_assert(piece.chunk.size == 3 && piece.chunk.after == 2 && !piece.chunk.ends);
   ck_assert_uint_eq(input.feed.taken, 5);
-  ck_assert_int_eq(source_claim(input.source, most, 2, &piece, &failure), PROGRESS_STARVED);
+  ck_assert_int_eq(source_claim(input.source, most, 2, &piece, &failure), PROGRESS_BLOCKED);
   free(piece.memory);
   input_close(&input);
   bytes_free(&bytes);

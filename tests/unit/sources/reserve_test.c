@@ -74,7 +74,7 @@ START_TEST(the_largest_window_is_asked_for_and_awaited) {
   const struct head *head;
   for (int i = 0; i < 3; i++) {
     asked = 0;
-    ck_assert_int_eq(source_read_head(source, &head, &failure), PROGRESS_STARVED);
+    ck_assert_int_eq(source_read_head(source, &head, &failure), PROGRESS_BLOCKED);
     ck_assert_uint_gt(asked, options.max_zstd_window);
   }
   source_close(source);

@@ -1,0 +1,28 @@
+# Engines, their lanes and memory, and compiled programs.
+
+load("//deploy/bazel:daemon.bzl", "daemon_package")
+
+daemon_package(
+    name = "devices",
+    implementation_deps = [
+        "//daemon/workers",
+    ],
+    public = [
+        "buffer.h",
+        "devices.h",
+        "gpu.h",
+        "gpus.h",
+        "programs.h",
+    ],
+    users = [
+        "jobs",
+        "operators",
+        "pass",
+        "sinks",
+    ],
+    deps = [
+        "//daemon/memory",
+        "//kernels/machine",
+        "//kernels:engine",
+    ],
+)

@@ -1,0 +1,70 @@
+// Which engine a job runs on.
+#include "daemon/jobs/internal.h"
+
+// Below these sizes the CPU is done sooner. On a plain split it is nearly as fast as the link, so
+// the GPU takes long to make up for filling its pipeline.
+#define GPU_MIN_SIZE (32 * MIB)
+#define GPU_MIN_SIZE_FOR_PLAIN_SPLIT (256 * MIB)
+
+// What one worker gets through while the CUDA driver starts.
+#define COLD_GPU_MIN_SIZE_PER_WORKER GIB
+
+// The rule behind `--engine auto`, for input in host memory. Cores search for a literal faster than
+// the link carries it, and they outrun any decompressor or pipe.
+static bool gpu_is_faster(const struct job *job) {
+  const struct head *head = job->input.head;
+  const struct program *program = job_program(job);
+  bool only_splits = !spec_checks(&job->spec) && !job->spec.transduces;
+  bool is_search = only_splits && program->literal.shape != LITERAL_NONE;
+  bool is_plain = only_splits && program->plane_count == 0 && !program->counts;
+  if (!head->seekable || is_search) return false;
+  uint64_t size = smaller(head->size, job->spec.range_end - job->spec.range_begin);
+  if (size < (is_plain ? GPU_MIN_SIZE_FOR_PLAIN_SPLIT : GPU_MIN_SIZE)) return false;
+  return gpus_survey(job_service(job)->devices.gpus).ready > 0 ||
+         size / job_service(job)->settings->workers >= COLD_GPU_MIN_SIZE_PER_WORKER;
+}
+
+static bool job_uses_gpu_memory(const struct job *job) {
+  const struct submission *submission = &job->submission;
+  return buffer_is_on_gpu(submission->buffer) || buffer_is_on_gpu(submission->output.data) ||
+         buffer_is_on_gpu(submission->output.values);
+}
+
+static bool runnable_ready(struct runnable *runnable, const struct gpu *gpu,
+                           struct failure *failure) {
+  runnable->prepared =
+      gpu ? compiled_on_gpu(runnable->compiled, gpu, failure) : runnable->compiled->on_cpu;
+  return runnable->prepared != NULL;
+}
+
+static bool job_ready_programs(struct job *job, struct failure *failure) {
+  for (size_t i = 0; i < job->pipeline.program_count; i++) {
+    if (!runnable_ready(&job->pipeline.programs[i], job->pipeline.gpu, failure)) return false;
+  }
+  return true;
+}
+
+static bool job_move_to_gpu(struct job *job, struct failure *failure) {
+  if (job_uses_gpu_memory(job)) job->pipeline.gpu = job->tenant->buffers.gpu;
+  if (!job->pipeline.gpu) job->pipeline.gpu = gpus_pick(job_service(job)->devices.gpus, failure);
+  if (!job->pipeline.gpu || !job_ready_programs(job, failure)) return false;
+  if (job->input.head->in_place) buffer_pin(job->submission.buffer, job->pipeline.gpu);
+  buffer_pin(job->submission.output.data, job->pipeline.gpu);
+  buffer_pin(job->submission.output.values, job->pipeline.gpu);
+  return true;
+}
+
+bool engine_choose(struct job *job, struct failure *failure) {
+  enum engine_choice choice = job->spec.engine;
+  if (choice == ENGINE_CPU && job_uses_gpu_memory(job)) {
+    return fail(failure, FAILURE_USAGE, "--engine cpu cannot use a buffer on the GPU");
+  }
+  if (choice == ENGINE_CUDA || job_uses_gpu_memory(job)) return job_move_to_gpu(job, failure);
+  if (choice == ENGINE_AUTO && gpu_is_faster(job)) {
+    if (job_move_to_gpu(job, failure)) return true;
+    if (failure->kind == FAILURE_DEVICE_LOST) return false;
+    *failure = (struct failure){0};
+  }
+  job->pipeline.gpu = NULL;
+  return job_ready_programs(job, failure);
+}

@@ -1,0 +1,86 @@
+// Checked splits: `cleave check`, and `split --invalid`.
+//
+// A check is a program that marks faults, and it can start afresh at any record's start. So each
+// round checks all that follows its first start with no help from the round before it. Only the
+// seam, which belongs to the record that came in open, is checked in order. Then each record gets
+// its verdict (judge.c), and goes to the streams that want it (write.c).
+#pragma once
+
+#include "daemon/operators/records/records.h"
+
+// A longer record is not kept just to say what is wrong with it.
+#define MOST_EXPLAINED (4 * MIB)
+
+// A fault in a record. Its position is that of the byte that it lies in.
+struct flaw {
+  uint64_t position;
+  uint8_t reason;  // enum fault, or 0
+};
+
+// How far one check has come in the open record.
+struct open_check {
+  struct flaw flaw;
+  struct carry carry;
+};
+
+struct check {
+  struct job_operator base;
+  struct records records;  // its extra lists are the checks' faults
+  const struct runnable *checks;
+  struct open_check open[MAX_CHECKS];  // goes with records.open
+};
+
+enum check_step { CHECK_FIND, CHECK_LIST, CHECK_JOIN, CHECK_WRITE };
+
+// Each check's place in its list of faults.
+struct fault_cursor {
+  size_t next[MAX_CHECKS];
+};
+
+// From the judge. If any record is bad, round.notes has each one's reason.
+struct verdict {
+  size_t count, bad_count;  // of whole records, up to one that stops the job
+  bool stops;               // record `count` fails the job
+  struct flaw stop_flaw;    // its reason is 0 if the record is too long to hold
+};
+
+// How far the writing has come.
+struct written {
+  size_t outlet, next;
+  uint64_t bytes;  // of record `next`
+  struct fault_cursor faults;
+};
+
+struct check_state {
+  struct placement placement;
+  enum check_step step;
+  struct round round;
+  bool is_header;                    // the round is the header's
+  struct carry carries[MAX_CHECKS];  // at the round's end, if a record starts in it
+  struct verdict verdict;
+  struct written written;
+  uint64_t bad_count;  // in all of its rounds
+  uint8_t reason;      // of the record that failed it
+};
+
+static inline struct flaw list_flaw(const struct list *list, size_t index) {
+  uint8_t code = list->codes[index];
+  return (struct flaw){list->marks[index] - !!(code & FAULT_BEFORE), code & ~FAULT_BEFORE};
+}
+
+// The first fault from `start` up to `end`. Successive calls must go forward.
+struct flaw round_flaw(const struct round *round, struct fault_cursor *cursor, uint64_t start,
+                       uint64_t end);
+
+struct verdict round_judge(const struct check *check, struct round *round);
+
+// Says what was expected and found in record `index`, which need not be whole.
+void round_explain(const struct check *check, struct task *task, size_t index, struct flaw flaw,
+                   char explanation[EXPLANATION_SIZE]);
+
+enum progress round_write(const struct check *check, struct task *task);
+
+// Whether a bad record's bytes, or all records', must be kept whole.
+static inline bool check_holds_records(const struct operator_setup *setup) {
+  return setup->layout == LAYOUT_RECORDS || setup->check.rejects;
+}

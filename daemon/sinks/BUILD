@@ -1,0 +1,18 @@
+# Where output goes.
+
+load("//deploy/bazel:daemon.bzl", "daemon_package")
+
+daemon_package(
+    name = "sinks",
+    public = [
+        "sink.h",
+    ],
+    users = [
+        "jobs",
+        "operators",
+    ],
+    deps = [
+        "//daemon/devices",
+        "//daemon/pass",
+    ],
+)
