@@ -28,10 +28,6 @@ struct input {
   bool is_end;
 };
 
-static bool text_equals(struct text one, struct text other) {
-  return one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
-}
-
 // Skips blanks, and says whether there is more than a comment on the line.
 static bool has_more(struct cursor *cursor) {
   while (cursor_peek(cursor) == ' ' || cursor_peek(cursor) == '\t') cursor->at++;

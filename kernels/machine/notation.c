@@ -91,6 +91,36 @@ bool cursor_read_member(struct cursor *cursor, struct byte_set *set) {
   return true;
 }
 
+// As in the C locale. `ranges` is pairs of a first and a last byte.
+static const struct {
+  const char *name, *ranges;
+} posix_classes[] = {
+    {"alnum", "09AZaz"},   {"alpha", "AZaz"},   {"blank", "\t\t  "}, {"cntrl", "\0\x1f\x7f\x7f"},
+    {"digit", "09"},       {"graph", "!~"},     {"lower", "az"},     {"print", " ~"},
+    {"punct", "!/:@[`{~"}, {"space", "\t\r  "}, {"upper", "AZ"},     {"xdigit", "09AFaf"},
+};
+
+// The name in a `:name:]` at `at`, or an empty text.
+static struct text posix_name_at(const uint8_t *at, const uint8_t *end) {
+  if (at == end || *at != ':') return text_of("");
+  const uint8_t *name = ++at;
+  while (at < end && *at < 0x80 && isalpha(*at)) at++;
+  bool closed = end - at >= 2 && at[0] == ':' && at[1] == ']';
+  return (struct text){name, closed ? at - name : 0};
+}
+
+static bool posix_class_add(struct text name, struct byte_set *set) {
+  for (size_t i = 0; i < sizeof posix_classes / sizeof *posix_classes; i++) {
+    if (!text_equals(name, text_of(posix_classes[i].name))) continue;
+    const char *range = posix_classes[i].ranges;
+    for (; range == posix_classes[i].ranges || *range; range += 2) {
+      byte_set_add(set, range[0], range[1]);
+    }
+    return true;
+  }
+  return false;
+}
+
 // One byte, or two with a dash between them. A dash just before the ] is a plain byte.
 static bool cursor_read_range(struct cursor *cursor, struct byte_set *set) {
   uint8_t low = 0;
@@ -108,8 +138,22 @@ static bool cursor_read_range(struct cursor *cursor, struct byte_set *set) {
   return true;
 }
 
+static bool cursor_read_class_member(struct cursor *cursor, struct byte_set *set) {
+  struct text name = *cursor->at == '[' ? posix_name_at(cursor->at + 1, cursor->end) : text_of("");
+  if (name.size == 0) return cursor_take_named_set(cursor, set) || cursor_read_range(cursor, set);
+  cursor->at += name.size + strlen("[::]");
+  return posix_class_add(name, set) ||
+         fail(&cursor->error, FAILURE_USAGE, "there is no POSIX class named %s",
+              text_show(name).text);
+}
+
 bool cursor_read_class(struct cursor *cursor, struct byte_set *set) {
   *set = (struct byte_set){0};
+  struct text name = posix_name_at(cursor->at, cursor->end);
+  if (posix_class_add(name, set)) {
+    return fail(&cursor->error, FAILURE_USAGE,
+                "a POSIX class stands inside a class: write [[:%.*s:]]", (int)name.size, name.data);
+  }
   bool negated = cursor_take(cursor, '^');
   if (cursor_peek(cursor) == ']') {
     return fail(&cursor->error, FAILURE_USAGE, "a class is empty; write \\] for that byte");
@@ -118,7 +162,7 @@ bool cursor_read_class(struct cursor *cursor, struct byte_set *set) {
     if (cursor_peek(cursor) == CURSOR_END) {
       return fail(&cursor->error, FAILURE_USAGE, "a class lacks its closing ]");
     }
-    if (!cursor_take_named_set(cursor, set) && !cursor_read_range(cursor, set)) return false;
+    if (!cursor_read_class_member(cursor, set)) return false;
   }
   for (int word = 0; negated && word < 8; word++) set->words[word] = ~set->words[word];
   return true;

@@ -37,6 +37,10 @@ static inline struct text text_of(const char *string) {
   return (struct text){(const uint8_t *)string, strlen(string)};
 }
 
+static inline bool text_equals(struct text one, struct text other) {
+  return one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
+}
+
 // Printable ASCII, as a string in a value so that it can be an argument to printf.
 struct shown {
   char text[80];

@@ -1,4 +1,5 @@
 // The syntax and the limits of patterns.
+#include <ctype.h>
 #include <stdio.h>
 
 #include "tests/unit/machine/harness.h"
@@ -36,6 +37,9 @@ static const struct {
     {"\\[\\.\\|", "[.|", "[x|"},
     {"\\t\\x41", "\tA", "\ta"},
     {"INFO|WARN|E.{2}", "Err", "Er"},
+    {"[[:digit:]]{2}", "42", "4]"},
+    {"[^[:upper:][:space:]_]", "a", "Z"},
+    {"[[:]{2}", "[:", "[d"},
     {"a]}", "a]}", "a]"},
     {"\xc3\xa9", "\xc3\xa9", "\xc3\xa8"},
     {"a.b", "a-b", "a\rb"},
@@ -46,6 +50,27 @@ static const struct {
 START_TEST(patterns_match_what_they_say) {
   expect_match(examples[_i].pattern, examples[_i].matching, true);
   expect_match(examples[_i].pattern, examples[_i].other, false);
+}
+END_TEST
+
+static const struct {
+  const char *name;
+  int (*has)(int byte);
+} posix_classes[] = {
+    {"alnum", isalnum}, {"alpha", isalpha}, {"blank", isblank}, {"cntrl", iscntrl},
+    {"digit", isdigit}, {"graph", isgraph}, {"lower", islower}, {"print", isprint},
+    {"punct", ispunct}, {"space", isspace}, {"upper", isupper}, {"xdigit", isxdigit},
+};
+
+START_TEST(posix_classes_are_those_of_the_c_locale) {
+  char rules[64];
+  snprintf(rules, sizeof rules, "s [[:%s:]] s $\ns any s", posix_classes[_i].name);
+  struct program *program = compile(machine_recipe(rules, SHAPE_BYTES));
+  for (int byte = 0; byte < 256; byte++) {
+    bool has = program_rule(program, 0, program->class_of[byte])->bytes;
+    REQUIRE(has == (posix_classes[_i].has(byte) != 0), "byte %d", byte);
+  }
+  program_free(program);
 }
 END_TEST
 
@@ -71,6 +96,9 @@ static const struct {
     {"a\\n", "never matches a line end"},
     {"[\r\n]", "never matches a line end"},
     {"[a", "closing ]"},
+    {"[[:digits:]]", "no POSIX class named \"digits\""},
+    {"[:digit:]", "write [[:digit:]]"},
+    {"[[:digit:]", "closing ]"},
     {"[]", "class is empty"},
     {"[z-a]", "z-a runs backwards"},
     {"\\q", "unknown escape \\q"},
@@ -105,6 +133,7 @@ END_TEST
 TCase *pattern_tests(void) {
   TCase *tests = tcase_create("pattern");
   tcase_add_loop_test(tests, patterns_match_what_they_say, 0, COUNT_OF(examples));
+  tcase_add_loop_test(tests, posix_classes_are_those_of_the_c_locale, 0, COUNT_OF(posix_classes));
   tcase_add_loop_test(tests, mistakes_are_named, 0, COUNT_OF(mistakes));
   tcase_add_test(tests, the_largest_pattern_fits_the_margin);
   return tests;
