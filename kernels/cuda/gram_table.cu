@@ -34,7 +34,7 @@ bool only_selects(const program &program) {
 // Whether the output is at most two bytes a rule, from the input and from a few `constants`.
 bool only_rewrites(const program &program, std::string &constants) {
   if (program.most_marks > 0 || program.most_bytes == 0 || program.most_bytes > 2) return false;
-  if (program.flags & RULE_STARTS) return false;
+  if (program.flags & (RULE_STARTS | RULE_FAILS)) return false;
   return every_rule(program, [&](const rule &rule) {
     for (int i = 0; i < rule.bytes; i++) {
       auto text = static_cast<char>(rule.text[i]);
@@ -49,6 +49,7 @@ struct Outcome {
   uint32_t next;
   uint32_t selected = 0;  // a bit for each symbol that has output
   uint32_t size = 0;      // of the output
+  bool fails = false;
   uint32_t selector = PICK_ZERO * 0x11111111U;
 
   void pick(uint32_t source) {
@@ -63,6 +64,7 @@ Outcome run_gram(const program &program, const Grams &grams, const std::string &
   for (int i = 0; i < length; i++, gram /= symbols) {
     const rule *rule = program_rule(&program, outcome.next, gram % symbols);
     outcome.next = rule->next;
+    if (rule->flags & RULE_FAILS) outcome.fails = true;
     if (rule->bytes + rule->marks > 0) outcome.selected |= 1U << i;
     for (int k = 0; grams.kind == Grams::REWRITE && k < rule->bytes; k++) {
       outcome.pick(rule->copies >> k & 1 ? i
@@ -87,7 +89,8 @@ void add_gram(const program &program, const Grams &grams, const std::string &con
   for (uint32_t state = 0; state < states; state++) {
     bool real = state < program.state_count;
     Outcome outcome = run_gram(program, grams, constants, gram, length, real ? state : 0);
-    next |= outcome.next << (4 * state);
+    bool fails = outcome.fails && grams.kind == Grams::SELECT;
+    next |= (outcome.next | (fails ? Grams::FAILS : 0)) << (4 * state);
     outputs |= (rewrites ? outcome.size : outcome.selected) << (4 * state);
     if (rewrites && real) parts.selectors.push_back(outcome.selector);
   }
@@ -96,7 +99,6 @@ void add_gram(const program &program, const Grams &grams, const std::string &con
 }
 
 Grams::Kind kind_for(const program &program, size_t count, std::string &constants) {
-  if (program.flags & RULE_FAILS) return Grams::STATES;
   bool fits = count * (2 + program.state_count) * sizeof(uint32_t) <= MAX_REWRITE_SIZE;
   if (fits && only_rewrites(program, constants)) return Grams::REWRITE;
   constants.clear();
@@ -113,19 +115,19 @@ Selection selection_of(const program &program) {
 GramTable build_grams(const program &program, bool with_output) {
   uint32_t symbols = program_symbol_count(&program);
   if (program.state_count > SMALL_STATES || symbols > MAX_GRAM_SYMBOLS) return {};
-  uint32_t kinds = symbols * symbols * symbols * symbols;
-  uint32_t count = kinds + symbols * symbols * symbols + symbols * symbols + symbols + 1;
+  uint32_t count = first_short_gram(symbols, GRAM);
   std::string constants;
   Grams grams = {with_output ? kind_for(program, count, constants) : Grams::STATES,
-                 static_cast<int>(count), nullptr, 0};
+                 static_cast<int>(count), static_cast<int>(count), nullptr, 0};
   if (with_output && grams.kind == Grams::STATES) return {};
   for (size_t i = 0; i < constants.size(); i++) {
     grams.constants |= uint32_t{static_cast<uint8_t>(constants[i])} << (8 * i);
   }
   Parts parts;
-  for (int length = GRAM; length >= 0; length--, kinds /= symbols) {
-    for (uint32_t gram = 0; gram < kinds; gram++)
+  for (int length : {GRAM, 0, 1, 2, 3}) {
+    for (uint32_t gram = 0; gram < grams_of_length(symbols, length); gram++) {
       add_gram(program, grams, constants, gram, length, parts);
+    }
   }
   GramTable table = {grams, parts.next};
   table.entries.insert(table.entries.end(), parts.outputs.begin(), parts.outputs.end());

@@ -2,7 +2,12 @@
 // into 32 grams, walks them backwards for its vector, and after the scan forwards for its output.
 //
 // A gram's entry is the number whose digits are its symbols, the first one lowest. The shorter
-// grams for the piece's ragged end follow those of four symbols, down to the empty one.
+// grams are for the piece's ragged end. A launch leaves out those that are too long for that end,
+// which for CSV lets a fourth block fit a processor's shared memory.
+//
+// A failing rule is only noticed, by a spare bit of the next state. That bit also spoils the span's
+// vector for that state. But all up to the first failure is exact, so that one is always seen, and
+// the host then gives the piece to the walker.
 #include "kernels/cuda/select.cuh"
 #include "kernels/cuda/vectors.cuh"
 #include "kernels/cuda/walk.cuh"
@@ -50,8 +55,13 @@ __device__ Lookups share_tables(const Pass &pass) {
     }
     contexts[thread_id()] = added * pass.table.class_count * ENTRY;
   }
-  copy_table(reinterpret_cast<uint32_t *>(dynamic_shared() + STRIPES_SIZE), pass.grams.entries,
-             pass.grams.count * words_per_gram(pass));
+  auto *table = reinterpret_cast<uint32_t *>(dynamic_shared() + STRIPES_SIZE);
+  const Grams &grams = pass.grams;
+  int parts = min(words_per_gram(pass), pass.table.state_count <= TINY_STATES ? 1 : 2);
+  copy_table(table, grams.entries, grams.count);
+  if (parts > 1) copy_table(table + grams.count, grams.entries + grams.stride, grams.count);
+  copy_table(table + parts * grams.count, grams.entries + parts * grams.stride,
+             (words_per_gram(pass) - parts) * grams.count);
   return {share_classes(pass.table), contexts};
 }
 
@@ -69,14 +79,9 @@ __device__ void shorten_grams(const Pass &pass, int size, SpanGrams &grams) {
 #pragma unroll
   for (int i = 0; i < SPAN_WORDS; i++) ragged += grams.offset(i) * (i == size / GRAM);
   ragged /= ENTRY;
-  uint32_t first = 0;
-  uint32_t kinds = symbols * symbols * symbols * symbols;
-  for (int length = GRAM; length > size % GRAM; length--) {
-    first += kinds;
-    kinds /= symbols;
-  }
-  ragged = (first + ragged % kinds) * ENTRY;
-  uint32_t empty = (pass.grams.count - 1) * ENTRY;
+  int length = size % GRAM;
+  ragged = (first_short_gram(symbols, length) + ragged % grams_of_length(symbols, length)) * ENTRY;
+  uint32_t empty = first_short_gram(symbols, 0) * ENTRY;
 #pragma unroll
   for (int i = 0; i < SPAN_WORDS; i++) {
     if (i < size / GRAM) continue;
@@ -132,11 +137,12 @@ __device__ uint32_t first_state(const Pass &pass, const SpanGrams &grams, int ti
 }
 
 // Calls visit(i, four times the state, the output nibble in the low bits) for each gram, and
-// reports the piece's last state.
+// reports the piece's last state. Returns whether a rule failed.
 template <bool TINY, class Visit>
-__device__ void walk_grams(const Pass &pass, const SpanGrams &grams, int tile, uint32_t state,
+__device__ bool walk_grams(const Pass &pass, const SpanGrams &grams, int tile, uint32_t state,
                            Visit visit) {
   uint32_t shift = state * 4;  // only its low five bits count
+  uint32_t all = 0;
 #pragma unroll
   for (int i = 0; i < SPAN_WORDS; i++) {
     uint32_t offset = grams.offset(i);
@@ -145,17 +151,20 @@ __device__ void walk_grams(const Pass &pass, const SpanGrams &grams, int tile, u
           TINY ? next >> 16
                : __funnelshift_r(table_word(offset + pass.grams.count * ENTRY), 0, shift));
     shift = next * 4;
+    all |= next;
   }
   if (is_last_span(pass.piece, tile)) pass.board->report.state = shift / 4 % SMALL_STATES;
+  return all & Grams::FAILS;
 }
 
 template <bool TINY>
 __device__ SpanMask select_span(const Pass &pass, const SpanGrams &grams, int tile,
                                 uint32_t state) {
   SpanMask selected = {};
-  walk_grams<TINY>(pass, grams, tile, state, [&](int i, uint32_t, uint32_t bits) {
+  bool failed = walk_grams<TINY>(pass, grams, tile, state, [&](int i, uint32_t, uint32_t bits) {
     selected.words[i / 8] = __funnelshift_r(selected.words[i / 8], bits, GRAM);
   });
+  if (failed) pass.board->report.needs_walker = 1;
   return selected;
 }
 
@@ -245,7 +254,10 @@ auto *kernel_for(const Pass &pass) {
 
 }  // namespace
 
-void launch_grams(const Queue &queue, const Pass &pass) {
+void launch_grams(const Queue &queue, const Pass &whole) {
+  Pass pass = whole;
+  pass.grams.count =
+      static_cast<int>(first_short_gram(pass.table.symbol_count, pass.piece.size % GRAM + 1));
   bool tiny = pass.table.state_count <= TINY_STATES;
   launch_blocks(queue, tiny ? kernel_for<true>(pass) : kernel_for<false>(pass),
                 divide_up(pass.piece.size, TILE),

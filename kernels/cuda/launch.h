@@ -74,6 +74,7 @@ struct Report {
   uint32_t last_start;         // one more than the position of the last RULE_STARTS
   uint32_t delimiter_bytes;    // literal: how many of a delimiter's bytes end the piece
   uint32_t spilled;            // some tile's output was too dense to keep
+  uint32_t needs_walker;       // the gram kernel met a failing rule, so its results do not hold
   uint32_t state;              // at the piece's end
   uint32_t window_bits;        // the stack window's, at the piece's end
   int deepest, headroom;       // the stack's greatest depth, and STACK_DEPTH + 1 less its least
@@ -149,8 +150,11 @@ struct Selection {
 // A small machine's table for four bytes at a time. See grams.cu.
 struct Grams {
   enum Kind { STATES, SELECT, REWRITE };
-  Kind kind;  // the most that this table can do
-  int count;  // 0 if there is no such table
+  static constexpr uint32_t FAILS = 8;  // SELECT: added to a next state if a rule fails on the way
+
+  Kind kind;   // the most that this table can do
+  int count;   // 0 if there is no such table
+  int stride;  // from one part of `entries` to the next; a launch may use only the first `count`
   // By gram, with a nibble for each state: the next states, and then by gram again the outputs.
   // A tiny machine has both in one word, with the outputs in the high half. For REWRITE the byte
   // selectors follow, by gram and then state.
@@ -161,6 +165,19 @@ struct Grams {
 constexpr int TINY_STATES = 4;
 constexpr int SMALL_STATES = 8;
 constexpr int GRAM = 4;
+
+HOST_DEVICE constexpr uint32_t grams_of_length(uint32_t symbols, int length) {
+  uint32_t count = 1;
+  for (int i = 0; i < length; i++) count *= symbols;
+  return count;
+}
+
+// A table has the whole grams, and then the short ones by length, from the empty one up.
+HOST_DEVICE constexpr uint32_t first_short_gram(uint32_t symbols, int length) {
+  uint32_t first = grams_of_length(symbols, GRAM);
+  for (int i = 0; i < length; i++) first += grams_of_length(symbols, i);
+  return first;
+}
 
 // Sparse output, packed by a count for the emit that follows it.
 struct Kept {

@@ -74,12 +74,11 @@ void find_states(Lane &lane, const Automaton &motion, const Piece &piece, uint8_
   }
 }
 
-// `plan`, if any, is to be filled in.
-Result run_table(Lane &lane, const Prepared &prepared, Piece piece, const Target &target,
-                 const PiecePlan *plan) {
+// `plan`, if any, is to be filled in. With `fused`, one kernel finds the states and the output.
+Result run_kernels(Lane &lane, const Prepared &prepared, Piece piece, const Target &target,
+                   const PiecePlan *plan, bool fused) {
   const program &program = *prepared.program;
   carry to = program.nest ? add_stack_planes(lane, prepared, piece) : piece.from;
-  bool fused = prepared.whole.grams.count > 0;
   bool counter = uses_counter(program);
   uint8_t *starts = plan ? plan->starts : nullptr;
   lane.begin_piece();
@@ -97,6 +96,13 @@ Result run_table(Lane &lane, const Prepared &prepared, Piece piece, const Target
   to.state = report.state;
   to.counter = effect_on_counter(report.counted, to.counter);
   return {report, to};
+}
+
+Result run_table(Lane &lane, const Prepared &prepared, const Piece &piece, const Target &target,
+                 const PiecePlan *plan) {
+  Result result = run_kernels(lane, prepared, piece, target, plan, prepared.whole.grams.count > 0);
+  if (!result.report.needs_walker) return result;
+  return run_kernels(lane, prepared, piece, target, plan, false);
 }
 
 Result run_literal(Lane &lane, const Prepared &prepared, const Piece &piece, const Target &target) {

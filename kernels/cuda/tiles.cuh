@@ -40,7 +40,7 @@ __device__ inline uint32_t byte_of(uint32_t word, int index) {
   return __byte_perm(word, 0, 0x4440 + index);
 }
 
-// __byte_perm for a selector whose nibbles are known to be below 8, and so need no masking.
+// __byte_perm without masking the selector. A nibble of 8 or more gives its byte's sign, 0 or 0xff.
 __device__ inline uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
   uint32_t result = 0;
   asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
