@@ -82,19 +82,26 @@ TARGET_AVX512 static inline __m512i zero_to_63(void) {
                            0x3736353433323130, 0x3f3e3d3c3b3a3938);
 }
 
-// Lists the blocks from `first` to just before `end`, one at a time.
-TARGET_AVX512 static inline size_t list_blocks(const uint64_t *masks, size_t first, size_t end,
-                                               uint16_t *offsets) {
+// Lists the blocks from `first` to just before `end`, one at a time. A block with more bits than
+// `usual`, which is 8 or 16, costs a mispredicted branch.
+TARGET_AVX512 INLINE size_t list_blocks(const uint64_t *masks, size_t first, size_t end,
+                                        size_t usual, uint16_t *offsets) {
   __m512i base = _mm512_set1_epi16((short)(first * BLOCK));
   size_t count = 0;
   for (size_t block = first; block < end; block++) {
     __m512i picked = _mm512_mask_compress_epi8(zero_to_63(), masks[block], zero_to_63());
     size_t found = _mm_popcnt_u64(masks[block]);
     // A whole register at an odd address always straddles two cache lines, and a quarter seldom.
-    __m128i few = _mm_cvtepu8_epi16(_mm512_castsi512_si128(picked));
-    _mm_storeu_si128((__m128i *)(offsets + count),
-                     _mm_add_epi16(few, _mm512_castsi512_si128(base)));
-    if (found > 8) store_offsets(offsets + count, _mm512_castsi512_si256(picked), base);
+    __m128i few = _mm512_castsi512_si128(picked);
+    if (usual == 8) {
+      _mm_storeu_si128((__m128i *)(offsets + count),
+                       _mm_add_epi16(_mm_cvtepu8_epi16(few), _mm512_castsi512_si128(base)));
+    } else {
+      _mm256_storeu_si256(
+          (__m256i *)(offsets + count),
+          _mm256_add_epi16(_mm256_cvtepu8_epi16(few), _mm512_castsi512_si256(base)));
+    }
+    if (found > usual) store_offsets(offsets + count, _mm512_castsi512_si256(picked), base);
     if (found > 32) store_offsets(offsets + count + 32, _mm512_extracti64x4_epi64(picked, 1), base);
     base = _mm512_add_epi16(base, _mm512_set1_epi16(BLOCK));
     count += found;
@@ -126,10 +133,12 @@ TARGET_AVX512 static size_t avx512_list(const uint64_t *masks, size_t blocks, ui
   // A failed try is a mispredicted branch, so the tries end once failures lead by two.
   for (int credit = 2; credit > 0 && block + 8 <= blocks; block += 8) {
     bool listed = list_sparse(masks, block, offsets, &count);
-    if (!listed) count += list_blocks(masks, block, block + 8, offsets + count);
+    if (!listed) count += list_blocks(masks, block, block + 8, 8, offsets + count);
     credit += listed ? 1 : -1;
   }
-  return count + list_blocks(masks, block, blocks, offsets + count);
+  // From some 2.5 bits a block on, as in CSV with quotes, the wider store pays.
+  if (2 * count > 5 * block) return count + list_blocks(masks, block, blocks, 16, offsets + count);
+  return count + list_blocks(masks, block, blocks, 8, offsets + count);
 }
 
 TARGET_AVX512 static void avx512_widen(const uint16_t *offsets, size_t count, uint64_t base,

@@ -12,12 +12,12 @@ enum { SMALLEST_TILE = 32 };  // below this the interpreter is as fast
 enum path { PATH_WALK, PATH_SWEEP_VISITS, PATH_SWEEP_WHOLE };
 
 // The costs are rough counts of instructions, for a visit and for a block.
-static enum path choose_path(const struct table *table, const struct tile *tile) {
+static enum path choose_path(const struct table *table, const struct tile *tile, bool may_linger) {
   if (!table->can_sweep) return PATH_WALK;
   size_t block_cost = table->vector->sweep_cost + (table_leaps(table) ? 0 : 250);
   size_t whole = blocks_for(tile->size) * block_cost;
   // Quiet bytes can be left out only if they never matter.
-  if (!table->copies_gaps && !table->lingers) {
+  if (!table->copies_gaps && !may_linger) {
     return tile->visit_count * (5 + block_cost / BLOCK) < whole ? PATH_SWEEP_VISITS
                                                                 : PATH_SWEEP_WHOLE;
   }
@@ -45,8 +45,10 @@ static struct tally run_nested_tile(struct cpu_lane *lane, const struct table *t
   return scalar_run(table->program, tile->chunk, carry, end, &output);
 }
 
-static struct tally run_tile(struct cpu_lane *lane, const struct table *table, struct carry carry,
-                             uint32_t size, const struct sink *sink) {
+static struct tally run_tile(struct run *run, uint32_t size, const struct sink *sink) {
+  struct cpu_lane *lane = run->lane;
+  const struct table *table = run->table;
+  const struct carry carry = run->total.carry;
   struct tile *tile = &lane->tile;
   tile_open(tile, &lane->lane.chunk, carry.position, size);
   if (table->is_literal) {
@@ -57,10 +59,14 @@ static struct tally run_tile(struct cpu_lane *lane, const struct table *table, s
   }
   if (table->program->nest) return run_nested_tile(lane, table, carry, sink);
   tile_survey(tile, table);
-  enum path path = choose_path(table, tile);
-  if (path != PATH_WALK) {
-    struct tally tally;
-    sweep_open(&lane->sweep, table, tile, path == PATH_SWEEP_WHOLE);
+  struct tally tally;
+  if (choose_path(table, tile, run->has_lingered) == PATH_SWEEP_VISITS) {
+    sweep_open(&lane->sweep, table, tile, false);
+    if (sweep_run(&lane->sweep, table, tile, carry, sink, &tally)) return tally;
+    run->has_lingered = table->lingers;
+  }
+  if (choose_path(table, tile, table->lingers) == PATH_SWEEP_WHOLE) {
+    sweep_open(&lane->sweep, table, tile, true);
     if (sweep_run(&lane->sweep, table, tile, carry, sink, &tally)) return tally;
   }
   tile_list(tile, table->vector);
@@ -81,16 +87,17 @@ static void copy_marks(const struct output *output, const uint64_t *marks, size_
 }
 
 // False if the tile's output does not fit.
-static bool emit_tile(struct cpu_lane *lane, const struct table *table, struct carry carry,
-                      uint32_t size, const struct output *output, struct tally *tally) {
-  const struct program *program = table->program;
+static bool emit_tile(struct run *run, uint32_t size, struct tally *tally) {
+  struct cpu_lane *lane = run->lane;
+  const struct output *output = run->output;
+  const struct program *program = run->table->program;
   bool own_bytes = surely_fits(size, program->most_bytes, output->byte_room);
   bool own_marks = surely_fits(size, program->most_marks, output->mark_room) &&
                    output->mark_width == sizeof(uint64_t);
   struct sink sink = {.bytes = own_bytes ? output->bytes : lane->spilt_bytes,
                       .marks = own_marks ? output->marks : lane->spilt_marks,
                       .byte_base = output->byte_base};
-  *tally = run_tile(lane, table, carry, size, &sink);
+  *tally = run_tile(run, size, &sink);
   if (tally->bytes > output->byte_room || tally->marks > output->mark_room) return false;
   if (!own_bytes && tally->bytes) memcpy(output->bytes, sink.bytes, tally->bytes);
   if (!own_marks && tally->marks) copy_marks(output, sink.marks, tally->marks);
@@ -135,8 +142,8 @@ bool run_tiles(struct run *run, uint64_t end) {
     if (size < SMALLEST_TILE) {
       tally = scalar_run(program, &run->lane->lane.chunk, *carry, stop, run->output);
     } else if (!run->output) {
-      tally = run_tile(run->lane, run->table, *carry, size, NULL);
-    } else if (!emit_tile(run->lane, run->table, *carry, size, run->output, &tally)) {
+      tally = run_tile(run, size, NULL);
+    } else if (!emit_tile(run, size, &tally)) {
       largest = size / 2;
       continue;
     }

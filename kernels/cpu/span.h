@@ -22,6 +22,7 @@ struct run {
   const struct table *table;
   struct output *output;  // the room that is left, or NULL for a count
   struct tally total;
+  bool has_lingered;  // a sweep of visits has given up, so no more are tried
 };
 
 // Goes on to `end`. False if it stops short, for a failure or for want of room.

@@ -24,9 +24,28 @@ static struct live live_states(const struct summary *summary, uint32_t state_cou
   return live;
 }
 
+static bool is_dense(const struct tile *tile, const struct table *table) {
+  return tile->visit_count > tile->size / (table_leaps(table) ? 4 : 2);
+}
+
 static void open_sweep(struct cpu_lane *lane, const struct table *table) {
-  bool is_dense = lane->tile.visit_count > lane->tile.size / (table_leaps(table) ? 4 : 2);
-  sweep_open(&lane->sweep, table, &lane->tile, table->lingers || is_dense);
+  sweep_open(&lane->sweep, table, &lane->tile, table->lingers || is_dense(&lane->tile, table));
+}
+
+// Follows the visits alone, in the hope that none lingers. False if that is no use, or one did.
+static bool follow_hopefully(struct cpu_lane *lane, const struct table *table,
+                             const struct live *live, struct effect *effects) {
+  if (!table->lingers || !table->can_sweep || program_has_counter(table->program) ||
+      live->count > 2 || is_dense(&lane->tile, table)) {
+    return false;
+  }
+  sweep_open(&lane->sweep, table, &lane->tile, false);
+  for (uint32_t i = 0; i < live->count; i++) {
+    struct effect *effect = &effects[live->states[i]];
+    *effect = (struct effect){.next = live->states[i]};
+    if (!sweep_try_state(&lane->sweep, table, &effect->next)) return false;
+  }
+  return true;
 }
 
 static void follow_guide(struct cpu_lane *lane, const struct table *table, const struct live *live,
@@ -63,6 +82,19 @@ static void follow_apart(struct tile *tile, const struct table *table, const str
   }
 }
 
+static void follow_tile(struct cpu_lane *lane, const struct table *table, const struct live *live,
+                        struct effect *effects) {
+  if (follow_hopefully(lane, table, live, effects)) return;
+  bool is_sparse = lane->tile.visit_count * live->count < lane->tile.size / SPARSE;
+  if (table->guide.exists) {
+    follow_guide(lane, table, live, effects);
+  } else if (table->program->counts || (table->lingers && is_sparse)) {
+    follow_apart(&lane->tile, table, live, effects);
+  } else {
+    follow_together(lane, table, live, effects);
+  }
+}
+
 void span_summarize(struct cpu_lane *lane, const struct table *table, uint64_t begin, uint64_t end,
                     struct summary *summary) {
   const struct program *program = table->program;
@@ -77,14 +109,7 @@ void span_summarize(struct cpu_lane *lane, const struct table *table, uint64_t b
     tile_open(&lane->tile, &lane->lane.chunk, at, end - at < size ? (uint32_t)(end - at) : size);
     tile_survey(&lane->tile, table);
     struct live live = live_states(summary, program->state_count);
-    bool is_sparse = lane->tile.visit_count * live.count < lane->tile.size / SPARSE;
-    if (table->guide.exists) {
-      follow_guide(lane, table, &live, effects);
-    } else if (program->counts || (table->lingers && is_sparse)) {
-      follow_apart(&lane->tile, table, &live, effects);
-    } else {
-      follow_together(lane, table, &live, effects);
-    }
+    follow_tile(lane, table, &live, effects);
     for (uint32_t state = 0; state < program->state_count; state++) {
       summary->from[state] = effect_then(summary->from[state], effects[summary->from[state].next]);
     }

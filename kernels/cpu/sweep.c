@@ -13,6 +13,7 @@ static void sort_ids(struct table *table, const struct id_rules *rules) {
     for (uint32_t i = 0; i < rule_marks(rule); i++) sets->marks[i] |= bit;
     if (rule->flags & RULE_STARTS) sets->starts |= bit;
     if (rule->flags & RULE_FAILS) sets->fails |= bit;
+    if (rule->flags & RULE_LINGERS) sets->lingers |= bit;
     bool is_text = rule->bytes == 1 && !(rule->copies & 1);
     table->keeps.values[id] = is_text ? 0 : 0xff;
     table->texts.values[id] = is_text ? rule->text[0] : 0;
@@ -23,7 +24,9 @@ static void sort_ids(struct table *table, const struct id_rules *rules) {
 }
 
 bool sweep_prepare(struct table *table) {
-  const struct program *program = table->program;
+  struct program flagged = *table->program;
+  flagged.rules = table->flagged_rules;
+  const struct program *program = &flagged;
   memcpy(table->classes.values, program->class_of, sizeof program->class_of);
   lookup_finish(&table->classes, 256);
   if (!guide_build(&table->guide, program, table->has_context, table->vector)) return false;
@@ -222,11 +225,17 @@ static size_t write_output_marks(struct sweep *sweep, const struct table *table,
   return count;
 }
 
+bool sweep_try_state(struct sweep *sweep, const struct table *table, uint8_t *state) {
+  *state = (uint8_t)trace(sweep, &table->tracer, *state, NULL);
+  return count_ids(sweep, table, table->ids.lingers) == 0;
+}
+
 bool sweep_run(struct sweep *sweep, const struct table *table, const struct tile *tile,
                struct carry carry, const struct sink *sink, struct tally *tally) {
   const struct program *program = table->program;
   find_ids(sweep, table, &carry);
-  if (count_ids(sweep, table, table->ids.fails) > 0) return false;
+  uint64_t stops = table->ids.fails | (sweep->offsets ? table->ids.lingers : 0);
+  if (count_ids(sweep, table, stops) > 0) return false;
   carry.position += tile->size;
   *tally = (struct tally){carry, .last_start = find_last_start(sweep, table, tile->position)};
   if (!sink) {

@@ -35,6 +35,10 @@ void sweep_open(struct sweep *sweep, const struct table *table, struct tile *til
 // Like walk_effect, for a table with a guide and no nest.
 struct effect sweep_effect(struct sweep *sweep, const struct table *table, uint32_t state);
 
-// Like walk_tile. Does nothing and returns false if a rule fails in the tile.
+// Takes a state through the visits of a table with no counter. False if one of them lingers.
+bool sweep_try_state(struct sweep *sweep, const struct table *table, uint8_t *state);
+
+// Like walk_tile. Does nothing and returns false if a rule fails in the tile, or if one lingers
+// and the sweep has only the visits.
 bool sweep_run(struct sweep *sweep, const struct table *table, const struct tile *tile,
                struct carry carry, const struct sink *sink, struct tally *tally);

@@ -38,6 +38,7 @@ static void fill_actions(struct table *table) {
       if (quiet->is_quiet[symbol] && quiet->gaps[action.next] == GAP_UNSETTLED) {
         action.flags |= ACTION_SPECIAL;
         table->lingers = true;
+        table->flagged_rules[state * program_symbol_count(program) + symbol].flags |= RULE_LINGERS;
       }
       table->actions[symbol * table->stride + state * table->spacing] = action;
       table->copies_gaps |= action.copies_gap != 0;
@@ -63,6 +64,13 @@ static bool prepare_walks(struct table *table) {
   return true;
 }
 
+static bool copy_rules(struct table *table) {
+  const struct program *program = table->program;
+  size_t size = (size_t)program->state_count * program_symbol_count(program) * sizeof(struct rule);
+  table->flagged_rules = malloc(size);
+  return table->flagged_rules && memcpy(table->flagged_rules, program->rules, size);
+}
+
 struct table *table_build(const struct program *program, const struct vector *vector) {
   struct table *table = calloc(1, sizeof *table);
   if (!table) return NULL;
@@ -70,7 +78,8 @@ struct table *table_build(const struct program *program, const struct vector *ve
   table->vector = vector;
   table->is_literal =
       program->literal.shape != LITERAL_NONE && !(program->flags & (RULE_STARTS | RULE_FAILS));
-  bool built = program->nest ? flat_build(&table->flat, program) : prepare_walks(table);
+  bool built = copy_rules(table) &&
+               (program->nest ? flat_build(&table->flat, program) : prepare_walks(table));
   if (built && sweep_prepare(table)) return table;
   table_free(table);
   return NULL;
@@ -78,6 +87,7 @@ struct table *table_build(const struct program *program, const struct vector *ve
 
 void table_free(struct table *table) {
   free(table->actions);
+  free(table->flagged_rules);
   free(table->nexts);
   free(table->filters);
   free(table->flat.nexts);

@@ -13,6 +13,9 @@ enum action_flag {
   ACTION_GATED = 8,    // the rule depends on the counter
 };
 
+// In a table's own copy of the rules: a quiet byte leaves the state unsettled.
+enum { RULE_LINGERS = 0x80 };
+
 // A rule, as far as a walk can follow it without a branch.
 struct action {
   uint8_t next;
@@ -37,7 +40,7 @@ struct run_filter {
 struct id_sets {
   const struct rule *const *rules;                          // by id
   uint64_t bytes[RULE_MAX_OUTPUT], marks[RULE_MAX_OUTPUT];  // [n]: makes more than n
-  uint64_t starts, fails;
+  uint64_t starts, fails, lingers;
   bool has_text;  // some rule's one byte is not the input
 };
 
@@ -62,6 +65,7 @@ struct table {
   uint8_t (*nexts)[FOLLOW_ROW];  // by symbol and state
 
   // For sweeps.
+  struct rule *flagged_rules;  // the program's, with RULE_LINGERS
   struct lookup classes;
   struct guide guide;
   struct tracer tracer;  // not for a program with a counter of its own
