@@ -63,7 +63,8 @@ struct row {
   const char *limit;  // the earlier row that bounds this one
   enum cleave_engine engine;
   enum unit unit;
-  const char *relative_to;  // an earlier row; `must` and `goal` are then shares of its value
+  const char *relative_to;       // an earlier row; `must` and `goal` are then shares of its value
+  const char *goal_relative_to;  // for `goal`, where that is another row
 };
 
 extern const struct row ROWS[];

@@ -37,10 +37,11 @@ static void pattern_choose(struct row_state *states, const char *pattern) {
   for (size_t i = 0; i < ROW_COUNT; i++) {
     if (fnmatch(pattern, GROUPS[ROWS[i].group], 0) && fnmatch(pattern, ROWS[i].name, 0)) continue;
     found = states[i].chosen = true;
-    struct row_state *limit = state_find(states, ROWS[i].limit);
-    struct row_state *other = state_find(states, ROWS[i].relative_to);
-    if (limit) limit->chosen = true;
-    if (other) other->chosen = true;
+    const char *const others[] = {ROWS[i].limit, ROWS[i].relative_to, ROWS[i].goal_relative_to};
+    for (size_t j = 0; j < sizeof others / sizeof *others; j++) {
+      struct row_state *other = state_find(states, others[j]);
+      if (other) other->chosen = true;
+    }
   }
   if (!found) errx(2, "no row matches '%s'", pattern);
 }
@@ -52,6 +53,7 @@ static bool row_run(struct bench *bench, struct row_state *states, size_t i, FIL
   if (row->group != GROUP_RESIDENT || bench->settings.on_gpu) {
     double scale = row->relative_to ? state_value(states, row->relative_to) : 1;
     line.must = row->must * scale;
+    if (row->goal_relative_to) scale = state_value(states, row->goal_relative_to);
     line.goal = row->goal * scale;
   }
   struct failure failure = {0};
