@@ -5,10 +5,12 @@ package(default_visibility = ["//:kernel_users"])
 cc_library(
     name = "program",
     srcs = [
+        "blank_tail.c",
         "failure.c",
         "scalar.c",
     ],
     hdrs = [
+        "blank_tail.h",
         "chunk.h",
         "failure.h",
         "program.h",
@@ -35,6 +37,8 @@ cc_library(
         "cpu/*.h",
     ]) + [
         "engine.c",
+        "engine_tail.c",
+        "engine_tail.h",
         "narrow.c",
         "narrow.h",
     ],

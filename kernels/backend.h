@@ -1,6 +1,7 @@
 // What an engine implements. engine.c stands between it and the callers of engine.h, and does what
-// the engines share: it answers empty spans, keeps marks within their width, and summarizes host
-// chunks from their last bytes where it can. Each engine's objects begin with the structs here.
+// the engines share: it answers empty spans, keeps marks within their width, runs the blank tail,
+// and summarizes host chunks from their last bytes where it can. Each engine's objects begin with
+// the structs here.
 #pragma once
 
 #include "kernels/engine.h"

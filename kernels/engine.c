@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/backend.h"
+#include "kernels/engine_tail.h"
 #include "kernels/narrow.h"
 #include "kernels/scalar.h"
 
@@ -100,17 +101,17 @@ void lane_unload(struct lane *lane) {
   lane->chunk = (struct chunk){0};
 }
 
-static const struct rule *first_state_rule(const struct program *program, const struct chunk *chunk,
-                                           uint64_t position) {
-  if (program->plane_count > 0)
-    return scalar_rule_at(program, chunk, (struct carry){.position = position});
-  return program_rule(program, 0, program->class_of[chunk->data[position - chunk->position]]);
+static uint8_t symbol_at(const struct program *program, const struct chunk *chunk,
+                         uint64_t position) {
+  uint32_t context = program->plane_count > 0 ? scalar_byte_context(program, chunk, position) : 0;
+  return (uint8_t)(context * program->class_count +
+                   program->class_of[chunk->data[position - chunk->position]]);
 }
 
 // Walks back from the span's end, keeping the state that each state would end in. Once those are
 // all one, nothing earlier matters. Gives up when that has cost a small share of a whole pass.
-static bool summarize_from_tail(const struct program *program, const struct chunk *chunk,
-                                struct summary *summary) {
+static bool summarize_from_end(const struct program *program, const struct chunk *chunk,
+                               struct summary *summary) {
   const uint32_t states = program->state_count;
   const size_t stride = program_symbol_count(program);
   uint8_t rows[2][PROGRAM_MAX_STATES];
@@ -118,12 +119,13 @@ static bool summarize_from_tail(const struct program *program, const struct chun
   for (uint32_t state = 0; state < states; state++) ends[state] = (uint8_t)state;
 
   int64_t budget = (int64_t)(1024 + (summary->end - summary->begin) / 128);
-  const struct rule *idle = NULL;  // the last step changed nothing, so neither will its repeats
+  struct byte_set idle = {0};  // the symbols that are known to leave `ends` as it is
   bool differ = states > 1;
   for (uint64_t at = summary->end; differ && at > summary->begin; at--) {
     if (--budget < 0) return false;
-    const struct rule *rule = first_state_rule(program, chunk, at - 1);
-    if (rule == idle) continue;
+    const uint8_t symbol = symbol_at(program, chunk, at - 1);
+    if (byte_set_has(&idle, symbol)) continue;
+    const struct rule *rule = program_rule(program, 0, symbol);
     budget -= states;
     uint8_t *earlier = ends == rows[0] ? rows[1] : rows[0];
     bool changed = false;
@@ -133,7 +135,8 @@ static bool summarize_from_tail(const struct program *program, const struct chun
       differ |= earlier[state] != earlier[0];
       changed |= earlier[state] != ends[state];
     }
-    idle = changed ? NULL : rule;
+    idle.words[symbol / 32] |= 1U << symbol % 32;
+    if (changed) idle = (struct byte_set){0};
     ends = earlier;
   }
   for (uint32_t state = 0; state < states; state++) {
@@ -147,8 +150,11 @@ bool lane_summarize(struct lane *lane, const struct prepared *prepared, uint64_t
   const struct program *program = prepared->program;
   summary->begin = begin;
   summary->end = end;
-  bool try_tail = begin == end || (!program->counts && !lane->chunk.on_device);
-  if (try_tail && summarize_from_tail(program, &lane->chunk, summary)) return true;
+  struct tail tail;
+  if (!tail_fetch(&tail, lane, program, begin, end, failure)) return false;
+  summary->blank_lines = tail_line_count(&tail, program, end);
+  bool try_end = begin == end || (!program->counts && !lane->chunk.on_device);
+  if (try_end && summarize_from_end(program, &lane->chunk, summary)) return true;
   return lane->engine->backend->summarize(lane, prepared, begin, end, summary, failure);
 }
 
@@ -156,8 +162,11 @@ bool lane_count(struct lane *lane, const struct prepared *prepared, struct carry
                 uint64_t end, struct plan **plan, struct tally *tally, struct failure *failure) {
   *tally = (struct tally){.carry = carry, .last_start = NO_POSITION};
   if (plan) *plan = NULL;
-  if (carry.position == end) return true;
-  return lane->engine->backend->count(lane, prepared, carry, end, plan, tally, failure);
+  struct tail tail;
+  return tail_fetch(&tail, lane, prepared->program, carry.position, end, failure) &&
+         (carry.position == tail.begin ||
+          lane->engine->backend->count(lane, prepared, carry, tail.begin, plan, tally, failure)) &&
+         tail_run(&tail, lane, prepared->program, end, NULL, tally, failure);
 }
 
 bool lane_emit(struct lane *lane, const struct prepared *prepared, struct carry carry, uint64_t end,
@@ -182,8 +191,13 @@ bool lane_emit(struct lane *lane, const struct prepared *prepared, struct carry 
                 "the offset for byte %" PRIu64 " does not fit in 32 bits; use --offset-width 64",
                 stop);
   }
-  return lane->engine->backend->emit(lane, prepared, carry, stop, stop == end ? plan : NULL, output,
-                                     tally, failure);
+  if (stop < end) plan = NULL;
+  struct tail tail;
+  return tail_fetch(&tail, lane, prepared->program, carry.position, stop, failure) &&
+         (carry.position == tail.begin ||
+          lane->engine->backend->emit(lane, prepared, carry, tail.begin, plan, output, tally,
+                                      failure)) &&
+         tail_run(&tail, lane, prepared->program, stop, output, tally, failure);
 }
 
 void plan_free(struct plan *plan) {

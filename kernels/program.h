@@ -115,6 +115,18 @@ struct literal {
   uint8_t between, in_content, in_delimiter;
 };
 
+// Set where a record is a fixed number of lines, above 1. See blank_tail.h.
+struct line_group {
+  uint32_t size;                            // in lines; 0 in any other program
+  uint8_t lines_ended[PROGRAM_MAX_STATES];  // of the open record, where the counter does not count
+  struct rule *framing_rules;               // `rules`, without what they do for the open record
+};
+
+// The most lines in a blank tail. With CRLFs, and the byte in front of them, they fit a margin.
+static inline uint32_t line_group_tail_lines(const struct line_group *group) {
+  return (group->size < MARGIN / 2 ? group->size : MARGIN / 2) - 1;
+}
+
 enum mark_space {
   MARKS_IN_INPUT,   // a mark is an absolute input position
   MARKS_IN_OUTPUT,  // a mark is an offset into the output bytes
@@ -137,6 +149,7 @@ struct program {
 
   enum mark_space mark_space;
   struct literal literal;
+  struct line_group line_group;
   uint32_t delimiter_size;
   uint8_t delimiter[PROGRAM_MAX_DELIMITER];
   struct pattern pattern;
@@ -154,7 +167,7 @@ struct program {
   uint32_t most_bytes;   // the most that one byte's rule writes
   uint32_t most_marks;   // likewise, a mark after the byte included
   uint32_t flags;        // every flag that some byte's rule has
-  uint32_t lookahead;    // how many bytes past a byte its context can depend on
+  uint32_t lookahead;    // how many bytes past a byte its rule can depend on
   bool counts;           // some rule steps the counter
   bool can_fail_at_end;  // some end rule fails
   uint64_t fingerprint;  // see program_fingerprint
@@ -169,6 +182,8 @@ struct carry {
   // and above the depth are 0. The depth itself can go below 0 and above STACK_DEPTH.
   uint32_t nest_state;
   uint32_t stack[STACK_DEPTH / 32];
+
+  uint32_t blank_lines;  // those of the blank tail that it has passed; need not be stored
 };
 
 // What a span does to a carry that enters it in one state.
@@ -181,6 +196,7 @@ struct effect {
 // What a span does to any carry. Failing rules count as plain ones here.
 struct summary {
   uint64_t begin, end;
+  uint32_t blank_lines;                    // added to the carry's; need not be stored
   struct effect from[PROGRAM_MAX_STATES];  // the program's first state_count are set
 };
 
@@ -218,6 +234,7 @@ static inline struct carry summary_apply(const struct summary *summary, struct c
   carry.position = summary->end;
   carry.counter = effect_on_counter(effect, carry.counter);
   carry.state = effect.next;
+  carry.blank_lines += summary->blank_lines;
   return carry;
 }
 
@@ -229,6 +246,7 @@ static inline void summary_extend(struct summary *first, const struct summary *s
     first->from[state] = effect_then(effect, second->from[effect.next]);
   }
   first->end = second->end;
+  first->blank_lines += second->blank_lines;
 }
 
 // Whether the span ends in one state, whatever it began in.

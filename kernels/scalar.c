@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "kernels/blank_tail.h"
+
 // The bytes that a context may look at: a chunk with its margins. Indexes count from `data`.
 struct window {
   const uint8_t *data;
@@ -82,8 +84,7 @@ static uint32_t counter_context(const struct program *program, int64_t level) {
   return context;
 }
 
-// The bits of the context that come from the bytes.
-static uint32_t byte_context(const struct program *program, const struct chunk *chunk,
+uint32_t scalar_byte_context(const struct program *program, const struct chunk *chunk,
                              uint64_t position) {
   struct window window = window_of(chunk);
   size_t at = position - window.position;
@@ -128,7 +129,7 @@ static const struct rule *rule_at(const struct program *program, const struct ch
     return rule_for(program, carry->state, stack_context(carry, up), byte);
   }
   // The counter planes never change a rule's step, so the step is known without them.
-  uint32_t context = byte_context(program, chunk, carry->position);
+  uint32_t context = scalar_byte_context(program, chunk, carry->position);
   bool down = rule_for(program, carry->state, context, byte)->counter == COUNTER_DOWN;
   context |= counter_context(program, carry->counter - down);
   return rule_for(program, carry->state, context, byte);
@@ -151,9 +152,26 @@ static void carry_step(struct carry *carry, const struct program *program, const
   carry->counter = effect_on_counter(rule_effect(rule), carry->counter);
 }
 
+static uint32_t tail_lines_at(const struct chunk *chunk, uint64_t tail, uint64_t position) {
+  return position < tail ? 0 : blank_tail_count(chunk, tail, position, position + 1);
+}
+
+// As rule_at, but a record that starts in the blank tail, which begins at `tail`, is framing.
+static const struct rule *rule_with_tail(const struct program *program, const struct chunk *chunk,
+                                         uint64_t tail, const struct carry *carry, uint8_t byte) {
+  const struct rule *rule = rule_at(program, chunk, carry, byte);
+  if (carry->position < tail) return rule;
+  struct carry after = *carry;
+  after.blank_lines += tail_lines_at(chunk, tail, carry->position);
+  carry_step(&after, program, rule, byte);
+  if (!blank_tail_holds_record(program, &after)) return rule;
+  return &program->line_group.framing_rules[rule - program->rules];
+}
+
 const struct rule *scalar_rule_at(const struct program *program, const struct chunk *chunk,
                                   struct carry carry) {
-  return rule_at(program, chunk, &carry, chunk->data[carry.position - chunk->position]);
+  return rule_with_tail(program, chunk, blank_tail_begin(program, chunk), &carry,
+                        chunk->data[carry.position - chunk->position]);
 }
 
 static uint32_t rule_mark_count(const struct rule *rule) {
@@ -199,15 +217,17 @@ static void tally_add(struct tally *tally, const struct rule *rule) {
 struct tally scalar_run(const struct program *program, const struct chunk *chunk,
                         struct carry carry, uint64_t end, const struct output *output) {
   struct tally tally = {.carry = carry, .last_start = NO_POSITION};
+  const uint64_t tail = blank_tail_begin(program, chunk);
   while (tally.carry.position < end) {
     uint8_t byte = chunk->data[tally.carry.position - chunk->position];
-    const struct rule *rule = rule_at(program, chunk, &tally.carry, byte);
+    const struct rule *rule = rule_with_tail(program, chunk, tail, &tally.carry, byte);
     if (output) {
       if (!output_has_room(output, &tally, rule)) break;
       output_write(output, program, &tally, rule, byte, 1);
     }
     tally_add(&tally, rule);
     if (tally.failed) break;
+    tally.carry.blank_lines += tail_lines_at(chunk, tail, tally.carry.position);
     carry_step(&tally.carry, program, rule, byte);
   }
   return tally;
@@ -219,6 +239,7 @@ struct tally scalar_finish(const struct program *program, struct carry carry,
       program->nest ? stack_context(&carry, false) : counter_context(program, carry.counter);
   const struct rule *rule = &program->end_rules[(carry.state << program->plane_count) + context];
   struct tally tally = {.carry = carry, .last_start = NO_POSITION};
+  if (blank_tail_holds_record(program, &carry)) return tally;
   if (output) output_write(output, program, &tally, rule, 0, 0);
   tally_add(&tally, rule);
   return tally;
@@ -228,11 +249,12 @@ void scalar_summarize(const struct program *program, const struct chunk *chunk, 
                       uint64_t end, struct summary *summary) {
   summary->begin = begin;
   summary->end = end;
+  summary->blank_lines = blank_tail_count(chunk, blank_tail_begin(program, chunk), begin, end);
   for (uint32_t state = 0; state < program->state_count; state++) {
     summary->from[state] = (struct effect){.next = (uint8_t)state};
   }
   for (uint64_t position = begin; position < end; position++) {
-    uint32_t context = byte_context(program, chunk, position);
+    uint32_t context = scalar_byte_context(program, chunk, position);
     uint8_t byte = chunk->data[position - chunk->position];
     for (uint32_t state = 0; state < program->state_count; state++) {
       struct effect *effect = &summary->from[state];

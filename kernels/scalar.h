@@ -8,6 +8,10 @@
 extern "C" {
 #endif
 
+// The bits of a byte's context that come from the bytes, and not from the counter or the stack.
+uint32_t scalar_byte_context(const struct program *program, const struct chunk *chunk,
+                             uint64_t position);
+
 // The rule for the byte at carry.position.
 const struct rule *scalar_rule_at(const struct program *program, const struct chunk *chunk,
                                   struct carry carry);

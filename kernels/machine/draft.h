@@ -52,6 +52,7 @@ struct draft {
   struct byte_set pushes_one;
   int restart;
   struct reason reasons[DRAFT_MAX_REASONS];
+  uint32_t line_group_size;             // see struct line_group; no part of the fingerprint
   bool is_literal;                      // see enum literal_shape
   struct literal literal;               // only its states are set
   struct text names[DRAFT_MAX_STATES];  // of the states, where it can be rendered

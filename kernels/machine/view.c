@@ -172,6 +172,31 @@ static void program_note_facts(struct program *program) {
   }
 }
 
+// Such a program has RULE_CLOSES on every mark that is for an earlier record.
+static struct rule rule_as_framing(const struct rule *rule) {
+  uint8_t closes = rule->flags & RULE_CLOSES;
+  return (struct rule){
+      .next = rule->next, .marks = closes != 0, .flags = closes, .counter = rule->counter};
+}
+
+static bool program_take_line_group(struct program *program, uint32_t size) {
+  struct line_group *group = &program->line_group;
+  size_t count = (size_t)program->state_count * program_symbol_count(program);
+  group->size = size;
+  group->framing_rules = duplicate(program->rules, count * sizeof *program->rules);
+  if (!group->framing_rules) return false;
+  for (size_t i = 0; i < count; i++) group->framing_rules[i] = rule_as_framing(&program->rules[i]);
+  for (const char *line_end = "\n\r"; !program->counts && *line_end; line_end++) {
+    uint32_t state = 0;
+    for (uint32_t lines = 1; lines < size; lines++) {
+      state = program_rule(program, state, program->class_of[(uint8_t)*line_end])->next;
+      group->lines_ended[state] = (uint8_t)lines;
+    }
+  }
+  program->lookahead = larger(program->lookahead, 2 * line_group_tail_lines(group));
+  return true;
+}
+
 static struct literal view_literal(const struct view *view) {
   struct literal literal = view->draft->literal;
   literal.strip = view->strip && view->shape != SHAPE_STARTS;
@@ -200,13 +225,14 @@ static bool program_fill(struct program *program, struct view *view) {
     return false;
   }
   program_note_facts(program);
-  return true;
+  return !draft->line_group_size || program_take_line_group(program, draft->line_group_size);
 }
 
 static void program_free_one(struct program *program) {
   if (!program) return;
   free(program->rules);
   free(program->end_rules);
+  free(program->line_group.framing_rules);
   free(program->pattern.runs);
   free(program->pattern.sets);
   free(program->reasons);

@@ -91,9 +91,12 @@ bool lines_by_count_build(struct draft *draft, const struct recipe *recipe, uint
       .skip_empty = count == 1 && recipe_skips_empty(recipe, false),
   };
   if (count > 1) {
+    draft->line_group_size = count;
     struct reason *reason = &draft->reasons[short_record.reason];
     reason->names_record = true;
     snprintf(reason->text, sizeof reason->text, "the last record has fewer than %u lines", count);
+    snprintf(reason->advice, sizeof reason->advice,
+             "the input may be cut short, or an earlier record may have another number of lines");
   }
   if (count > 1 && options.comment.size == 0) {
     draft_add_plane(draft, (struct plane){PLANE_COUNTER, 0, 0, count});

@@ -85,6 +85,16 @@ START_TEST(json_programs_match_the_interpreter) {
 }
 END_TEST
 
+START_TEST(csv_programs_match_the_interpreter) {
+  run_rounds(_i, sample_csv, 72);
+}
+END_TEST
+
+START_TEST(line_groups_match_the_interpreter) {
+  run_rounds(_i, sample_line_groups, 30);
+}
+END_TEST
+
 START_TEST(nested_tables_match_the_interpreter) {
   run_rounds(_i, sample_nested_table, 36);
 }
@@ -103,6 +113,8 @@ void add_random_cases(Suite *suite, enum subject subject) {
   add_case(suite, subject, "tables", tables_match_the_interpreter);
   add_case(suite, subject, "checks", checks_match_the_interpreter);
   add_case(suite, subject, "json", json_programs_match_the_interpreter);
+  add_case(suite, subject, "csv", csv_programs_match_the_interpreter);
+  add_case(suite, subject, "groups", line_groups_match_the_interpreter);
   add_case(suite, subject, "nested", nested_tables_match_the_interpreter);
   add_case(suite, subject, "screened", screened_tables_match_the_interpreter);
 }

@@ -172,6 +172,47 @@ void sample_json(struct sample *sample, struct random *random, uint32_t round) {
   }
 }
 
+// Random words soon make a strict program fail. These are whole fields, so it gets far.
+static void add_field_words(struct sample *sample, const struct dialect *dialect) {
+  static const char *const fields[] = {
+      "",          "",         "a b c",        " ",       "5\" nail",    "\"\"",
+      "\" a, b\"", "\"a\nb\"", "\" \"\" \n\"", "\"a\"  ", "\"a\r\nb\" ", "\"a\nb\"     "};
+  struct token separator = dialect->separator.size ? dialect->separator : token_of_byte(',');
+  for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+    for (int ends_row = 0; ends_row < 2; ends_row++) {
+      char word[64];
+      int size = snprintf(word, sizeof word, "%s%s%s", separator.bytes, fields[i],
+                          ends_row ? "\n" : (const char *)separator.bytes);
+      sample_add_word(sample, word, (size_t)size);
+    }
+  }
+  sample->first_filler = 'a';
+  sample->last_filler = 'z';
+}
+
+void sample_csv(struct sample *sample, struct random *random, uint32_t round) {
+  struct recipe recipe = split_recipe("csv", random, round / 4);
+  add_field_words(sample, &recipe.dialect);
+  if (round % 4 == 3) {
+    compile_check(sample, random, &recipe);
+    return;
+  }
+  if (round % 4 == 2) {
+    recipe.format = NULL;
+    recipe.builtin = random_one_in(random, 2) ? "csv-fields" : "csv-to-tsv";
+    recipe.shape += SHAPE_BYTES;
+  }
+  sample_compile(sample, &recipe);
+}
+
+void sample_line_groups(struct sample *sample, struct random *random, uint32_t round) {
+  struct recipe recipe = split_recipe("lines", random, round);
+  recipe.lines_per_record =
+      (uint32_t)(2 + random_size(random, recipe.dialect.comment.size ? 20 : 200));
+  add_text_words(sample);
+  sample_compile(sample, &recipe);
+}
+
 // The delimiter, and near misses of it.
 void sample_add_delimiter_words(struct sample *sample, struct random *random,
                                 struct text delimiter) {
@@ -236,6 +277,10 @@ void sample_fill(const struct sample *sample, struct random *random, uint8_t *in
     size_t stretch = random_one_in(random, 3) ? size - at : random_between(random, 1, size - at);
     fill_stretch(sample, random, input + at, stretch);
     at += stretch;
+  }
+  if (sample->program->line_group.size > 0) {
+    size_t blanks = random_size(random, size < MARGIN ? size : MARGIN);
+    random_fill(random, input + size - blanks, blanks, "\n\n\r", 3);
   }
   if (size > 0 && random_one_in(random, 2)) input[random_below(random, size)] = SAMPLE_RARE_BYTE;
 }

@@ -4,7 +4,7 @@
 #include "kernels/machine/compile.h"
 #include "tests/unit/engine/draw.h"
 
-enum { SAMPLE_MAX_WORDS = 40, SAMPLE_RARE_BYTE = 0xFF };
+enum { SAMPLE_MAX_WORDS = 48, SAMPLE_RARE_BYTE = 0xFF };
 
 struct word {
   uint32_t size;
@@ -16,7 +16,7 @@ enum json_layout { JSON_NONE, JSON_LINES, JSON_VALUES, JSON_ARRAY };
 struct sample {
   struct program *program;
   void (*free_program)(struct program *program);
-  char recipe[256];       // how the program was made, for a failure's message
+  char recipe[320];       // how the program was made, for a failure's message
   enum json_layout json;  // if not JSON_NONE, most inputs are JSON and not words
   uint32_t word_count;
   struct word words[SAMPLE_MAX_WORDS];
@@ -29,6 +29,8 @@ sample_maker sample_format;
 sample_maker sample_builtin;
 sample_maker sample_check;
 sample_maker sample_json;  // the formats, built-in machines and checks for JSON alone
+sample_maker sample_csv;   // likewise for CSV, whose inputs are mostly good rows
+sample_maker sample_line_groups;
 sample_maker sample_delimiter;
 sample_maker sample_machine;
 sample_maker sample_table;  // not compiled, so any mix of planes, counter steps and flags

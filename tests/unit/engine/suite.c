@@ -8,7 +8,7 @@
 
 #include "tests/unit/engine/cases.h"
 
-enum { MAX_CASES = 64 };
+enum { MAX_CASES = 96 };
 
 void add_case(Suite *suite, enum subject subject, const char *topic, const TTest *test) {
   static char names[MAX_CASES][32];  // Check keeps the pointer

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/blank_tail.h"
 #include "kernels/scalar.h"
 
 struct trial {
@@ -65,6 +66,7 @@ static void expect_tally(const struct trial *trial, const struct tally *got,
   } else {
     expect_equal(trial, "state", got->carry.state, wanted->carry.state);
     expect_equal(trial, "counter", (uint64_t)got->carry.counter, (uint64_t)wanted->carry.counter);
+    expect_equal(trial, "blank_lines", got->carry.blank_lines, wanted->carry.blank_lines);
     expect_equal(trial, "nest_state", got->carry.nest_state, wanted->carry.nest_state);
     for (size_t i = 0; i < STACK_DEPTH / 32; i++) {
       expect(trial, got->carry.stack[i] == wanted->carry.stack[i], "stack word %zu is %#x, not %#x",
@@ -104,6 +106,9 @@ static void check_summary(struct trial *trial) {
   expect(trial, done, "%s", failure.message);
   expect_equal(trial, "begin", summary.begin, begin);
   expect_equal(trial, "end", summary.end, trial->end);
+  uint64_t tail = blank_tail_begin(trial->program, &trial->chunk);
+  expect_equal(trial, "blank_lines", summary.blank_lines,
+               blank_tail_count(&trial->chunk, tail, begin, trial->end));
 
   uint32_t states = trial->program->state_count;
   uint64_t first = random_below(trial->random, states);

@@ -141,7 +141,8 @@ static const char *run_compare(const struct run *run, const struct run *expected
 }
 
 static bool carries_equal(struct carry one, struct carry other) {
-  return one.position == other.position && one.state == other.state && one.counter == other.counter;
+  return one.position == other.position && one.state == other.state &&
+         one.counter == other.counter && one.blank_lines == other.blank_lines;
 }
 
 // A nested program has no summaries.

@@ -41,7 +41,9 @@ static void group_naively(const struct recipe *recipe, const struct pattern_case
       answer_add_record(answer, start, content_end, end);
     }
   }
-  if (lines > 0) answer_fail(answer, start);
+  bool is_blank = true;
+  for (size_t at = start; at < input->size; at++) is_blank &= is_one_of(input->bytes[at], "\r\n");
+  if (lines > 0 && !is_blank) answer_fail(answer, start);
 }
 
 static void try_recipe(struct recipe recipe, const struct pattern_case *pattern, int variant,
@@ -52,6 +54,11 @@ static void try_recipe(struct recipe recipe, const struct pattern_case *pattern,
   struct programs programs = programs_compile(recipe);
   for (size_t done = 0; done < 6000; done += most) {
     struct input input = input_random(&random, most, "aab#\n\n\r\r");
+    if (random_percent(&random, 30)) {
+      size_t blanks = random_below(&random, most / 3);
+      random_fill(&random, input.bytes + input.size, blanks, "\r\n", 2);
+      input.size += blanks;
+    }
     struct answer answer = {0};
     group_naively(&recipe, pattern, &input, &answer);
     programs_expect(&programs, &input, &answer);
@@ -73,6 +80,20 @@ START_TEST(lines_by_pattern) {
     *(_i >= 6 ? &recipe.ends_with : &recipe.starts_with) = text(patterns[i].pattern);
     try_recipe(recipe, &patterns[i], _i, 20);
   }
+}
+END_TEST
+
+// An empty read's blank lines are its own.
+START_TEST(blank_lines_after_fastq_are_framing) {
+  struct recipe recipe = format_recipe("lines");
+  recipe.lines_per_record = 4;
+  struct programs programs = programs_compile(recipe);
+  struct input input = input_of("@a\nAC\n+\nII\n@b\n\n+\n\n\r\n\n");
+  struct answer answer = {0};
+  answer_add_record(&answer, 0, 10, 11);
+  answer_add_record(&answer, 11, 17, 18);
+  programs_expect(&programs, &input, &answer);
+  programs_free(&programs);
 }
 END_TEST
 
@@ -123,6 +144,7 @@ TCase *lines_tests(void) {
   TCase *tests = tcase_create("lines");
   tcase_add_loop_test(tests, lines_by_count, 0, 6);
   tcase_add_loop_test(tests, lines_by_pattern, 0, 12);
+  tcase_add_test(tests, blank_lines_after_fastq_are_framing);
   tcase_add_test(tests, the_largest_count_is_exact);
   tcase_add_test(tests, bad_options_are_named);
   tcase_add_test(tests, newlines_makes_every_line_end_lf);

@@ -15,7 +15,7 @@ static const struct pinned {
     {.format = "delimited", .delimiter = "\r\n", .expected = {3, 4, 1, 0xd58cb22ba15101a0}},
     {.format = "delimited", .delimiter = "::", .expected = {3, 2, 1, 0x6fcd4c8acdb5eaa4}},
     {.format = "lines", .expected = {3, 3, 0, 0x0f9970f38f7425e6}},
-    {.format = "lines", .lines_per_record = 4, .expected = {3, 6, 0, 0x0c773603c46c9279}},
+    {.format = "lines", .lines_per_record = 4, .expected = {3, 6, 6, 0x0c773603c46c9279}},
     {.format = "lines", .starts_with = "\\d{4}-\\d{2}", .expected = {3, 6, 8, 0x5f768eda1b706709}},
     {.format = "lines", .ends_with = "//", .expected = {4, 6, 2, 0xa4bf45dfc8564a96}},
     {.format = "csv", .expected = {8, 6, 0, 0x2169865b2a164656}},
