@@ -54,21 +54,21 @@ TARGET_AVX2 static inline uint64_t nonzero_bytes(__m256i first, __m256i second) 
   return top_bits(_mm256_adds_epu8(first, to_top), _mm256_adds_epu8(second, to_top));
 }
 
-TARGET_AVX2 static void avx2_sift(const uint8_t *data, size_t blocks, const struct sieve *sieve,
-                                  uint64_t *masks) {
-  const __m256i low = load_twice(sieve->low);
-  const __m256i high = load_twice(sieve->high);
-  const __m256i next = _mm256_set1_epi8((char)sieve->next);
-  const __m256i previous = _mm256_set1_epi8((char)sieve->previous);
-  struct sifting sifting = {0};
+TARGET_AVX2 static void avx2_match_bytes(const uint8_t *data, size_t blocks,
+                                         const struct nibble_set *nibble_set, uint64_t *masks) {
+  const __m256i low = load_twice(nibble_set->low);
+  const __m256i high = load_twice(nibble_set->high);
+  const __m256i next = _mm256_set1_epi8((char)nibble_set->next);
+  const __m256i previous = _mm256_set1_epi8((char)nibble_set->previous);
+  struct match_joiner match_joiner = {0};
   for (size_t block = 0; block < blocks; block++, data += BLOCK) {
     __m256i first = buckets_of(load(data), low, high);
     __m256i second = buckets_of(load(data + 32), low, high);
-    sifting_store(&sifting, masks, block, nonzero_bytes(first, second),
-                  nonzero_bytes(first & next, second & next),
-                  nonzero_bytes(first & previous, second & previous));
+    match_joiner_store(&match_joiner, masks, block, nonzero_bytes(first, second),
+                       nonzero_bytes(first & next, second & next),
+                       nonzero_bytes(first & previous, second & previous));
   }
-  masks[blocks - 1] = sifting.last;
+  masks[blocks - 1] = match_joiner.last;
 }
 
 TARGET_AVX2 static size_t avx2_count(const uint64_t *masks, size_t blocks) {
@@ -99,7 +99,7 @@ TARGET_AVX2 static inline size_t list_in_groups(const uint64_t *masks, size_t bl
 }
 
 // The bytes of `word` whose bits are set, moved to its low end.
-TARGET_AVX2 static inline uint64_t squeeze_word(uint64_t word, uint8_t bits) {
+TARGET_AVX2 static inline uint64_t compress_word(uint64_t word, uint8_t bits) {
   return _pext_u64(word, _pdep_u64(bits, 0x0101010101010101) * 0xff);
 }
 
@@ -110,8 +110,8 @@ TARGET_AVX2 static size_t list_by_bytes(const uint64_t *masks, size_t blocks, ui
   size_t count = 0;
 #pragma GCC unroll 8
   for (size_t i = 0; i < blocks * 8; i++) {
-    uint64_t picked = squeeze_word(0x0706050403020100, bits[i]);
-    __m128i wide = _mm_cvtepu8_epi16(_mm_cvtsi64_si128((long long)picked));
+    uint64_t compressed = compress_word(0x0706050403020100, bits[i]);
+    __m128i wide = _mm_cvtepu8_epi16(_mm_cvtsi64_si128((long long)compressed));
     _mm_storeu_si128((__m128i *)(offsets + count), _mm_add_epi16(wide, base));
     base = _mm_add_epi16(base, _mm_set1_epi16(8));
     count += _mm_popcnt_u32(bits[i]);
@@ -160,24 +160,25 @@ TARGET_AVX2 static void avx2_classify(const struct lookup *classes, const uint8_
   }
 }
 
-TARGET_AVX2 static void avx2_pack(const struct tiny *tiny, const uint8_t *symbols, size_t blocks,
-                                  uint32_t *groups) {
-  const __m256i digits = _mm256_set1_epi16((short)(tiny->radix << 8 | 1));
-  const __m256i pairs = _mm256_set1_epi32((int)(tiny->radix * tiny->radix << 16 | 1));
+TARGET_AVX2 static void avx2_index_grams(const struct small *small, const uint8_t *symbols,
+                                         size_t blocks, uint32_t *gram_indexes) {
+  const __m256i digits = _mm256_set1_epi16((short)(small->radix << 8 | 1));
+  const __m256i pairs = _mm256_set1_epi32((int)(small->radix * small->radix << 16 | 1));
 #pragma GCC unroll 4
   for (size_t i = 0; i < blocks * BLOCK; i += 32) {
-    store(groups + i / 4,
+    store(gram_indexes + i / 4,
           _mm256_madd_epi16(_mm256_maddubs_epi16(load(symbols + i), digits), pairs));
   }
 }
 
-TARGET_AVX2 static void avx2_unpack(const struct tiny *tiny, const uint8_t *symbols,
-                                    const uint32_t *groups, size_t blocks, uint8_t *ids) {
-  const __m256i by_symbol = load(tiny->by_symbol);
+TARGET_AVX2 static void avx2_expand_grams(const struct small *small, const uint8_t *symbols,
+                                          const uint32_t *gram_indexes, size_t blocks,
+                                          uint8_t *ids) {
+  const __m256i by_symbol = load(small->by_symbol);
   const __m256i seven = _mm256_set1_epi32(7);
   for (size_t i = 0; i < blocks * BLOCK; i += 32) {
     __m256i four = load(symbols + i);
-    __m256i state = _mm256_srli_epi32(load(groups + i / 4), 3) & seven;
+    __m256i state = _mm256_srli_epi32(load(gram_indexes + i / 4), 3) & seven;
     __m256i states = state;
 #pragma GCC unroll 3
     for (int done = 0; done < 24; done += 8) {
@@ -195,29 +196,29 @@ TARGET_AVX2 static inline __m256i is_in_set(__m256i ids, __m256i set) {
   return _mm256_cmpeq_epi8(byte & bit, bit);
 }
 
-TARGET_AVX2 static void avx2_pick(const uint8_t *ids, size_t blocks, uint64_t set,
-                                  uint64_t *masks) {
+TARGET_AVX2 static void avx2_match_ids(const uint8_t *ids, size_t blocks, uint64_t set,
+                                       uint64_t *masks) {
   const __m256i sets = _mm256_set1_epi64x((long long)set);
   for (size_t block = 0; block < blocks; block++, ids += BLOCK) {
     masks[block] = top_bits(is_in_set(load(ids), sets), is_in_set(load(ids + 32), sets));
   }
 }
 
-TARGET_AVX2 static void avx2_spell(const struct lookup *keeps, const struct lookup *texts,
-                                   const uint8_t *ids, const uint8_t *bytes, size_t blocks,
-                                   uint8_t *spelt) {
+TARGET_AVX2 static void avx2_substitute(const struct lookup *keeps, const struct lookup *texts,
+                                        const uint8_t *ids, const uint8_t *bytes, size_t blocks,
+                                        uint8_t *substituted) {
   for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
     __m256i keep[2];
     __m256i text[2];
     look_up(keeps, ids + i, keep);
     look_up(texts, ids + i, text);
-    store(spelt + i, (load(bytes + i) & keep[0]) | text[0]);
-    store(spelt + i + 32, (load(bytes + i + 32) & keep[1]) | text[1]);
+    store(substituted + i, (load(bytes + i) & keep[0]) | text[0]);
+    store(substituted + i + 32, (load(bytes + i + 32) & keep[1]) | text[1]);
   }
 }
 
-TARGET_AVX2 static size_t avx2_squeeze(const uint8_t *bytes, const uint64_t *masks, size_t blocks,
-                                       uint8_t *to) {
+TARGET_AVX2 static size_t avx2_compress(const uint8_t *bytes, const uint64_t *masks, size_t blocks,
+                                        uint8_t *to) {
   const uint8_t *bits = (const uint8_t *)masks;
   size_t count = 0;
   for (size_t block = 0; block < blocks; block++, bits += 8) {
@@ -226,7 +227,7 @@ TARGET_AVX2 static size_t avx2_squeeze(const uint8_t *bytes, const uint64_t *mas
       uint8_t kept = bits[i];
       uint64_t word;
       memcpy(&word, bytes, sizeof word);
-      word = squeeze_word(word, kept);
+      word = compress_word(word, kept);
       memcpy(to + count, &word, sizeof word);
       count += _mm_popcnt_u32(kept);
     }
@@ -234,11 +235,11 @@ TARGET_AVX2 static size_t avx2_squeeze(const uint8_t *bytes, const uint64_t *mas
   return count;
 }
 
-TARGET_AVX2 static void avx2_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_count,
-                                    const uint8_t *symbols, size_t count, uint8_t *states,
-                                    uint32_t live) {
+TARGET_AVX2 static void avx2_step_states(const uint8_t (*rows)[STATE_ROW], uint32_t state_count,
+                                         const uint8_t *symbols, size_t count, uint8_t *states,
+                                         uint32_t live) {
   if (state_count > 16) {
-    vector_portable.follow(rows, state_count, symbols, count, states, live);
+    vector_portable.step_states(rows, state_count, symbols, count, states, live);
     return;
   }
   __m128i group = _mm_loadu_si128((const __m128i *)states);
@@ -252,18 +253,18 @@ const struct vector vector_avx2 = {
     .name = "AVX2",
     .is_supported = avx2_is_supported,
     .has_avx2 = true,
-    .sweep_cost = 230,
+    .bulk_cost = 230,
     .find = avx2_find,
-    .sift = avx2_sift,
+    .match_bytes = avx2_match_bytes,
     .count = avx2_count,
     .list = avx2_list,
     .widen = avx2_widen,
     .classify = avx2_classify,
-    .pack = avx2_pack,
-    .unpack = avx2_unpack,
-    .pick = avx2_pick,
-    .spell = avx2_spell,
-    .squeeze = avx2_squeeze,
-    .follow = avx2_follow,
+    .index_grams = avx2_index_grams,
+    .expand_grams = avx2_expand_grams,
+    .match_ids = avx2_match_ids,
+    .substitute = avx2_substitute,
+    .compress = avx2_compress,
+    .step_states = avx2_step_states,
 };
 #endif

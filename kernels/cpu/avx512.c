@@ -34,8 +34,8 @@ TARGET_AVX512 static void avx512_find(const uint8_t *data, size_t blocks, uint8_
 
 // Sets the bit after each of `nexts`, and before each of `previouses`. It reads nexts[-1] and
 // previouses[blocks].
-TARGET_AVX512 static void pick_neighbours(const uint64_t *nexts, const uint64_t *previouses,
-                                          size_t blocks, uint64_t *masks) {
+TARGET_AVX512 static void match_neighbours(const uint64_t *nexts, const uint64_t *previouses,
+                                           size_t blocks, uint64_t *masks) {
   for (size_t i = 0; i < blocks; i += 8) {
     const __mmask8 held = (__mmask8)_bzhi_u32(0xff, blocks - i);
     __m512i after = _mm512_shldi_epi64(_mm512_maskz_loadu_epi64(held, nexts + i),
@@ -47,13 +47,13 @@ TARGET_AVX512 static void pick_neighbours(const uint64_t *nexts, const uint64_t 
   }
 }
 
-TARGET_AVX512 static void avx512_sift(const uint8_t *data, size_t blocks, const struct sieve *sieve,
-                                      uint64_t *masks) {
+TARGET_AVX512 static void avx512_match_bytes(const uint8_t *data, size_t blocks,
+                                             const struct nibble_set *nibble_set, uint64_t *masks) {
   // A permute looks at six bits. With four copies of each table, only the nibble matters.
-  const __m512i low = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)sieve->low));
-  const __m512i high = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)sieve->high));
-  const __m512i next = _mm512_set1_epi8((char)sieve->next);
-  const __m512i previous = _mm512_set1_epi8((char)sieve->previous);
+  const __m512i low = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)nibble_set->low));
+  const __m512i high = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)nibble_set->high));
+  const __m512i next = _mm512_set1_epi8((char)nibble_set->next);
+  const __m512i previous = _mm512_set1_epi8((char)nibble_set->previous);
   // Bits go to memory as they are, since moving each to a register would cost more than finding it.
   uint64_t nexts[1 + TILE_SIZE / BLOCK], previouses[TILE_SIZE / BLOCK + 1];
   nexts[0] = previouses[blocks] = 0;
@@ -65,7 +65,7 @@ TARGET_AVX512 static void avx512_sift(const uint8_t *data, size_t blocks, const 
     nexts[1 + block] = _mm512_test_epi8_mask(buckets, next);
     previouses[block] = _mm512_test_epi8_mask(buckets, previous);
   }
-  pick_neighbours(nexts + 1, previouses, blocks, masks);
+  match_neighbours(nexts + 1, previouses, blocks, masks);
 }
 
 static size_t avx512_count(const uint64_t *masks, size_t blocks) {
@@ -89,10 +89,10 @@ TARGET_AVX512 INLINE size_t list_blocks(const uint64_t *masks, size_t first, siz
   __m512i base = _mm512_set1_epi16((short)(first * BLOCK));
   size_t count = 0;
   for (size_t block = first; block < end; block++) {
-    __m512i picked = _mm512_mask_compress_epi8(zero_to_63(), masks[block], zero_to_63());
+    __m512i compressed = _mm512_mask_compress_epi8(zero_to_63(), masks[block], zero_to_63());
     size_t found = _mm_popcnt_u64(masks[block]);
     // A whole register at an odd address always straddles two cache lines, and a quarter seldom.
-    __m128i few = _mm512_castsi512_si128(picked);
+    __m128i few = _mm512_castsi512_si128(compressed);
     if (usual == 8) {
       _mm_storeu_si128((__m128i *)(offsets + count),
                        _mm_add_epi16(_mm_cvtepu8_epi16(few), _mm512_castsi512_si128(base)));
@@ -101,8 +101,9 @@ TARGET_AVX512 INLINE size_t list_blocks(const uint64_t *masks, size_t first, siz
           (__m256i *)(offsets + count),
           _mm256_add_epi16(_mm256_cvtepu8_epi16(few), _mm512_castsi512_si256(base)));
     }
-    if (found > usual) store_offsets(offsets + count, _mm512_castsi512_si256(picked), base);
-    if (found > 32) store_offsets(offsets + count + 32, _mm512_extracti64x4_epi64(picked, 1), base);
+    if (found > usual) store_offsets(offsets + count, _mm512_castsi512_si256(compressed), base);
+    if (found > 32)
+      store_offsets(offsets + count + 32, _mm512_extracti64x4_epi64(compressed, 1), base);
     base = _mm512_add_epi16(base, _mm512_set1_epi16(BLOCK));
     count += found;
   }
@@ -164,21 +165,22 @@ TARGET_AVX512 static void avx512_classify(const struct lookup *classes, const ui
   }
 }
 
-TARGET_AVX512 static void avx512_pack(const struct tiny *tiny, const uint8_t *symbols,
-                                      size_t blocks, uint32_t *groups) {
-  const __m512i digits = _mm512_set1_epi16((short)(tiny->radix << 8 | 1));
-  const __m512i pairs = _mm512_set1_epi32((int)(tiny->radix * tiny->radix << 16 | 1));
+TARGET_AVX512 static void avx512_index_grams(const struct small *small, const uint8_t *symbols,
+                                             size_t blocks, uint32_t *gram_indexes) {
+  const __m512i digits = _mm512_set1_epi16((short)(small->radix << 8 | 1));
+  const __m512i pairs = _mm512_set1_epi32((int)(small->radix * small->radix << 16 | 1));
   for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
     __m512i twos = _mm512_maddubs_epi16(load(symbols + i), digits);
-    _mm512_storeu_si512(groups + i / 4, _mm512_madd_epi16(twos, pairs));
+    _mm512_storeu_si512(gram_indexes + i / 4, _mm512_madd_epi16(twos, pairs));
   }
 }
 
-TARGET_AVX512 static void avx512_unpack(const struct tiny *tiny, const uint8_t *symbols,
-                                        const uint32_t *groups, size_t blocks, uint8_t *ids) {
-  const __m512i by_id = load(tiny->by_id);
+TARGET_AVX512 static void avx512_expand_grams(const struct small *small, const uint8_t *symbols,
+                                              const uint32_t *gram_indexes, size_t blocks,
+                                              uint8_t *ids) {
+  const __m512i by_id = load(small->by_id);
   for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
-    __m512i four = load(symbols + i) | (load(groups + i / 4) & _mm512_set1_epi32(0xff));
+    __m512i four = load(symbols + i) | (load(gram_indexes + i / 4) & _mm512_set1_epi32(0xff));
 #pragma GCC unroll 3
     for (int done = 8; done < 32; done += 8) {
       __m512i nexts = _mm512_slli_epi32(_mm512_permutexvar_epi8(four, by_id), 8);
@@ -188,8 +190,8 @@ TARGET_AVX512 static void avx512_unpack(const struct tiny *tiny, const uint8_t *
   }
 }
 
-TARGET_AVX512 static void avx512_pick(const uint8_t *ids, size_t blocks, uint64_t set,
-                                      uint64_t *masks) {
+TARGET_AVX512 static void avx512_match_ids(const uint8_t *ids, size_t blocks, uint64_t set,
+                                           uint64_t *masks) {
   const __m512i members = _mm512_movm_epi8(set);
 #pragma GCC unroll 4
   for (size_t block = 0; block < blocks; block++, ids += BLOCK) {
@@ -197,19 +199,19 @@ TARGET_AVX512 static void avx512_pick(const uint8_t *ids, size_t blocks, uint64_
   }
 }
 
-TARGET_AVX512 static void avx512_spell(const struct lookup *keeps, const struct lookup *texts,
-                                       const uint8_t *ids, const uint8_t *bytes, size_t blocks,
-                                       uint8_t *spelt) {
+TARGET_AVX512 static void avx512_substitute(const struct lookup *keeps, const struct lookup *texts,
+                                            const uint8_t *ids, const uint8_t *bytes, size_t blocks,
+                                            uint8_t *substituted) {
   const __m512i keep = load(keeps->values);
   const __m512i text = load(texts->values);
   for (size_t i = 0; i < blocks * BLOCK; i += BLOCK) {
     __m512i kept = load(bytes + i) & _mm512_permutexvar_epi8(load(ids + i), keep);
-    _mm512_storeu_si512(spelt + i, kept | _mm512_permutexvar_epi8(load(ids + i), text));
+    _mm512_storeu_si512(substituted + i, kept | _mm512_permutexvar_epi8(load(ids + i), text));
   }
 }
 
-TARGET_AVX512 static size_t avx512_squeeze(const uint8_t *bytes, const uint64_t *masks,
-                                           size_t blocks, uint8_t *to) {
+TARGET_AVX512 static size_t avx512_compress(const uint8_t *bytes, const uint64_t *masks,
+                                            size_t blocks, uint8_t *to) {
   size_t count = 0;
   for (size_t block = 0; block < blocks; block++, bytes += BLOCK) {
     uint64_t mask = masks[block];
@@ -219,11 +221,11 @@ TARGET_AVX512 static size_t avx512_squeeze(const uint8_t *bytes, const uint64_t 
   return count;
 }
 
-TARGET_AVX512 static void avx512_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_count,
-                                        const uint8_t *symbols, size_t count, uint8_t *states,
-                                        uint32_t live) {
+TARGET_AVX512 static void avx512_step_states(const uint8_t (*rows)[STATE_ROW], uint32_t state_count,
+                                             const uint8_t *symbols, size_t count, uint8_t *states,
+                                             uint32_t live) {
   if (state_count <= 16 || (state_count > 64 && live <= 8)) {
-    vector_avx2.follow(rows, state_count, symbols, count, states, live);
+    vector_avx2.step_states(rows, state_count, symbols, count, states, live);
     return;
   }
   for (uint32_t first = 0; first < live; first += 64) {
@@ -242,18 +244,18 @@ const struct vector vector_avx512 = {
     .is_supported = avx512_is_supported,
     .has_avx2 = true,
     .has_permutes = true,
-    .sweep_cost = 110,
+    .bulk_cost = 110,
     .find = avx512_find,
-    .sift = avx512_sift,
+    .match_bytes = avx512_match_bytes,
     .count = avx512_count,
     .list = avx512_list,
     .widen = avx512_widen,
     .classify = avx512_classify,
-    .pack = avx512_pack,
-    .unpack = avx512_unpack,
-    .pick = avx512_pick,
-    .spell = avx512_spell,
-    .squeeze = avx512_squeeze,
-    .follow = avx512_follow,
+    .index_grams = avx512_index_grams,
+    .expand_grams = avx512_expand_grams,
+    .match_ids = avx512_match_ids,
+    .substitute = avx512_substitute,
+    .compress = avx512_compress,
+    .step_states = avx512_step_states,
 };
 #endif

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/span.h"
+#include "kernels/cpu/lane.h"
 
 struct cpu_engine {
   struct engine engine;
@@ -34,7 +34,7 @@ static struct lane *cpu_lane_open(struct engine *engine, size_t chunk_size,
   (void)engine;
   (void)chunk_size;
   struct cpu_lane *lane = aligned_alloc(_Alignof(struct cpu_lane), sizeof *lane);
-  if (lane) lane->sweep.hints = (struct hints){0};
+  if (lane) lane->bulk.predictor = (struct predictor){0};
   return checked(lane, failure);
 }
 
@@ -55,16 +55,16 @@ static bool cpu_emit(struct lane *lane, const struct prepared *prepared, struct 
   (void)plan;
   (void)failure;
   struct output room = output ? *output : (struct output){0};
-  struct run run = {.lane = (struct cpu_lane *)lane,
-                    .table = (const struct table *)prepared,
-                    .output = output ? &room : NULL,
-                    .total = {.carry = carry, .last_start = NO_POSITION}};
-  if (run.table->flat.nexts) {
-    run_screened(&run, end);
+  struct call call = {.lane = (struct cpu_lane *)lane,
+                      .table = (const struct table *)prepared,
+                      .output = output ? &room : NULL,
+                      .total = {.carry = carry, .last_start = NO_POSITION}};
+  if (call.table->flat.nexts) {
+    run_prefiltered(&call, end);
   } else {
-    run_tiles(&run, end);
+    run_tiles(&call, end);
   }
-  *tally = run.total;
+  *tally = call.total;
   return true;
 }
 

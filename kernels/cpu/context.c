@@ -6,7 +6,7 @@
 
 #include "kernels/cpu/delimiter.h"
 
-static void prepare_run(struct table *table, uint32_t index, uint8_t *picks) {
+static void prepare_run(struct table *table, uint32_t index, uint8_t *matches) {
   const struct pattern_run *run = &table->program->pattern.runs[index];
   const struct byte_set *sets = &table->program->pattern.sets[run->first];
   for (int byte = 0; byte < 256; byte++) {
@@ -14,8 +14,8 @@ static void prepare_run(struct table *table, uint32_t index, uint8_t *picks) {
       bool fits = depth >= run->length || byte_set_has(&sets[depth], byte);
       table->filters[index / 64].runs[depth][byte] |= (uint64_t)fits << index % 64;
     }
-    if (!run->begins_line && byte_set_has(sets, byte)) picks[byte] |= PICK_SELF;
-    if (run->begins_line && (byte == '\n' || byte == '\r')) picks[byte] |= PICK_NEXT;
+    if (!run->begins_line && byte_set_has(sets, byte)) matches[byte] |= MATCH_SELF;
+    if (run->begins_line && (byte == '\n' || byte == '\r')) matches[byte] |= MATCH_NEXT;
   }
 }
 
@@ -25,17 +25,17 @@ bool context_prepare(struct table *table) {
     table->has_context |= program->planes[i].kind != PLANE_COUNTER;
   }
   if (!table->has_context) return true;
-  uint8_t picks[256];
-  memset(picks, PICK_NEXT | PICK_PREVIOUS, sizeof picks);
-  picks[0] = 0;
-  sieve_build(&table->nonzero, picks);
+  uint8_t matches[256];
+  memset(matches, MATCH_NEXT | MATCH_PREVIOUS, sizeof matches);
+  matches[0] = 0;
+  nibble_set_build(&table->nonzero, matches);
   if (program->pattern.run_count == 0) return true;
 
   table->filters = calloc((program->pattern.run_count + 63) / 64, sizeof *table->filters);
   if (!table->filters) return false;
-  memset(picks, 0, sizeof picks);
-  for (uint32_t run = 0; run < program->pattern.run_count; run++) prepare_run(table, run, picks);
-  sieve_build(&table->run_starts, picks);
+  memset(matches, 0, sizeof matches);
+  for (uint32_t run = 0; run < program->pattern.run_count; run++) prepare_run(table, run, matches);
+  nibble_set_build(&table->run_starts, matches);
   return true;
 }
 
@@ -73,7 +73,7 @@ static bool pattern_matches(const struct table *table, const struct tile *tile, 
 }
 
 static void add_pattern(struct tile *tile, const struct table *table, uint8_t weight) {
-  table->vector->sift(tile->data, blocks_for(tile->size), &table->run_starts, tile->masks);
+  table->vector->match_bytes(tile->data, blocks_for(tile->size), &table->run_starts, tile->masks);
   tile->masks[0] |= 1;
   tile_list(tile, table->vector);
   for (size_t i = 0; i < tile->visit_count; i++) {

@@ -7,12 +7,12 @@
 #include "kernels/scalar.h"
 
 static size_t find_starts(const struct table *table, struct tile *tile, bool starts_record,
-                          const struct sink *sink) {
+                          const struct tile_output *out) {
   delimiter_mask(tile, table, tile->size);
   tile->masks[0] = (tile->masks[0] & ~1ULL) | starts_record;
-  if (!sink) return table->vector->count(tile->masks, blocks_for(tile->size));
+  if (!out) return table->vector->count(tile->masks, blocks_for(tile->size));
   tile_list(tile, table->vector);
-  table->vector->widen(tile->visits, tile->visit_count, tile->position, sink->marks);
+  table->vector->widen(tile->visits, tile->visit_count, tile->position, out->marks);
   return tile->visit_count;
 }
 
@@ -52,7 +52,7 @@ static size_t write_spans(const struct tile *tile, size_t stripped, bool starts_
   return count;
 }
 
-static void write_records(const struct tile *tile, size_t stripped, const struct sink *sink,
+static void write_records(const struct tile *tile, size_t stripped, const struct tile_output *out,
                           struct tally *tally) {
   size_t from = 0;
   size_t bytes = 0;
@@ -60,33 +60,33 @@ static void write_records(const struct tile *tile, size_t stripped, const struct
   for (size_t i = 0; i < tile->visit_count; i++) {
     struct cut cut = cut_at(tile, i, stripped);
     size_t size = cut.offset > from ? cut.offset - from : 0;
-    if (stripped) memcpy(sink->bytes + bytes, tile->data + from, size);
+    if (stripped) memcpy(out->bytes + bytes, tile->data + from, size);
     bytes += size;
-    sink->marks[marks] = sink->byte_base + bytes;
+    out->marks[marks] = out->byte_base + bytes;
     marks += cut.is_ours;
     from = tile->visits[i];
   }
   size_t rest = from < tile->size ? tile->size - from : 0;
-  if (stripped) memcpy(sink->bytes + bytes, tile->data + from, rest);
-  if (!stripped) memcpy(sink->bytes, tile->data, tile->size);
+  if (stripped) memcpy(out->bytes + bytes, tile->data + from, rest);
+  if (!stripped) memcpy(out->bytes, tile->data, tile->size);
   tally->bytes = bytes + rest;
   tally->marks = marks;
 }
 
 struct tally literal_tile(const struct table *table, struct tile *tile, struct carry carry,
-                          const struct sink *sink) {
+                          const struct tile_output *out) {
   const struct program *program = table->program;
   const bool starts_record = carry.state == program->literal.between;
   const size_t stripped = program->literal.strip ? program->delimiter_size : 0;
   struct tally tally = {.carry = carry, .last_start = NO_POSITION};
   if (program->literal.shape == LITERAL_STARTS) {
-    tally.marks = find_starts(table, tile, starts_record, sink);
+    tally.marks = find_starts(table, tile, starts_record, out);
   } else if (program->literal.shape == LITERAL_SPANS) {
     list_ends(tile, table);
-    tally.marks = write_spans(tile, stripped, starts_record, sink->marks);
+    tally.marks = write_spans(tile, stripped, starts_record, out->marks);
   } else {
     list_ends(tile, table);
-    write_records(tile, stripped, sink, &tally);
+    write_records(tile, stripped, out, &tally);
   }
   // The state after a byte does not depend on the state before it.
   tally.carry.position += tile->size - 1;

@@ -3,7 +3,7 @@
 
 #include "kernels/cpu/tile.h"
 
-// Like walk_tile, for a table that `is_literal`. The tile needs no survey. Only LITERAL_STARTS
-// can do without a sink.
+// Like walk_tile, for a table that `is_literal`. The tile needs no visits. Only LITERAL_STARTS can
+// do without `out`.
 struct tally literal_tile(const struct table *table, struct tile *tile, struct carry carry,
-                          const struct sink *sink);
+                          const struct tile_output *out);

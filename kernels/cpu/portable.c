@@ -37,9 +37,9 @@ static void portable_find(const uint8_t *data, size_t blocks, uint8_t first, uin
     masks[block] &= equal_bytes(data + block * BLOCK + distance, last);
 }
 
-static void portable_sift(const uint8_t *data, size_t blocks, const struct sieve *sieve,
-                          uint64_t *masks) {
-  struct sifting sifting = {0};
+static void portable_match_bytes(const uint8_t *data, size_t blocks,
+                                 const struct nibble_set *nibble_set, uint64_t *masks) {
+  struct match_joiner match_joiner = {0};
   for (size_t block = 0; block < blocks; block++) {
     uint64_t self = 0;
     uint64_t next = 0;
@@ -47,14 +47,14 @@ static void portable_sift(const uint8_t *data, size_t blocks, const struct sieve
     for (int i = 0; i < BLOCK; i += 8, data += 8) {
       uint64_t buckets = 0;
 #pragma GCC unroll 8
-      for (int j = 0; j < 8; j++) buckets |= (uint64_t)sieve->buckets[data[j]] << 8 * j;
+      for (int j = 0; j < 8; j++) buckets |= (uint64_t)nibble_set->buckets[data[j]] << 8 * j;
       self |= nonzero_bytes(buckets) << i;
-      next |= nonzero_bytes(buckets & sieve->next * EACH_BYTE) << i;
-      previous |= nonzero_bytes(buckets & sieve->previous * EACH_BYTE) << i;
+      next |= nonzero_bytes(buckets & nibble_set->next * EACH_BYTE) << i;
+      previous |= nonzero_bytes(buckets & nibble_set->previous * EACH_BYTE) << i;
     }
-    sifting_store(&sifting, masks, block, self, next, previous);
+    match_joiner_store(&match_joiner, masks, block, self, next, previous);
   }
-  masks[blocks - 1] = sifting.last;
+  masks[blocks - 1] = match_joiner.last;
 }
 
 static size_t portable_count(const uint64_t *masks, size_t blocks) {
@@ -83,7 +83,7 @@ static void portable_classify(const struct lookup *classes, const uint8_t *bytes
   for (size_t i = 0; i < blocks * BLOCK; i++) symbols[i] = classes->values[bytes[i]] + contexts[i];
 }
 
-static void portable_pick(const uint8_t *ids, size_t blocks, uint64_t set, uint64_t *masks) {
+static void portable_match_ids(const uint8_t *ids, size_t blocks, uint64_t set, uint64_t *masks) {
   for (size_t block = 0; block < blocks; block++, ids += BLOCK) {
     uint64_t mask = 0;
 #pragma GCC unroll 8
@@ -92,16 +92,16 @@ static void portable_pick(const uint8_t *ids, size_t blocks, uint64_t set, uint6
   }
 }
 
-static void portable_spell(const struct lookup *keeps, const struct lookup *texts,
-                           const uint8_t *ids, const uint8_t *bytes, size_t blocks,
-                           uint8_t *spelt) {
+static void portable_substitute(const struct lookup *keeps, const struct lookup *texts,
+                                const uint8_t *ids, const uint8_t *bytes, size_t blocks,
+                                uint8_t *substituted) {
   for (size_t i = 0; i < blocks * BLOCK; i++) {
-    spelt[i] = (bytes[i] & keeps->values[ids[i]]) | texts->values[ids[i]];
+    substituted[i] = (bytes[i] & keeps->values[ids[i]]) | texts->values[ids[i]];
   }
 }
 
-static size_t portable_squeeze(const uint8_t *bytes, const uint64_t *masks, size_t blocks,
-                               uint8_t *to) {
+static size_t portable_compress(const uint8_t *bytes, const uint64_t *masks, size_t blocks,
+                                uint8_t *to) {
   size_t count = 0;
   for (size_t block = 0; block < blocks; block++, bytes += BLOCK) {
     for (uint64_t mask = masks[block]; mask; mask &= mask - 1)
@@ -111,8 +111,9 @@ static size_t portable_squeeze(const uint8_t *bytes, const uint64_t *masks, size
 }
 
 // Eight states at a time, which is enough to hide the latency of a load.
-static void portable_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_count,
-                            const uint8_t *symbols, size_t count, uint8_t *states, uint32_t live) {
+static void portable_step_states(const uint8_t (*rows)[STATE_ROW], uint32_t state_count,
+                                 const uint8_t *symbols, size_t count, uint8_t *states,
+                                 uint32_t live) {
   (void)state_count;
   for (uint32_t first = 0; first < live; first += 8) {
     size_t group[8];
@@ -129,15 +130,15 @@ static void portable_follow(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_co
 const struct vector vector_portable = {
     .name = "portable",
     .is_supported = portable_is_supported,
-    .sweep_cost = 500,
+    .bulk_cost = 500,
     .find = portable_find,
-    .sift = portable_sift,
+    .match_bytes = portable_match_bytes,
     .count = portable_count,
     .list = portable_list,
     .widen = portable_widen,
     .classify = portable_classify,
-    .pick = portable_pick,
-    .spell = portable_spell,
-    .squeeze = portable_squeeze,
-    .follow = portable_follow,
+    .match_ids = portable_match_ids,
+    .substitute = portable_substitute,
+    .compress = portable_compress,
+    .step_states = portable_step_states,
 };

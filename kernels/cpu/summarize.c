@@ -1,16 +1,16 @@
 // Summarizes a span. Only the *live* states matter: the distinct ones that some start state has
 // reached so far. Most machines have one or two after a few bytes, so the first tiles are short.
-#include "kernels/cpu/span.h"
+#include "kernels/cpu/lane.h"
 #include "kernels/cpu/walk.h"
 
 enum {
   FIRST_TILE = 64,
-  SPARSE = 12,  // a visit in a walk costs about as much as this many bytes followed together
+  SPARSE = 12,  // a visit in a walk costs about as much as this many bytes in effects_together
 };
 
 struct live {
   uint32_t count;
-  uint8_t states[FOLLOW_ROW];
+  uint8_t states[STATE_ROW];
 };
 
 static struct live live_states(const struct summary *summary, uint32_t state_count) {
@@ -25,73 +25,75 @@ static struct live live_states(const struct summary *summary, uint32_t state_cou
 }
 
 static bool is_dense(const struct tile *tile, const struct table *table) {
-  return tile->visit_count > tile->size / (table_leaps(table) ? 4 : 2);
+  return tile->visit_count > tile->size / (table_has_grams(table) ? 4 : 2);
 }
 
-static void open_sweep(struct cpu_lane *lane, const struct table *table) {
-  sweep_open(&lane->sweep, table, &lane->tile, table->lingers || is_dense(&lane->tile, table));
+static void open_bulk(struct cpu_lane *lane, const struct table *table) {
+  bulk_open(&lane->bulk, table, &lane->tile, table->extends_visits || is_dense(&lane->tile, table));
 }
 
-// Follows the visits alone, in the hope that none lingers. False if that is no use, or one did.
-static bool follow_hopefully(struct cpu_lane *lane, const struct table *table,
-                             const struct live *live, struct effect *effects) {
-  if (!table->lingers || !table->can_sweep || program_has_counter(table->program) ||
+// Runs only the visits, which is enough unless a rule extends one. False if one does, or if another
+// way is cheaper.
+static bool try_effects_by_visits(struct cpu_lane *lane, const struct table *table,
+                                  const struct live *live, struct effect *effects) {
+  if (!table->extends_visits || !table->has_bulk_path || program_has_counter(table->program) ||
       live->count > 2 || is_dense(&lane->tile, table)) {
     return false;
   }
-  sweep_open(&lane->sweep, table, &lane->tile, false);
+  bulk_open(&lane->bulk, table, &lane->tile, false);
   for (uint32_t i = 0; i < live->count; i++) {
     struct effect *effect = &effects[live->states[i]];
     *effect = (struct effect){.next = live->states[i]};
-    if (!sweep_try_state(&lane->sweep, table, &effect->next)) return false;
+    if (!bulk_try_state(&lane->bulk, table, &effect->next)) return false;
   }
   return true;
 }
 
-static void follow_guide(struct cpu_lane *lane, const struct table *table, const struct live *live,
-                         struct effect *effects) {
-  open_sweep(lane, table);
+static void effects_by_counter_dfa(struct cpu_lane *lane, const struct table *table,
+                                   const struct live *live, struct effect *effects) {
+  open_bulk(lane, table);
   for (uint32_t i = 0; i < live->count; i++) {
-    effects[live->states[i]] = sweep_effect(&lane->sweep, table, live->states[i]);
+    effects[live->states[i]] = bulk_effect(&lane->bulk, table, live->states[i]);
   }
 }
 
-// Takes all live states through the tile at once. This knows of no counter, and cannot linger.
-static void follow_together(struct cpu_lane *lane, const struct table *table,
-                            const struct live *live, struct effect *effects) {
-  struct sweep *sweep = &lane->sweep;
-  open_sweep(lane, table);
+// Takes all live states through the tile at once. This knows of no counter.
+static void effects_together(struct cpu_lane *lane, const struct table *table,
+                             const struct live *live, struct effect *effects) {
+  struct bulk *bulk = &lane->bulk;
+  open_bulk(lane, table);
   struct live moved = *live;
-  if (table->tracer.leaps) {
-    tracer_follow(&table->tracer, sweep->symbols, sweep->count, sweep->groups, moved.states,
-                  live->count);
+  if (table->tracer.grams) {
+    tracer_step_states(&table->tracer, bulk->symbols, bulk->count, bulk->gram_indexes, moved.states,
+                       live->count);
   } else {
-    table->vector->follow((const uint8_t(*)[FOLLOW_ROW])table->nexts, table->program->state_count,
-                          sweep->symbols, sweep->count, moved.states, live->count);
+    table->vector->step_states((const uint8_t(*)[STATE_ROW])table->nexts,
+                               table->program->state_count, bulk->symbols, bulk->count,
+                               moved.states, live->count);
   }
   for (uint32_t i = 0; i < live->count; i++) {
     effects[live->states[i]] = (struct effect){.next = moved.states[i]};
   }
 }
 
-static void follow_apart(struct tile *tile, const struct table *table, const struct live *live,
-                         struct effect *effects) {
+static void effects_by_walks(struct tile *tile, const struct table *table, const struct live *live,
+                             struct effect *effects) {
   tile_list(tile, table->vector);
   for (uint32_t i = 0; i < live->count; i++) {
     effects[live->states[i]] = walk_effect(table, tile, live->states[i]);
   }
 }
 
-static void follow_tile(struct cpu_lane *lane, const struct table *table, const struct live *live,
-                        struct effect *effects) {
-  if (follow_hopefully(lane, table, live, effects)) return;
+static void find_effects(struct cpu_lane *lane, const struct table *table, const struct live *live,
+                         struct effect *effects) {
+  if (try_effects_by_visits(lane, table, live, effects)) return;
   bool is_sparse = lane->tile.visit_count * live->count < lane->tile.size / SPARSE;
-  if (table->guide.exists) {
-    follow_guide(lane, table, live, effects);
-  } else if (table->program->counts || (table->lingers && is_sparse)) {
-    follow_apart(&lane->tile, table, live, effects);
+  if (table->counter_dfa.exists) {
+    effects_by_counter_dfa(lane, table, live, effects);
+  } else if (table->program->counts || (table->extends_visits && is_sparse)) {
+    effects_by_walks(&lane->tile, table, live, effects);
   } else {
-    follow_together(lane, table, live, effects);
+    effects_together(lane, table, live, effects);
   }
 }
 
@@ -107,9 +109,9 @@ void span_summarize(struct cpu_lane *lane, const struct table *table, uint64_t b
   uint32_t size = FIRST_TILE;
   for (uint64_t at = begin; at < end; at += lane->tile.size) {
     tile_open(&lane->tile, &lane->lane.chunk, at, end - at < size ? (uint32_t)(end - at) : size);
-    tile_survey(&lane->tile, table);
+    tile_find_visits(&lane->tile, table);
     struct live live = live_states(summary, program->state_count);
-    follow_tile(lane, table, &live, effects);
+    find_effects(lane, table, &live, effects);
     for (uint32_t state = 0; state < program->state_count; state++) {
       summary->from[state] = effect_then(summary->from[state], effects[summary->from[state].next]);
     }

@@ -34,29 +34,29 @@ void tile_list(struct tile *tile, const struct vector *vector) {
   tile->visits[tile->visit_count] = (uint16_t)tile->size;
 }
 
-static void mask_loud_bytes(struct tile *tile, const struct table *table) {
+static void mask_significant_bytes(struct tile *tile, const struct table *table) {
   const struct vector *vector = table->vector;
   size_t blocks = blocks_for(tile->size);
   if (table->has_context) {
-    vector->sift(tile->contexts, blocks, &table->nonzero, tile->masks);
+    vector->match_bytes(tile->contexts, blocks, &table->nonzero, tile->masks);
   } else {
-    vector->sift(tile->data, blocks, &table->loud, tile->masks);
+    vector->match_bytes(tile->data, blocks, &table->significant, tile->masks);
   }
-  if (table->has_context && table->loud.used) {
+  if (table->has_context && table->significant.used) {
     uint64_t masks[TILE_SIZE / BLOCK];
-    vector->sift(tile->data, blocks, &table->loud, masks);
+    vector->match_bytes(tile->data, blocks, &table->significant, masks);
     for (size_t block = 0; block < blocks; block++) tile->masks[block] |= masks[block];
   }
   tile->masks[0] |= 1;
   tile->masks[blocks - 1] |= 1ULL << (tile->size - 1) % BLOCK;
 }
 
-void tile_survey(struct tile *tile, const struct table *table) {
+void tile_find_visits(struct tile *tile, const struct table *table) {
   context_find(tile, table);
-  if (!table->quiet.any) {
+  if (!table->skippable.any) {
     memset(tile->masks, 0xff, blocks_for(tile->size) * sizeof *tile->masks);
   } else {
-    mask_loud_bytes(tile, table);
+    mask_significant_bytes(tile, table);
   }
   masks_trim(tile->masks, tile->size);
   tile->visit_count = table->vector->count(tile->masks, blocks_for(tile->size));

@@ -2,8 +2,8 @@
 // in the first-level cache.
 #pragma once
 
-#include "kernels/cpu/sink.h"
 #include "kernels/cpu/table.h"
+#include "kernels/cpu/tile_output.h"
 
 enum {
   TILE_OVERREAD = MARGIN + 2 * BLOCK,  // how far past its end a tile's data can be read
@@ -34,7 +34,7 @@ void tile_open(struct tile *tile, const struct chunk *chunk, uint64_t position, 
 
 // Finds the contexts, and masks and counts the bytes to visit. The first and the last are always
 // among those.
-void tile_survey(struct tile *tile, const struct table *table);
+void tile_find_visits(struct tile *tile, const struct table *table);
 
 // Lists the set bits of `masks` that lie in the tile as the bytes to visit.
 void tile_list(struct tile *tile, const struct vector *vector);

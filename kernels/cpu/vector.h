@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "kernels/cpu/lookup.h"
-#include "kernels/cpu/sieve.h"
+#include "kernels/cpu/nibble_set.h"
 
 // For code that runs only if the vector `has_avx2`.
 #ifdef __x86_64__
@@ -27,33 +27,34 @@ enum {
   BLOCK = 64,
   TILE_SIZE = 8192,  // see tile.h
   LIST_SLACK = 64,   // `list` and `widen` may write this many entries too many
-  FOLLOW_ROW = 256,  // the bytes in a row of next states, and in the array of states to follow
+  STATE_ROW = 256,   // the bytes in a row of next states, and in the array of states to step
   ID_COUNT = 64,     // see trace.h
-  TINY_LIMIT = 8,    // the most states, and symbols, of a tiny machine
-  GROUPS_IN_BLOCK = BLOCK / 4,
+  SMALL_LIMIT = 8,   // the most states, and symbols, of a small machine
+  GRAMS_IN_BLOCK = BLOCK / 4,
 };
 
 // A machine whose whole table fits a register.
-struct tiny {
-  uint32_t radix;                  // how many symbols there are
-  uint8_t by_id[ID_COUNT];         // the next state times 8, by state * 8 + symbol
-  uint32_t by_symbol[TINY_LIMIT];  // nibble s is the next state after state s
+struct small {
+  uint32_t radix;                   // how many symbols there are
+  uint8_t by_id[ID_COUNT];          // the next state times 8, by state * 8 + symbol
+  uint32_t by_symbol[SMALL_LIMIT];  // nibble s is the next state after state s
 };
 
 struct vector {
   const char *name;
   bool (*is_supported)(void);
-  bool has_avx2;        // and BMI2
-  bool has_permutes;    // it can permute any bytes, so `classify` costs next to nothing
-  uint32_t sweep_cost;  // about how many instructions a sweep takes for a block
+  bool has_avx2;       // and BMI2
+  bool has_permutes;   // it can permute any bytes, so `classify` costs next to nothing
+  uint32_t bulk_cost;  // about how many instructions the bulk path takes for a block
 
   // Sets the bit of each byte that is `first` and has `last` at that distance behind it.
   void (*find)(const uint8_t *data, size_t blocks, uint8_t first, uint8_t last, size_t distance,
                uint64_t *masks);
 
-  // Sets the bit of each byte that the sieve picks, in itself or through a neighbour in `data`,
+  // Sets the bit of each byte that the set matches, in itself or through a neighbour in `data`,
   // which is from one block to a tile.
-  void (*sift)(const uint8_t *data, size_t blocks, const struct sieve *sieve, uint64_t *masks);
+  void (*match_bytes)(const uint8_t *data, size_t blocks, const struct nibble_set *nibble_set,
+                      uint64_t *masks);
 
   // Counts the set bits.
   size_t (*count)(const uint64_t *masks, size_t blocks);
@@ -69,26 +70,28 @@ struct vector {
                    size_t blocks, uint8_t *symbols);
 
   // Reads each four symbols as the digits of one number, the lowest first. Only with AVX2.
-  void (*pack)(const struct tiny *tiny, const uint8_t *symbols, size_t blocks, uint32_t *groups);
+  void (*index_grams)(const struct small *small, const uint8_t *symbols, size_t blocks,
+                      uint32_t *gram_indexes);
 
-  // Finds every symbol's id. A group's low byte is its first state times 8. Only with AVX2.
-  void (*unpack)(const struct tiny *tiny, const uint8_t *symbols, const uint32_t *groups,
-                 size_t blocks, uint8_t *ids);
+  // Finds every symbol's id. By now each gram's low byte is its first state times 8. Only with
+  // AVX2.
+  void (*expand_grams)(const struct small *small, const uint8_t *symbols,
+                       const uint32_t *gram_indexes, size_t blocks, uint8_t *ids);
 
   // Sets the bit of each id whose own bit is in `set`.
-  void (*pick)(const uint8_t *ids, size_t blocks, uint64_t set, uint64_t *masks);
+  void (*match_ids)(const uint8_t *ids, size_t blocks, uint64_t set, uint64_t *masks);
 
-  // spelt[i] = bytes[i] & keeps[ids[i]] | texts[ids[i]]
-  void (*spell)(const struct lookup *keeps, const struct lookup *texts, const uint8_t *ids,
-                const uint8_t *bytes, size_t blocks, uint8_t *spelt);
+  // substituted[i] = bytes[i] & keeps[ids[i]] | texts[ids[i]]
+  void (*substitute)(const struct lookup *keeps, const struct lookup *texts, const uint8_t *ids,
+                     const uint8_t *bytes, size_t blocks, uint8_t *substituted);
 
   // Copies the bytes whose bits are set, and returns how many. May clear a block's worth more.
-  size_t (*squeeze)(const uint8_t *bytes, const uint64_t *masks, size_t blocks, uint8_t *to);
+  size_t (*compress)(const uint8_t *bytes, const uint64_t *masks, size_t blocks, uint8_t *to);
 
   // Takes each of the first `live` states through the symbols, where rows[symbol][state] is the
   // next. The other entries of `states` must be valid too, and may change.
-  void (*follow)(const uint8_t (*rows)[FOLLOW_ROW], uint32_t state_count, const uint8_t *symbols,
-                 size_t count, uint8_t *states, uint32_t live);
+  void (*step_states)(const uint8_t (*rows)[STATE_ROW], uint32_t state_count,
+                      const uint8_t *symbols, size_t count, uint8_t *states, uint32_t live);
 };
 
 extern const struct vector vector_portable;
@@ -110,15 +113,16 @@ static inline void masks_trim(uint64_t *masks, size_t size) {
   if (size % BLOCK) masks[size / BLOCK] &= bits_below(size);
 }
 
-// Joins a block's bits for the three picks in a `sift`. Each mask depends on the blocks
-// on both sides, so it is stored along with the next; the caller stores the `last`.
-struct sifting {
+// Joins a block's bits for the three kinds of match in `match_bytes`. Each mask depends on the
+// blocks on both sides, so it is stored along with the next; the caller stores the `last`.
+struct match_joiner {
   uint64_t last, carry;
 };
 
-static inline void sifting_store(struct sifting *sifting, uint64_t *masks, size_t block,
-                                 uint64_t self, uint64_t next, uint64_t previous) {
-  if (block > 0) masks[block - 1] = sifting->last | previous << 63;
-  sifting->last = self | next << 1 | sifting->carry | previous >> 1;
-  sifting->carry = next >> 63;
+static inline void match_joiner_store(struct match_joiner *match_joiner, uint64_t *masks,
+                                      size_t block, uint64_t self, uint64_t next,
+                                      uint64_t previous) {
+  if (block > 0) masks[block - 1] = match_joiner->last | previous << 63;
+  match_joiner->last = self | next << 1 | match_joiner->carry | previous >> 1;
+  match_joiner->carry = next >> 63;
 }

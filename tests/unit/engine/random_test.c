@@ -100,8 +100,8 @@ START_TEST(nested_tables_match_the_interpreter) {
 }
 END_TEST
 
-START_TEST(screened_tables_match_the_interpreter) {
-  run_rounds(_i, sample_screened_table, 72);
+START_TEST(prefiltered_tables_match_the_interpreter) {
+  run_rounds(_i, sample_prefiltered_table, 72);
 }
 END_TEST
 
@@ -116,5 +116,5 @@ void add_random_cases(Suite *suite, enum subject subject) {
   add_case(suite, subject, "csv", csv_programs_match_the_interpreter);
   add_case(suite, subject, "groups", line_groups_match_the_interpreter);
   add_case(suite, subject, "nested", nested_tables_match_the_interpreter);
-  add_case(suite, subject, "screened", screened_tables_match_the_interpreter);
+  add_case(suite, subject, "prefiltered", prefiltered_tables_match_the_interpreter);
 }

@@ -1,4 +1,4 @@
-// Samples of the formats and the built-in machines, and the inputs of all samples.
+// Samples of the formats and the built-in machines.
 #include "tests/unit/engine/sample.h"
 
 #include <stdio.h>
@@ -97,7 +97,7 @@ static void choose_line_groups(struct recipe *recipe, struct random *random) {
   if (kind == 3) recipe->ends_with = text_of(RANDOM_PICK(random, patterns));
 }
 
-static struct recipe split_recipe(const char *format, struct random *random, uint32_t turn) {
+struct recipe split_recipe(const char *format, struct random *random, uint32_t turn) {
   struct recipe recipe = {.format = format, .shape = (enum shape)(SHAPE_STARTS + turn % 3)};
   recipe.strip = recipe.shape != SHAPE_STARTS && random_one_in(random, 2);
   recipe.empty = (enum empty_records)random_below(random, 3);
@@ -137,15 +137,19 @@ void sample_builtin(struct sample *sample, struct random *random, uint32_t round
   sample_compile(sample, &recipe);
 }
 
-static void compile_check(struct sample *sample, struct random *random,
-                          const struct recipe *split) {
-  uint32_t index = (uint32_t)random_below(random, checks_needed(split));
-  uint32_t fields = (uint32_t)random_between(random, 1, 4);
+void sample_compile_check(struct sample *sample, const struct recipe *split, uint32_t index,
+                          uint32_t fields) {
   struct failure failure = {0};
   snprintf(sample->recipe, sizeof sample->recipe, "check %u, %u fields, of ", index, fields);
   describe(sample, split);
   sample->program = check_compile(split, index, fields, &failure);
   if (!sample->program) ck_abort_msg("%s: %s", sample->recipe, failure.message);
+}
+
+static void compile_check(struct sample *sample, struct random *random,
+                          const struct recipe *split) {
+  uint32_t index = (uint32_t)random_below(random, checks_needed(split));
+  sample_compile_check(sample, split, index, (uint32_t)random_between(random, 1, 4));
 }
 
 void sample_check(struct sample *sample, struct random *random, uint32_t round) {
@@ -170,39 +174,6 @@ void sample_json(struct sample *sample, struct random *random, uint32_t round) {
     struct recipe split = split_recipe(formats[kind - 4], random, turn);
     compile_check(sample, random, &split);
   }
-}
-
-// Random words soon make a strict program fail. These are whole fields, so it gets far.
-static void add_field_words(struct sample *sample, const struct dialect *dialect) {
-  static const char *const fields[] = {
-      "",          "",         "a b c",        " ",       "5\" nail",    "\"\"",
-      "\" a, b\"", "\"a\nb\"", "\" \"\" \n\"", "\"a\"  ", "\"a\r\nb\" ", "\"a\nb\"     "};
-  struct token separator = dialect->separator.size ? dialect->separator : token_of_byte(',');
-  for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
-    for (int ends_row = 0; ends_row < 2; ends_row++) {
-      char word[64];
-      int size = snprintf(word, sizeof word, "%s%s%s", separator.bytes, fields[i],
-                          ends_row ? "\n" : (const char *)separator.bytes);
-      sample_add_word(sample, word, (size_t)size);
-    }
-  }
-  sample->first_filler = 'a';
-  sample->last_filler = 'z';
-}
-
-void sample_csv(struct sample *sample, struct random *random, uint32_t round) {
-  struct recipe recipe = split_recipe("csv", random, round / 4);
-  add_field_words(sample, &recipe.dialect);
-  if (round % 4 == 3) {
-    compile_check(sample, random, &recipe);
-    return;
-  }
-  if (round % 4 == 2) {
-    recipe.format = NULL;
-    recipe.builtin = random_one_in(random, 2) ? "csv-fields" : "csv-to-tsv";
-    recipe.shape += SHAPE_BYTES;
-  }
-  sample_compile(sample, &recipe);
 }
 
 void sample_line_groups(struct sample *sample, struct random *random, uint32_t round) {
@@ -246,41 +217,4 @@ void sample_delimiter(struct sample *sample, struct random *random, uint32_t rou
   sample->last_filler = (uint8_t)(letter + (random_one_in(random, 2) ? 2 : 150));
   sample_add_delimiter_words(sample, random, recipe.delimiter);
   sample_compile(sample, &recipe);
-}
-
-static void fill_stretch(const struct sample *sample, struct random *random, uint8_t *input,
-                         size_t size) {
-  static const uint32_t longest_gaps[] = {0, 0, 2, 8, 30, 30, 200, 200, 3000, 200000};
-  static const uint32_t word_counts[] = {1, 2, 4, 8, SAMPLE_MAX_WORDS, SAMPLE_MAX_WORDS};
-  uint32_t longest_gap = RANDOM_PICK(random, longest_gaps);
-  uint32_t word_count = RANDOM_PICK(random, word_counts);
-  uint64_t chosen[SAMPLE_MAX_WORDS] = {0};
-  for (uint32_t i = 0; i < word_count; i++) {
-    chosen[i] = random_below(random, sample->word_count);
-  }
-  uint32_t fillers = sample->last_filler - sample->first_filler + 1U;
-  for (size_t at = 0; at < size;) {
-    for (size_t gap = random_between(random, 0, longest_gap); gap > 0 && at < size; gap--) {
-      input[at++] = (uint8_t)(sample->first_filler + ((random_next(random) >> 32) * fillers >> 32));
-    }
-    const struct word *word = &sample->words[chosen[random_below(random, word_count)]];
-    for (uint32_t i = 0; i < word->size && at < size; i++) input[at++] = word->bytes[i];
-  }
-}
-
-void sample_fill(const struct sample *sample, struct random *random, uint8_t *input, size_t size) {
-  if (sample->json != JSON_NONE && !random_one_in(random, 6)) {
-    sample_fill_json(sample->json, random, input, size);
-    return;
-  }
-  for (size_t at = 0; at < size;) {
-    size_t stretch = random_one_in(random, 3) ? size - at : random_between(random, 1, size - at);
-    fill_stretch(sample, random, input + at, stretch);
-    at += stretch;
-  }
-  if (sample->program->line_group.size > 0) {
-    size_t blanks = random_size(random, size < MARGIN ? size : MARGIN);
-    random_fill(random, input + size - blanks, blanks, "\n\n\r", 3);
-  }
-  if (size > 0 && random_one_in(random, 2)) input[random_below(random, size)] = SAMPLE_RARE_BYTE;
 }

@@ -20,6 +20,7 @@ struct sample {
   enum json_layout json;  // if not JSON_NONE, most inputs are JSON and not words
   uint32_t word_count;
   struct word words[SAMPLE_MAX_WORDS];
+  struct word rare_word;              // stands once in each input
   uint8_t first_filler, last_filler;  // the bytes between words
 };
 
@@ -35,9 +36,13 @@ sample_maker sample_delimiter;
 sample_maker sample_machine;
 sample_maker sample_table;  // not compiled, so any mix of planes, counter steps and flags
 sample_maker sample_nested_table;
-sample_maker sample_screened_table;  // nested, mostly silent and with a restart byte, like a check
+sample_maker
+    sample_prefiltered_table;  // nested, mostly silent and with a restart byte, like a check
 
+struct recipe split_recipe(const char *format, struct random *random, uint32_t turn);
 void sample_compile(struct sample *sample, const struct recipe *recipe);
+void sample_compile_check(struct sample *sample, const struct recipe *split, uint32_t index,
+                          uint32_t fields);
 void sample_add_word(struct sample *sample, const void *bytes, size_t size);
 void sample_add_delimiter_words(struct sample *sample, struct random *random,
                                 struct text delimiter);

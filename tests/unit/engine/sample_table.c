@@ -215,7 +215,7 @@ static void make_restart(struct program *program, uint8_t byte) {
   }
 }
 
-void sample_screened_table(struct sample *sample, struct random *random, uint32_t round) {
+void sample_prefiltered_table(struct sample *sample, struct random *random, uint32_t round) {
   sample_nested_table(sample, random, round);
   struct program *program = sample->program;
   make_restart(program, 'd');

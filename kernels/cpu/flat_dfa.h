@@ -1,5 +1,8 @@
-// A nested program with a `restart` byte, flattened into one plain table for as long as it is
-// silent and its stack is shallow. For a check of valid lines that is all the time.
+// A nested program with a `restart` byte, as one plain DFA for the prefilter.
+//
+// A stack of bounded depth is finite, so it can be part of the state. This DFA follows the program
+// for as long as that has no output and its stack is shallow, which for a check of good lines is
+// all the time. Anything else leads to a trap state.
 #pragma once
 
 #include "kernels/cpu/lookup.h"
@@ -18,7 +21,7 @@ struct pair {
   uint8_t state, nest_state;
 };
 
-struct flat {
+struct flat_dfa {
   uint32_t *nexts;                   // NULL if the program has no use for such a table
   struct lookup columns;             // by byte
   uint32_t width;                    // of a row
@@ -29,7 +32,7 @@ struct flat {
 };
 
 // False if memory runs out. Else `nexts` is for the caller to free.
-bool flat_build(struct flat *flat, const struct program *program);
+bool flat_dfa_build(struct flat_dfa *flat, const struct program *program);
 
 // For any flat state but the trap and the idle one.
-struct carry flat_carry(const struct flat *flat, uint32_t state, uint64_t position);
+struct carry flat_carry(const struct flat_dfa *flat, uint32_t state, uint64_t position);

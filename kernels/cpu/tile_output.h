@@ -4,11 +4,11 @@
 #include "kernels/cpu/vector.h"
 #include "kernels/program.h"
 
-// There is room for the most that the program can make of the tile, and for SINK_SLACK more of each
-// stream. All of that may be overwritten, but only with what comes from the job's own input.
-enum { SINK_SLACK = LIST_SLACK };
+// There is room for the most that the program can make of the tile, and for OUTPUT_SLACK more bytes
+// and marks. All of that may be overwritten, but only with what comes from the job's own input.
+enum { OUTPUT_SLACK = LIST_SLACK };
 
-struct sink {
+struct tile_output {
   uint8_t *bytes;
   uint64_t *marks;
   uint64_t byte_base;
