@@ -147,13 +147,16 @@ static bool cursor_read_class_member(struct cursor *cursor, struct byte_set *set
               text_show(name).text);
 }
 
+bool cursor_check_posix_class(struct cursor *cursor) {
+  struct byte_set unused = {0};
+  struct text name = posix_name_at(cursor->at, cursor->end);
+  return !posix_class_add(name, &unused) ||
+         fail(&cursor->error, FAILURE_USAGE,
+              "a POSIX class stands inside a class: write [[:%.*s:]]", (int)name.size, name.data);
+}
+
 bool cursor_read_class(struct cursor *cursor, struct byte_set *set) {
   *set = (struct byte_set){0};
-  struct text name = posix_name_at(cursor->at, cursor->end);
-  if (posix_class_add(name, set)) {
-    return fail(&cursor->error, FAILURE_USAGE,
-                "a POSIX class stands inside a class: write [[:%.*s:]]", (int)name.size, name.data);
-  }
   bool negated = cursor_take(cursor, '^');
   if (cursor_peek(cursor) == ']') {
     return fail(&cursor->error, FAILURE_USAGE, "a class is empty; write \\] for that byte");

@@ -27,6 +27,9 @@ bool cursor_read_byte(struct cursor *cursor, uint8_t *byte);
 // Reads that, or one of \d \s \S \w, and adds it to `set`.
 bool cursor_read_member(struct cursor *cursor, struct byte_set *set);
 
+// Refuses a class, whose [ has been taken, that is a POSIX class without its outer brackets.
+bool cursor_check_posix_class(struct cursor *cursor);
+
 // Reads the rest of a class whose [ has been taken.
 bool cursor_read_class(struct cursor *cursor, struct byte_set *set);
 

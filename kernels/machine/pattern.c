@@ -34,8 +34,9 @@ static bool read_set(struct cursor *cursor, struct byte_set *set) {
   }
   if (cursor_take(cursor, '.')) {
     byte_set_add(set, 0, 0xff);
-  } else if (cursor_take(cursor, '[') ? !cursor_read_class(cursor, set)
-                                      : !cursor_read_member(cursor, set)) {
+  } else if (cursor_take(cursor, '[')) {
+    if (!cursor_check_posix_class(cursor) || !cursor_read_class(cursor, set)) return false;
+  } else if (!cursor_read_member(cursor, set)) {
     return false;
   }
   set->words[0] &= ~(1U << '\n' | 1U << '\r');
