@@ -121,7 +121,11 @@ def test_stored_summaries_keep_their_release_s_reading(save, name):
     text, options = readings.SPLITS[name]
     path = save(text.encode(), name)
     for cut, summaries, records in recorded_readings("summaries", name):
-        assert readings.read_halves(path, cut, map(bytes.fromhex, summaries), options) == records
+        first, second = readings.read_halves(path, cut, map(bytes.fromhex, summaries), options)
+        if any("error" in half for half in records):  # what was refused then is read now
+            assert first + second == readings.outcome(cleave.records, path, **options)
+        else:
+            assert [first, second] == records
 
 
 @pytest.mark.parametrize("name", readings.TRANSDUCTIONS)
