@@ -56,9 +56,8 @@ void long_record_blame(const struct record_writer *writer, const struct cleave_o
     if (start >= 0) line = position_find_line(client, fd, &again, start);
   }
   char byte[64] = "";
-  if (start >= 0) snprintf(byte, sizeof byte, ", which starts at byte %" PRId64 ",", start);
+  if (start >= 0) snprintf(byte, sizeof byte, " that starts at byte %" PRId64, start);
   error_set(error, CLEAVE_ERROR_INPUT,
-            "%s %" PRIu64 "%s is longer than --max-record-size (%" PRIu64 " bytes)",
-            line ? "the record on line" : "record", line ? line : writer->count + 1, byte,
-            writer->limit);
+            "%s %" PRIu64 ": the record%s is longer than --max-record-size (%" PRIu64 " bytes)",
+            line ? "line" : "record", line ? line : writer->count + 1, byte, writer->limit);
 }

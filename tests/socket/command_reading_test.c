@@ -43,7 +43,7 @@ START_TEST(check_explains_by_file_and_line) {
       temp_directory(), "printf 'a,b\\n1,\"x\\ny\"\\n2\\n' >x.csv; cleave check --explain x.csv");
   assert_fails(ending, 1, "1 of 3 records");
   const char *start = "x.csv:4: fields: ";
-  ck_assert_mem_eq(ending.output.data, start, strlen(start));
+  ck_assert_msg(strncmp(ending.output.data, start, strlen(start)) == 0, "%s", ending.output.data);
   ck_assert_ptr_eq(strchr(ending.output.data, '\n'), ending.output.data + ending.output.size - 1);
 }
 END_TEST
@@ -80,7 +80,7 @@ START_TEST(long_record_is_named_by_its_line) {
   blob_add_text(&line, _i ? "gzip" : "cat");
   blob_add_text(&line, " >x.csv; cleave split --records --max-record-size 1K x.csv");
   assert_fails(shell_run(temp_directory(), line.data), 1,
-               "x.csv: the record on line 4, which starts at byte 10, is longer");
+               "x.csv: line 4: the record that starts at byte 10 is longer");
 }
 END_TEST
 

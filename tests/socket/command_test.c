@@ -126,13 +126,14 @@ START_TEST(only_whole_records_are_written) {
 
   ending = command_run_on(
       ARGUMENTS("split", "--format=csv", "--records", chunk, "--max-record-size=1K"), closed);
-  assert_fails(ending, 1, "line 2, which starts at byte 4, is longer than --max-record-size");
+  assert_fails(ending, 1,
+               "line 2: the record that starts at byte 4 is longer than --max-record-size");
   ck_assert_str_eq(ending.output.data, "a,b\n");
 
   ending =
       command_run(ARGUMENTS("split", "--format=csv", "--records", chunk, "--max-record-size=1K"),
                   pipe_holding(csv_with_long_row("")));
-  assert_fails(ending, 1, "record 2, which starts at byte 4");
+  assert_fails(ending, 1, "record 2: the record that starts at byte 4");
 }
 END_TEST
 
