@@ -40,7 +40,7 @@ struct pipeline {
   const struct operator_kind *kind;  // of `op`
   struct job_operator *op;
   struct findings findings;
-  struct pass_host host;
+  struct pass_context context;
   struct pass *pass;
 };
 

@@ -167,7 +167,7 @@ struct job *job_submit(struct tenant *tenant, const struct submission *submissio
   if (job_charge_submission(job, submission, failure) &&
       job_copy_submission(job, submission, failure) &&
       spec_from_options(&job->submission.options, service->settings, &job->spec, failure) &&
-      (job->pipeline.pass = pass_create(&job->pipeline.host, failure)) &&
+      (job->pipeline.pass = pass_create(&job->pipeline.context, failure)) &&
       holder_enqueue(&job->holder, failure)) {
     job->runs_on_loop = job_suits_loop(job);
     group_start(&job->group, &job->runs_on_loop);

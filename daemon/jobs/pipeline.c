@@ -109,8 +109,8 @@ static bool pipeline_open_operator(struct pipeline *pipeline, const struct opera
   return true;
 }
 
-static unsigned job_note_claim(struct pass_host *host, uint64_t position) {
-  struct job *job = CONTAINER_OF(host, struct job, pipeline.host);
+static unsigned job_note_claim(struct pass_context *context, uint64_t position) {
+  struct job *job = CONTAINER_OF(context, struct job, pipeline.context);
   unsigned events = input_credit(job);
   if (!job->submission.progress || clock_now() - job->progress_at < PROGRESS_INTERVAL)
     return events;
@@ -119,9 +119,9 @@ static unsigned job_note_claim(struct pass_host *host, uint64_t position) {
   return events | EVENT_PROGRESS;
 }
 
-static struct pass_host job_pass_host(struct job *job) {
+static struct pass_context job_pass_context(struct job *job) {
   struct service *service = job_service(job);
-  return (struct pass_host){
+  return (struct pass_context){
       .group = &job->group,
       .holder = &job->holder,
       .devices = &service->devices,
@@ -152,8 +152,8 @@ enum progress pipeline_run(struct job *job, const struct operator_kind *kind, st
   pipeline->setup.range_begin = begin;
   pipeline->setup.range_end = end;
   if (!pipeline_open_operator(pipeline, kind, &job->outcome.failure)) return PROGRESS_FAILED;
-  pipeline->host = job_pass_host(job);
-  struct pass_plan plan = {
+  pipeline->context = job_pass_context(job);
+  struct pass_setup setup = {
       .op = &pipeline->op->op,
       .joiner = sink ? sink->joiner : NULL,
       .source = job->input.source,
@@ -173,9 +173,9 @@ enum progress pipeline_run(struct job *job, const struct operator_kind *kind, st
       .counts_lines = job_counts_lines(job, kind),
   };
   for (size_t i = 0; i < pipeline->program_count; i++) {
-    plan.lookahead = larger(plan.lookahead, pipeline->programs[i].program->lookahead);
+    setup.lookahead = larger(setup.lookahead, pipeline->programs[i].program->lookahead);
   }
-  pass_start(pipeline->pass, &plan);
+  pass_start(pipeline->pass, &setup);
   return job_go(job, next);
 }
 

@@ -113,7 +113,7 @@ static void emit_release(struct chunk_operator *op, struct task *task) {
 }
 
 static void emit_open(struct job_operator *op) {
-  op->op.counts_first = op->setup->sink->type->begin != NULL;
+  op->op.never_parks = op->setup->sink->type->begin != NULL;
 }
 
 const struct operator_kind operator_emit = {

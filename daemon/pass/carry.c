@@ -1,6 +1,6 @@
 // How the carry gets from chunk to chunk.
 //
-// Each task summarizes its chunk, and offers the summary as its step in the relay. Most data
+// Each task summarizes its chunk, and offers the summary as its transfer function. Most data
 // forgets its state within a few bytes. Such a chunk ends in one carry whatever it began in, so the
 // task passes that on at once, and a slow read holds up one task and not all those behind it.
 #include <string.h>
@@ -8,11 +8,11 @@
 #include "daemon/pass/internal.h"
 
 static bool chunk_has_no_edge(const struct task *task, const struct cursor *cursor) {
-  const struct pass_plan *plan = &queued_of(task)->pass->plan;
-  return task->end <= (cursor->phase == RANGE_INSIDE ? plan->range_end : plan->range_begin);
+  const struct pass_setup *setup = &queued_of(task)->pass->setup;
+  return task->end <= (cursor->phase == RANGE_INSIDE ? setup->range_end : setup->range_begin);
 }
 
-static bool step_by_summary(const struct task *task, const void *in, void *out) {
+static bool transfer_by_summary(const struct task *task, const void *in, void *out) {
   struct cursor cursor = *(const struct cursor *)in;
   if (!chunk_has_no_edge(task, &cursor)) return false;
   cursor.carry = summary_apply(&queued_of(task)->summary, cursor.carry);
@@ -23,7 +23,7 @@ static bool step_by_summary(const struct task *task, const void *in, void *out) 
 // False if an edge of the range may still lie in front of the chunk's end.
 static bool task_pass_exit(struct task *task, struct carry exit) {
   const struct pass *pass = queued_of(task)->pass;
-  if (!pass->has_entered_range || task->end > pass->plan.range_end) return false;
+  if (!pass->has_entered_range || task->end > pass->setup.range_end) return false;
   struct cursor cursor = {exit, .phase = RANGE_INSIDE};
   relay_pass(task, RELAY_CARRY, &cursor, sizeof cursor);
   return true;
@@ -53,7 +53,7 @@ static bool task_pass_nested(struct task *task, const struct runnable *main) {
 // Returns whether the carry can now pass the task before it has run.
 static bool task_offer_carry(struct queued_task *queued, const struct carry *exit) {
   struct task *task = &queued->task;
-  const struct runnable *main = queued->pass->plan.main;
+  const struct runnable *main = queued->pass->setup.main;
   const struct program *program = main->program;
   if (!task_load(queued)) return false;
   if (exit && task_pass_exit(task, *exit)) return true;
@@ -61,14 +61,14 @@ static bool task_offer_carry(struct queued_task *queued, const struct carry *exi
   if (!task_summarize(task, main, task->begin, task->end, &queued->summary)) return false;
   bool is_settled = !program->counts && summary_converges(&queued->summary, program->state_count);
   if (!is_settled || !task_pass_exit(task, summary_apply(&queued->summary, (struct carry){0}))) {
-    relay_offer(task, RELAY_CARRY, step_by_summary);
+    relay_offer(task, RELAY_CARRY, transfer_by_summary);
   }
   return true;
 }
 
-static enum closing closing_of(const struct cursor *cursor, const struct pass_plan *plan) {
+static enum closing closing_of(const struct cursor *cursor, const struct pass_setup *setup) {
   if (cursor->phase == RANGE_ENDED) return cursor->closes ? CLOSING_EDGE_MARK : CLOSING_EDGE;
-  return cursor->phase == RANGE_INSIDE && !plan->goes_on ? CLOSING_INPUT_END : CLOSING_NONE;
+  return cursor->phase == RANGE_INSIDE && !setup->goes_on ? CLOSING_INPUT_END : CLOSING_NONE;
 }
 
 static bool task_cross_edge(struct queued_task *queued, struct cursor cursor) {
@@ -86,10 +86,10 @@ static bool task_cross_edge(struct queued_task *queued, struct cursor cursor) {
 
 static bool task_use_cursor(struct queued_task *queued, struct cursor cursor) {
   struct task *task = &queued->task;
-  const struct pass_plan *plan = &queued->pass->plan;
+  const struct pass_setup *setup = &queued->pass->setup;
   if (task->is_end) {
     task->span = (struct span){cursor.carry, cursor.carry.position};
-    task->closing = closing_of(&cursor, plan);
+    task->closing = closing_of(&cursor, setup);
     return true;
   }
   cursor.carry.position = task->begin;
@@ -101,7 +101,7 @@ static bool task_use_cursor(struct queued_task *queued, struct cursor cursor) {
   struct span before = task->span;
   struct tally tally;
   task->span.end = task->begin;
-  return !plan->vets || range_vet(task, before, &tally);
+  return !setup->vets || range_vet(task, before, &tally);
 }
 
 enum progress task_find_span(struct task *task, const struct carry *exit) {
@@ -111,7 +111,7 @@ enum progress task_find_span(struct task *task, const struct carry *exit) {
     bool lets_pass = !task->is_last && task_offer_carry(queued, exit);
     if (task_has_failed(task)) return PROGRESS_FAILED;
     // Not where the tasks behind it would wait: for its carry, or for its place in a buffer.
-    bool holds_up = !lets_pass || queued->pass->plan.op->counts_first;
+    bool holds_up = !lets_pass || queued->pass->setup.op->never_parks;
     if (!holds_up && task_park_for_upload(queued)) return PROGRESS_BLOCKED;
   }
   if (queued->step == STEP_AWAIT_CARRY) {

@@ -32,53 +32,53 @@ static size_t halve_to_fit(size_t size, uint64_t allowance) {
 }
 
 void pass_choose_sizes(struct pass *pass) {
-  const struct pass_plan *plan = &pass->plan;
-  const struct head *head = plan->head;
-  const struct settings *settings = pass->host->devices->settings;
-  uint64_t allowance = holder_allowance(pass->host->holder);
+  const struct pass_setup *setup = &pass->setup;
+  const struct head *head = setup->head;
+  const struct settings *settings = pass->context->devices->settings;
+  uint64_t allowance = holder_allowance(pass->context->holder);
   if (!head->seekable && head->least_chunk == 0) {
     allowance = larger(allowance / SERIAL_ALLOWANCE_DIVISOR, 64 * KIB);
   }
   size_t usual =
-      halve_to_fit(plan->gpu ? settings->gpu_chunk_size : settings->cpu_chunk_size, allowance);
-  bool is_fetched = plan->on_device && (plan->op->reads_on_host || plan->counts_lines);
+      halve_to_fit(setup->gpu ? settings->gpu_chunk_size : settings->cpu_chunk_size, allowance);
+  bool is_fetched = setup->on_device && (setup->op->reads_on_host || setup->counts_lines);
   bool is_staged = !head->in_place || is_fetched;
 
   pass->chunk_size = larger(usual, head->least_chunk);
-  if (plan->on_device && !is_fetched) {
-    pass->chunk_size = plan->joiner ? DEVICE_CHUNK_FOR_BATCHES : DEVICE_CHUNK;
+  if (setup->on_device && !is_fetched) {
+    pass->chunk_size = setup->joiner ? DEVICE_CHUNK_FOR_BATCHES : DEVICE_CHUNK;
   }
-  if (plan->chunk_size)
-    pass->chunk_size = halve_to_fit(plan->chunk_size, is_staged ? allowance : SIZE_MAX);
+  if (setup->chunk_size)
+    pass->chunk_size = halve_to_fit(setup->chunk_size, is_staged ? allowance : SIZE_MAX);
   if (is_staged)
     pass->piece_size = round_up(source_piece_size(larger(pass->chunk_size, usual)), 4 * KIB);
-  if (plan->op->type->has_notes) {
+  if (setup->op->type->has_notes) {
     pass->notes_size = round_up(clamp(2 * usual, LEAST_NOTES, larger(usual, MIB)), 4 * KIB);
   }
   pass->most_running =
-      plan->gpu ? smaller(settings->workers, settings->gpu_lanes) : settings->workers;
+      setup->gpu ? smaller(settings->workers, settings->gpu_lanes) : settings->workers;
 }
 
 bool pass_can_claim(const struct pass *pass) {
   if (pass->is_claiming || pass->is_blocked || pass->has_ended) return false;
   if (pass->task_count == 0) return true;
-  if (pass->is_exhausted || pass->is_short) return false;
+  if (pass->is_exhausted || pass->lacks_spare) return false;
   // Past a range's end, each chunk may well be the last.
   const struct queued_task *last = TAILQ_LAST(&pass->tasks, task_list);
   const struct leg *carry = &last->legs[RELAY_CARRY];
-  if (pass->claimed >= pass->plan.range_end && !carry->has_out) return false;
+  if (pass->claimed >= pass->setup.range_end && !carry->has_out) return false;
 
   const size_t *counts = pass->counts;
-  bool has_small_chunks = !pass->plan.gpu && pass->piece_size + pass->notes_size <= 2 * MIB;
+  bool has_small_chunks = !pass->setup.gpu && pass->piece_size + pass->notes_size <= 2 * MIB;
   size_t lead = pass->most_running * (has_small_chunks ? SMALL_CHUNK_LEEWAY : 1);
   return counts[TASK_RUNNING] < pass->most_running &&
          counts[TASK_AWAITS_SLOT] + counts[TASK_AWAITS_MEMORY] == 0 &&
          pass->task_count < TASKS_PER_WORKER * lead && pass->with_pages < PAGES_PER_WORKER * lead &&
-         share_has_room_locked(pass->host->share, pass->task_count - counts[TASK_DONE] + 1);
+         share_has_room_locked(pass->context->share, pass->task_count - counts[TASK_DONE] + 1);
 }
 
 static struct page_pool *pass_page_pool(const struct pass *pass) {
-  return pass->plan.gpu ? pass->host->gpu_pages : pass->host->cpu_pages;
+  return pass->setup.gpu ? pass->context->gpu_pages : pass->context->cpu_pages;
 }
 
 void task_give_up_pages(struct queued_task *queued) {
@@ -96,7 +96,7 @@ static enum priority pass_priority(const struct pass *pass) {
 // The task stays on the list of spare ones. NULL if there is no room, or the pass has failed.
 static struct queued_task *pass_find_task(struct pass *pass, struct failure *failure) {
   if (!TAILQ_EMPTY(&pass->spare_tasks)) return TAILQ_FIRST(&pass->spare_tasks);
-  size_t size = sizeof(struct queued_task) + pass->plan.op->type->state_size;
+  size_t size = sizeof(struct queued_task) + pass->setup.op->type->state_size;
   struct charge *charge = &pass->task_charge;
   if (!charge_try_locked(charge, charge->amount + size, pass_priority(pass))) return NULL;
   struct queued_task *queued = malloc(size);
@@ -109,8 +109,8 @@ static struct queued_task *pass_find_task(struct pass *pass, struct failure *fai
 }
 
 static size_t pass_next_size(const struct pass *pass) {
-  uint64_t limit = pass->plan.range_end, most_input = pass->plan.op->most_input;
-  if (pass->plan.op->type->is_stateless) return smaller(pass->chunk_size, limit - pass->claimed);
+  uint64_t limit = pass->setup.range_end, most_input = pass->setup.op->most_input;
+  if (pass->setup.op->type->is_stateless) return smaller(pass->chunk_size, limit - pass->claimed);
   uint64_t distance = larger(limit, pass->claimed) - smaller(limit, pass->claimed);
   return smaller(smaller(pass->chunk_size, most_input ? most_input : SIZE_MAX),
                  capped_sum(distance, OVERSHOOT));
@@ -118,7 +118,7 @@ static size_t pass_next_size(const struct pass *pass) {
 
 static void task_init(struct queued_task *queued, struct pass *pass, struct pages *pages) {
   memset(queued, 0, offsetof(struct queued_task, summary));
-  queued->task.state = memset(queued + 1, 0, pass->plan.op->type->state_size);
+  queued->task.state = memset(queued + 1, 0, pass->setup.op->type->state_size);
   queued->task.tally.last_start = queued->landmark.position = NO_POSITION;
   queued->pass = pass;
   queued->pages = pages;
@@ -128,33 +128,33 @@ static void task_init(struct queued_task *queued, struct pass *pass, struct page
 // The bytes that the result depends on end where the range does, however far the claims went.
 static enum progress task_claim_end(struct queued_task *queued) {
   const struct pass *pass = queued->pass;
-  const struct pass_plan *plan = &pass->plan;
+  const struct pass_setup *setup = &pass->setup;
   struct task *task = &queued->task;
   const struct cursor *cursor = &pass->carried[RELAY_CARRY].cursor;
   uint64_t used = pass->retired_up_to;
-  if (!plan->op->type->is_stateless && range_is_over(cursor))
+  if (!setup->op->type->is_stateless && range_is_over(cursor))
     used = smaller(used, cursor->carry.position + 1);
   task->is_end = task->is_last = true;
   task->total = &pass->result.total;
   task->chunk.position = task->begin = task->end = pass->retired_up_to;
-  return source_finish(plan->source, used - plan->shift, &task->failure);
+  return source_finish(setup->source, used - setup->shift, &task->failure);
 }
 
 // Without the lock.
 static enum progress task_claim(struct queued_task *queued, bool is_end, size_t most) {
   const struct pass *pass = queued->pass;
-  const struct pass_plan *plan = &pass->plan;
+  const struct pass_setup *setup = &pass->setup;
   struct task *task = &queued->task;
   if (queued->pages) {
-    if (!pages_map(queued->pages, gpu_engine(plan->gpu), &task->failure)) return PROGRESS_FAILED;
+    if (!pages_map(queued->pages, gpu_engine(setup->gpu), &task->failure)) return PROGRESS_FAILED;
     queued->piece.memory = queued->pages->memory;
     task->notes = queued->pages->memory + pass->piece_size;
     task->notes_size = pass->notes_size;
   }
   if (is_end) return task_claim_end(queued);
-  queued->piece.for_upload = plan->gpu != NULL;
+  queued->piece.for_upload = setup->gpu != NULL;
   enum progress progress =
-      source_claim(plan->source, most, plan->lookahead, &queued->piece, &task->failure);
+      source_claim(setup->source, most, setup->lookahead, &queued->piece, &task->failure);
   if (progress == PROGRESS_DONE) task_take_chunk(queued);
   return progress;
 }
@@ -170,7 +170,7 @@ static void pass_append(struct pass *pass, struct queued_task *queued) {
   pass->has_ended = task->is_end;
   pass->is_exhausted |=
       task->is_last || task->failure.kind ||
-      (pass->plan.op->type->is_stateless && pass->claimed >= pass->plan.range_end);
+      (pass->setup.op->type->is_stateless && pass->claimed >= pass->setup.range_end);
   relay_link(queued);
 }
 
@@ -182,8 +182,8 @@ static struct queued_task *pass_take_task(struct pass *pass, bool is_end) {
   struct queued_task *queued = pass_find_task(pass, &failure);
   struct pages *pages = NULL;
   if (queued && size > 0) {
-    pages = pages_take_locked(pass_page_pool(pass), pass->host->holder, size, pass_priority(pass),
-                              &failure);
+    pages = pages_take_locked(pass_page_pool(pass), pass->context->holder, size,
+                              pass_priority(pass), &failure);
   }
   if (queued && (pages || size == 0)) {
     TAILQ_REMOVE(&pass->spare_tasks, queued, link);
@@ -192,7 +192,7 @@ static struct queued_task *pass_take_task(struct pass *pass, bool is_end) {
     return queued;
   }
   if (pass->task_count > 0) {
-    pass->is_short = true;
+    pass->lacks_spare = true;
   } else if (failure.kind) {
     pass->result.failure = failure;
     pass->is_halted = true;
@@ -203,7 +203,7 @@ static struct queued_task *pass_take_task(struct pass *pass, bool is_end) {
 }
 
 struct queued_task *pass_claim(struct pass *pass) {
-  struct pass_host *host = pass->host;
+  struct pass_context *context = pass->context;
   bool is_end = pass->is_exhausted;
   struct queued_task *queued = pass_take_task(pass, is_end);
   if (!queued) return NULL;
@@ -217,9 +217,9 @@ struct queued_task *pass_claim(struct pass *pass) {
 
   pass->is_claiming = false;
   pass->is_blocked = progress == PROGRESS_BLOCKED && wakes == pass->wakes;
-  if (progress != PROGRESS_BLOCKED) holder_move_locked(host->holder);
-  unsigned events = host->note_claim(host, pass->retired_up_to);
-  if (events) completion_post_locked(pass_workers(pass), host->completion, events, URGENT);
+  if (progress != PROGRESS_BLOCKED) holder_move_locked(context->holder);
+  unsigned events = context->note_claim(context, pass->retired_up_to);
+  if (events) completion_post_locked(pass_workers(pass), context->completion, events, URGENT);
   if (progress == PROGRESS_DONE || progress == PROGRESS_FAILED) {
     pass_append(pass, queued);
     return queued;

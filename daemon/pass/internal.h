@@ -44,7 +44,7 @@ struct leg {
   union relay_value in, out;
   atomic_bool has_in;
   bool has_out;
-  relay_step *step;
+  relay_transfer *transfer;
 };
 
 // Where a line begins is remembered for one position in each chunk: the one that an error names.
@@ -88,12 +88,12 @@ TAILQ_HEAD(task_list, queued_task);
 
 struct pass {
   struct work work;
-  struct pass_host *host;
+  struct pass_context *context;
   atomic_bool is_running;
   atomic_bool has_entered_range;
 
   // Fixed while it runs.
-  struct pass_plan plan;
+  struct pass_setup setup;
   size_t chunk_size, most_running;
   size_t piece_size, notes_size;  // each task's pages hold these two
 
@@ -101,7 +101,7 @@ struct pass {
   uint64_t retired_up_to;
   bool is_claiming;  // a worker is in a call on the source, or drops tasks; no other may
   bool is_blocked;   // the source lacks input or memory, until a wake
-  bool is_short;     // there was no spare memory for a claim, until a task is done
+  bool lacks_spare;  // there was no spare memory for a claim, until a task is done
   bool is_exhausted, has_ended;  // all chunks have been claimed; so has the end
   bool is_halted;                // the tasks that are left will be dropped
   bool is_small;                 // the whole input is one small chunk
@@ -120,7 +120,7 @@ static inline struct queued_task *queued_of(const struct task *task) {
 }
 
 static inline struct workers *pass_workers(const struct pass *pass) {
-  return pass->host->group->workers;
+  return pass->context->group->workers;
 }
 
 // pass.c, all with the lock held. A review is due after each change that bears on whether the pass

@@ -32,7 +32,7 @@ static uint64_t task_line_ends(const struct task *task, uint64_t begin, uint64_t
   return (*data == '\r' || *data == '\n') + count_line_ends(data + 1, end - begin - 1);
 }
 
-static bool step_by_lines(const struct task *task, const void *in, void *out) {
+static bool transfer_by_lines(const struct task *task, const void *in, void *out) {
   *(uint64_t *)out = *(const uint64_t *)in + queued_of(task)->line_ends;
   return true;
 }
@@ -41,13 +41,13 @@ void task_count_lines(struct queued_task *queued) {
   struct task *task = &queued->task;
   queued->line_ends = task_line_ends(task, task->chunk.position, task->end);
   queued->last_counted.position = task->chunk.position;
-  relay_offer(task, RELAY_LINES, step_by_lines);
+  relay_offer(task, RELAY_LINES, transfer_by_lines);
 }
 
 // A chunk's last record start is near its end, so this counts from there.
 void task_set_landmark(struct queued_task *queued) {
   const struct task *task = &queued->task;
-  uint64_t position = tally_blamed(&task->tally, queued->pass->plan.main);
+  uint64_t position = tally_blamed(&task->tally, queued->pass->setup.main);
   if (position < task->chunk.position || position > task->end) return;
   queued->landmark =
       (struct landmark){position, queued->line_ends - task_line_ends(task, position, task->end)};

@@ -27,6 +27,6 @@ struct chunk_operator {
   const struct operator_type *type;
   bool reads_on_host;           // it needs task->host_data even if the input is on a GPU
   bool counts_lines;            // it calls task_line_at
-  bool counts_first;            // later tasks wait for a count of each chunk
+  bool never_parks;             // since later tasks wait for each one to be counted
   _Atomic uint64_t most_input;  // unless it is 0, later chunks are no larger
 };

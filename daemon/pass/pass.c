@@ -7,7 +7,7 @@
 enum { UPLOADS_AHEAD = 3 };
 
 static bool pass_must_halt(const struct pass *pass) {
-  return pass->is_halted || pass->host->holder->is_stopped;
+  return pass->is_halted || pass->context->holder->is_stopped;
 }
 
 void pass_review(struct pass *pass) {
@@ -57,7 +57,7 @@ static void pass_note_failure(struct pass *pass, const struct task *task) {
   struct pass_result *result = &pass->result;
   if (!task->tally.failed) result->failure = task->failure;
   if (!task->tally.failed && !task->blames_record) return;
-  result->blamed = tally_blamed(&result->total, pass->plan.main);
+  result->blamed = tally_blamed(&result->total, pass->setup.main);
   if (result->blamed == NO_POSITION) result->blamed = result->total.carry.position;
   if (result->blamed == pass->landmark.position) result->blamed_line = pass->landmark.lines + 1;
 }
@@ -65,7 +65,7 @@ static void pass_note_failure(struct pass *pass, const struct task *task) {
 static void task_retire(struct queued_task *queued) {
   struct pass *pass = queued->pass;
   const struct task *task = &queued->task;
-  struct chunk_operator *op = pass->plan.op;
+  struct chunk_operator *op = pass->setup.op;
   tally_add(&pass->result.total, &task->tally);
   if (op->type->retire) op->type->retire(op, task);
   if (queued->landmark.position != NO_POSITION) {
@@ -78,7 +78,7 @@ static void task_retire(struct queued_task *queued) {
   if (task_has_failed(task)) pass_note_failure(pass, task);
   pass->is_halted = task_has_failed(task) || queued->is_final || task->is_end;
   pass->retired_up_to = task->end;
-  holder_move_locked(pass->host->holder);
+  holder_move_locked(pass->context->holder);
   task_recycle(queued);
 }
 
@@ -96,10 +96,10 @@ void pass_retire(struct pass *pass) {
 static void task_finish(struct queued_task *queued) {
   struct pass *pass = queued->pass;
   task_give_up_pages(queued);
-  pass->is_short = false;
+  pass->lacks_spare = false;
   if (task_has_failed(&queued->task)) {
     pass->is_exhausted = true;
-  } else if (!pass->plan.op->type->is_stateless && !queued->task.is_end) {
+  } else if (!pass->setup.op->type->is_stateless && !queued->task.is_end) {
     struct cursor cursor = {queued->task.span.from, .phase = RANGE_INSIDE};
     relay_pass_locked(queued, RELAY_CARRY, &cursor, sizeof cursor);
   }
@@ -151,7 +151,7 @@ static void pass_end(struct pass *pass) {
   pass->result.carry = pass->carried[RELAY_CARRY].cursor.carry;
   pass->result.read_up_to = pass->claimed;
   pass->is_running = false;
-  holder_wake_locked(pass->host->holder);
+  holder_wake_locked(pass->context->holder);
 }
 
 // After the task in which a range ends, the task for the end is still to come.
@@ -159,7 +159,7 @@ static void pass_halt(struct pass *pass) {
   pass_drop_tasks(pass);
   const struct pass_result *result = &pass->result;
   if (pass->has_ended || result->failure.kind || result->total.failed ||
-      pass->host->holder->is_stopped) {
+      pass->context->holder->is_stopped) {
     pass_end(pass);
     return;
   }
@@ -171,7 +171,7 @@ static struct queued_task *pass_next_task(struct pass *pass) {
   size_t uploading = pass->counts[TASK_UPLOADING];
   if (pass->counts[TASK_READY] > 0) return pass_first_in(pass, TASK_READY);
   bool reads_on =
-      uploading <= UPLOADS_AHEAD && pass_can_claim(pass) && !gpu_is_contended(pass->plan.gpu);
+      uploading <= UPLOADS_AHEAD && pass_can_claim(pass) && !gpu_is_contended(pass->setup.gpu);
   return uploading > 0 && !reads_on ? pass_first_in(pass, TASK_UPLOADING) : pass_claim(pass);
 }
 
@@ -186,45 +186,45 @@ static void pass_take_turn(struct work *work, size_t worker) {
   pass_review(pass);
 }
 
-static struct cursor first_cursor(const struct pass_plan *plan) {
-  uint64_t begin = plan->head->begin;
-  struct cursor cursor = {.carry = plan->carry, .phase = RANGE_BEFORE};
+static struct cursor first_cursor(const struct pass_setup *setup) {
+  uint64_t begin = setup->head->begin;
+  struct cursor cursor = {.carry = setup->carry, .phase = RANGE_BEFORE};
   // The range that holds the beginning also owns any error in front of the first record.
-  if (plan->range_begin <= begin) cursor.phase = RANGE_INSIDE;
-  if (plan->range_end <= larger(begin, plan->range_begin)) cursor.phase = RANGE_EMPTY;
+  if (setup->range_begin <= begin) cursor.phase = RANGE_INSIDE;
+  if (setup->range_end <= larger(begin, setup->range_begin)) cursor.phase = RANGE_EMPTY;
   return cursor;
 }
 
 // Lines are counted from the beginning, so such a pass reads past what it could seek past.
-static uint64_t pass_seek(const struct pass_plan *plan) {
-  const struct head *head = plan->head;
+static uint64_t pass_seek(const struct pass_setup *setup) {
+  const struct head *head = setup->head;
   if (!head->seekable) return head->begin;
-  uint64_t first = plan->counts_lines ? 0 : plan->carry.position - plan->shift;
+  uint64_t first = setup->counts_lines ? 0 : setup->carry.position - setup->shift;
   first = clamp(first, head->begin, head->size);
-  source_seek(plan->source, first);
+  source_seek(setup->source, first);
   return first;
 }
 
-void pass_start(struct pass *pass, const struct pass_plan *plan) {
-  struct pass_host *host = pass->host;
+void pass_start(struct pass *pass, const struct pass_setup *setup) {
+  struct pass_context *context = pass->context;
   struct pass fresh = {
-      .host = host,
-      .plan = *plan,
-      .task_charge = holder_charge(host->holder),
+      .context = context,
+      .setup = *setup,
+      .task_charge = holder_charge(context->holder),
       .carried =
-          {[RELAY_CARRY].cursor = first_cursor(plan), [RELAY_LINES].lines = plan->head->lines},
+          {[RELAY_CARRY].cursor = first_cursor(setup), [RELAY_LINES].lines = setup->head->lines},
       .landmark.position = NO_POSITION,
-      .result = {.total.last_start = plan->record_start, .blamed = NO_POSITION},
+      .result = {.total.last_start = setup->record_start, .blamed = NO_POSITION},
   };
-  fresh.plan.counts_lines |= plan->op->counts_lines;
-  fresh.claimed = fresh.retired_up_to = pass_seek(&fresh.plan) + plan->shift;
+  fresh.setup.counts_lines |= setup->op->counts_lines;
+  fresh.claimed = fresh.retired_up_to = pass_seek(&fresh.setup) + setup->shift;
   fresh.has_entered_range = fresh.carried[RELAY_CARRY].cursor.phase == RANGE_INSIDE;
   fresh.is_exhausted = range_is_over(&fresh.carried[RELAY_CARRY].cursor);
   pass_choose_sizes(&fresh);
 
   workers_lock(pass_workers(&fresh));
   *pass = fresh;
-  work_init(&pass->work, host->group, pass_take_turn);
+  work_init(&pass->work, context->group, pass_take_turn);
   TAILQ_INIT(&pass->tasks);
   TAILQ_INIT(&pass->spare_tasks);
   pass->is_running = true;
@@ -232,9 +232,9 @@ void pass_start(struct pass *pass, const struct pass_plan *plan) {
   workers_unlock(pass_workers(pass));
 }
 
-struct pass *pass_create(struct pass_host *host, struct failure *failure) {
+struct pass *pass_create(struct pass_context *context, struct failure *failure) {
   struct pass *pass = allocate(sizeof *pass, failure);
-  if (pass) pass->host = host;
+  if (pass) pass->context = context;
   return pass;
 }
 

@@ -10,7 +10,7 @@
 #include "daemon/sources/source.h"
 
 // What all the passes of one job have in common. It must outlive them.
-struct pass_host {
+struct pass_context {
   struct group *group;
   struct holder *holder;  // is woken when a pass is over; its waker must call pass_wake_locked
   struct devices *devices;
@@ -18,7 +18,7 @@ struct pass_host {
   struct share *share;
 
   // With the lock held, after each claim: the events, if any, for the completion.
-  unsigned (*note_claim)(struct pass_host *host, uint64_t retired_up_to);
+  unsigned (*note_claim)(struct pass_context *context, uint64_t retired_up_to);
   struct completion *completion;
   unsigned batch_event;
 };
@@ -28,7 +28,7 @@ struct batch_joiner {
   size_t (*join)(struct batch_joiner *joiner, struct batch *batch);
 };
 
-struct pass_plan {
+struct pass_setup {
   struct chunk_operator *op;
   struct batch_joiner *joiner;  // NULL if the operator takes no slots
   struct source *source;        // at its beginning, if it cannot seek
@@ -61,11 +61,11 @@ struct pass_result {
 
 struct pass;
 
-struct pass *pass_create(struct pass_host *host, struct failure *failure);
+struct pass *pass_create(struct pass_context *context, struct failure *failure);
 void pass_destroy(struct pass *pass);
 
 // For a pass that is not running. If the holder is stopped, it ends early.
-void pass_start(struct pass *pass, const struct pass_plan *plan);
+void pass_start(struct pass *pass, const struct pass_setup *setup);
 bool pass_is_running(const struct pass *pass);
 const struct pass_result *pass_result(const struct pass *pass);
 

@@ -9,14 +9,14 @@
 // Most records are short, so the search for an edge begins with this much and doubles.
 #define FIRST_SEARCH_SIZE (4 * KIB)
 
-static const struct pass_plan *plan_of(const struct task *task) {
-  return &queued_of(task)->pass->plan;
+static const struct pass_setup *setup_of(const struct task *task) {
+  return &queued_of(task)->pass->setup;
 }
 
 static bool carry_advance(struct task *task, struct carry *carry, uint64_t end) {
   if (end <= carry->position) return true;
   struct summary summary;
-  if (!task_summarize(task, plan_of(task)->main, carry->position, end, &summary)) return false;
+  if (!task_summarize(task, setup_of(task)->main, carry->position, end, &summary)) return false;
   *carry = summary_apply(&summary, *carry);
   return true;
 }
@@ -28,7 +28,7 @@ static void task_note_vetted(struct task *task, struct tally tally) {
 }
 
 bool range_vet(struct task *task, struct span span, struct tally *tally) {
-  if (!task_count(task, plan_of(task)->starts, span, NULL, tally)) return false;
+  if (!task_count(task, setup_of(task)->starts, span, NULL, tally)) return false;
   task_note_vetted(task, *tally);
   return true;
 }
@@ -41,7 +41,7 @@ static enum find find_start(struct task *task, struct carry *carry, uint64_t end
   struct output output = scratch_output(task->scratch);
   for (uint64_t size = FIRST_SEARCH_SIZE; carry->position < end; size = smaller(size * 2, GIB)) {
     struct span span = {*carry, smaller(end, carry->position + size)};
-    if (!task_emit(task, plan_of(task)->starts, span, NULL, &output, tally)) return FIND_FAILED;
+    if (!task_emit(task, setup_of(task)->starts, span, NULL, &output, tally)) return FIND_FAILED;
     if (tally->marks > 0) {
       uint64_t start = smaller(value_get(output.marks, output.mark_width, 0), end - 1);
       return carry_advance(task, carry, start) ? FOUND_START : FIND_FAILED;
@@ -68,9 +68,9 @@ bool task_edge_closes(struct task *task, const struct program *program, bool *cl
 }
 
 static bool reach_offset(struct task *task, struct cursor *cursor) {
-  uint64_t end = smaller(plan_of(task)->range_begin, task->end);
+  uint64_t end = smaller(setup_of(task)->range_begin, task->end);
   if (end <= cursor->carry.position) return true;
-  if (!plan_of(task)->vets) return carry_advance(task, &cursor->carry, end);
+  if (!setup_of(task)->vets) return carry_advance(task, &cursor->carry, end);
   struct tally tally;
   if (!range_vet(task, (struct span){cursor->carry, end}, &tally)) return false;
   cursor->carry = tally.carry;
@@ -79,7 +79,7 @@ static bool reach_offset(struct task *task, struct cursor *cursor) {
 }
 
 static bool find_first_edge(struct task *task, struct cursor *cursor) {
-  uint64_t range_end = plan_of(task)->range_end;
+  uint64_t range_end = setup_of(task)->range_end;
   struct tally tally;
   enum find found = find_start(task, &cursor->carry, smaller(range_end, task->end), &tally);
   if (found == FOUND_BAD_INPUT) task_note_vetted(task, tally);
@@ -90,16 +90,16 @@ static bool find_first_edge(struct task *task, struct cursor *cursor) {
 }
 
 static bool find_last_edge(struct task *task, struct cursor *cursor) {
-  const struct pass_plan *plan = plan_of(task);
+  const struct pass_setup *setup = setup_of(task);
   task->span = (struct span){cursor->carry, task->end};
-  if (!carry_advance(task, &cursor->carry, smaller(plan->range_end, task->end))) return false;
+  if (!carry_advance(task, &cursor->carry, smaller(setup->range_end, task->end))) return false;
   struct tally tally;
   enum find found = find_start(task, &cursor->carry, task->end, &tally);
   if (found == FOUND_BAD_INPUT) cursor->phase = RANGE_EMPTY;  // the span meets it in its turn
   if (found != FOUND_START) return found != FIND_FAILED;
   task->span.end = cursor->carry.position;
   cursor->phase = RANGE_ENDED;
-  return byte_closes(task, plan->main->program, cursor->carry, &cursor->closes);
+  return byte_closes(task, setup->main->program, cursor->carry, &cursor->closes);
 }
 
 bool range_cross(struct task *task, struct cursor *cursor) {

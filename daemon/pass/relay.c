@@ -26,8 +26,8 @@ static void leg_receive(struct queued_task *queued, enum relay relay,
 static void relay_flow(struct queued_task *queued, enum relay relay) {
   for (;;) {
     struct leg *leg = &queued->legs[relay];
-    if (!leg->has_out && leg->has_in && leg->step)
-      leg->has_out = leg->step(&queued->task, &leg->in, &leg->out);
+    if (!leg->has_out && leg->has_in && leg->transfer)
+      leg->has_out = leg->transfer(&queued->task, &leg->in, &leg->out);
     struct queued_task *next = TAILQ_NEXT(queued, link);
     if (!task_passes_on(queued, relay) || !next || next->legs[relay].has_in) return;
     leg_receive(next, relay, &leg->out);
@@ -63,10 +63,10 @@ void relay_pass(struct task *task, enum relay relay, const void *value, size_t s
   workers_unlock(pass_workers(pass));
 }
 
-void relay_offer(struct task *task, enum relay relay, relay_step *step) {
+void relay_offer(struct task *task, enum relay relay, relay_transfer *transfer) {
   struct queued_task *queued = queued_of(task);
   workers_lock(pass_workers(queued->pass));
-  queued->legs[relay].step = step;
+  queued->legs[relay].transfer = transfer;
   relay_flow(queued, relay);
   pass_review(queued->pass);
   workers_unlock(pass_workers(queued->pass));
@@ -86,7 +86,7 @@ const void *relay_await(struct task *task, enum relay relay) {
   const atomic_bool *has_in = &queued->legs[relay].has_in;
   uint64_t patience = smaller(task->chunk.size / KIB * PATIENCE_PER_KIB, MOST_PATIENCE);
   uint64_t until = *has_in ? 0 : clock_now() + patience;
-  while (!*has_in && clock_now() < until && !gpu_is_contended(queued->pass->plan.gpu))
+  while (!*has_in && clock_now() < until && !gpu_is_contended(queued->pass->setup.gpu))
     sched_yield();
   return relay_poll(task, relay);
 }

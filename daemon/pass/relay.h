@@ -1,9 +1,10 @@
 // A relay hands one value from each chunk to the next, as in a scan with decoupled look-back.
 //
-// A task can pass its value on as soon as it knows it, even before its own has come. Or it can
-// offer a step, which makes the one from the other, so that the value runs through waiting tasks
-// without waking each in turn. A task that was cut short, or ends the range, passes nothing to
-// later chunks. The first task gets zeros.
+// Each task has a value that comes in and one that goes out. It can pass the second on as soon as
+// it knows it, even before the first has come. Or it can offer a transfer function, which makes
+// the second from the first, so that the value runs through waiting tasks without waking each in
+// turn. A task that was cut short, or ends the range, passes nothing to later chunks. In
+// RELAY_OPERATOR the first task gets zeros, and the task for the end gets the last value.
 #pragma once
 
 #include "daemon/pass/task.h"
@@ -18,14 +19,14 @@ enum relay {
 enum { RELAY_VALUE_SIZE = sizeof(struct carry) + 8 };
 
 // With the lock held, on any thread. False if the task must work its value out itself.
-typedef bool relay_step(const struct task *task, const void *in, void *out);
+typedef bool relay_transfer(const struct task *task, const void *in, void *out);
 
 // The value that has come in, or NULL if the task is blocked until it does. relay_await first spins
-// for about as long as a slow read takes, which is worth it where a park would cost a loaded lane
+// for about as long as a slow read takes, which is worth it where blocking would cost a loaded lane
 // or the chunk's place in the cache.
 const void *relay_poll(struct task *task, enum relay relay);
 const void *relay_await(struct task *task, enum relay relay);
 
-// The first value counts.
+// Once a value has gone out, by either of these, later ones are ignored.
 void relay_pass(struct task *task, enum relay relay, const void *value, size_t size);
-void relay_offer(struct task *task, enum relay relay, relay_step *step);
+void relay_offer(struct task *task, enum relay relay, relay_transfer *transfer);

@@ -20,12 +20,12 @@ uint64_t tally_blamed(const struct tally *tally, const struct runnable *main) {
 }
 
 void task_take_chunk(struct queued_task *queued) {
-  const struct pass_plan *plan = &queued->pass->plan;
+  const struct pass_setup *setup = &queued->pass->setup;
   struct task *task = &queued->task;
   task->chunk = queued->piece.chunk;
-  task->chunk.position += plan->shift;
+  task->chunk.position += setup->shift;
   task->end = task->chunk.position + task->chunk.size;
-  task->begin = clamp(plan->carry.position, task->chunk.position, task->end);
+  task->begin = clamp(setup->carry.position, task->chunk.position, task->end);
   task->is_last = task->chunk.ends && task->chunk.after == 0;
   task->host_data = task->chunk.on_device ? NULL : task->chunk.data;
 }
@@ -33,12 +33,12 @@ void task_take_chunk(struct queued_task *queued) {
 bool task_load(struct queued_task *queued) {
   if (queued->lane) return true;
   const struct pass *pass = queued->pass;
-  struct gpu *gpu = pass->plan.gpu;
+  struct gpu *gpu = pass->setup.gpu;
   struct failure *failure = &queued->task.failure;
   struct sized_lane *sized = gpu ? &queued->gpu_lane : &queued->workspace->cpu_lane;
-  size_t size = pass->plan.on_device ? 0 : pass->chunk_size;
+  size_t size = pass->setup.on_device ? 0 : pass->chunk_size;
   bool has_lane = gpu ? gpu_take_lane(gpu, size, sized, failure)
-                      : sized_lane_fit(sized, pass->host->devices->cpu, size, failure);
+                      : sized_lane_fit(sized, pass->context->devices->cpu, size, failure);
   if (!has_lane || !lane_load(sized->lane, &queued->task.chunk, failure)) return false;
   queued->lane = sized->lane;
   return true;
@@ -47,13 +47,13 @@ bool task_load(struct queued_task *queued) {
 void task_unload(struct task *task) {
   struct queued_task *queued = queued_of(task);
   if (queued->lane) lane_unload(queued->lane);
-  if (queued->gpu_lane.lane) gpu_give_lane(queued->pass->plan.gpu, queued->gpu_lane);
+  if (queued->gpu_lane.lane) gpu_give_lane(queued->pass->setup.gpu, queued->gpu_lane);
   queued->lane = queued->gpu_lane.lane = NULL;
 }
 
 bool task_park_for_upload(struct queued_task *queued) {
   if (!queued->gpu_lane.lane || queued->task.chunk.on_device) return false;
-  queued->is_parked = gpu_park_lane(queued->pass->plan.gpu, &queued->parking, queued->gpu_lane);
+  queued->is_parked = gpu_park_lane(queued->pass->setup.gpu, &queued->parking, queued->gpu_lane);
   if (!queued->is_parked) return false;
   queued->lane = queued->gpu_lane.lane = NULL;
   queued->blocked_in = TASK_UPLOADING;
@@ -63,7 +63,7 @@ bool task_park_for_upload(struct queued_task *queued) {
 static void task_unpark(struct queued_task *queued) {
   if (!queued->is_parked) return;
   queued->is_parked = false;
-  queued->gpu_lane = gpu_unpark_lane(queued->pass->plan.gpu, &queued->parking);
+  queued->gpu_lane = gpu_unpark_lane(queued->pass->setup.gpu, &queued->parking);
   queued->lane = queued->gpu_lane.lane;
 }
 
@@ -97,14 +97,14 @@ bool task_emit_nearby(struct task *task, const struct runnable *runnable, struct
   struct queued_task *queued = queued_of(task);
   const struct pass *pass = queued->pass;
   uint64_t skew = (span.from.position - task->chunk.position) % LANE_ALIGNMENT;
-  if (pass->plan.gpu && !task->chunk.on_device && skew > 0) {
+  if (pass->setup.gpu && !task->chunk.on_device && skew > 0) {
     span.end = smaller(span.end, span.from.position - skew + LANE_ALIGNMENT);
   }
-  if (!pass->plan.gpu || !task_is_short(task, span.end - span.from.position)) {
+  if (!pass->setup.gpu || !task_is_short(task, span.end - span.from.position)) {
     return task_emit(task, runnable, span, NULL, output, tally);
   }
   struct sized_lane *own = &queued->workspace->cpu_lane;
-  if (!sized_lane_fit(own, pass->host->devices->cpu, task->chunk.size, &task->failure) ||
+  if (!sized_lane_fit(own, pass->context->devices->cpu, task->chunk.size, &task->failure) ||
       !lane_load(own->lane, &task->chunk, &task->failure)) {
     return false;
   }
@@ -118,7 +118,7 @@ bool task_copy(struct task *task, void *to, const void *from, size_t size) {
   struct queued_task *queued = queued_of(task);
   if (size == 0) return true;
   return queued->lane ? lane_copy(queued->lane, to, from, size, &task->failure)
-                      : gpu_copy(queued->pass->plan.gpu, to, from, size, &task->failure);
+                      : gpu_copy(queued->pass->setup.gpu, to, from, size, &task->failure);
 }
 
 bool task_read(struct task *task, uint64_t position, size_t size, uint8_t *to) {
@@ -150,7 +150,7 @@ static bool task_fill(struct queued_task *queued) {
   const struct pass *pass = queued->pass;
   struct task *task = &queued->task;
   queued->step = STEP_SUMMARIZE;
-  if (!task->is_end && !source_fill(pass->plan.source, &queued->piece, &queued->cut_by)) {
+  if (!task->is_end && !source_fill(pass->setup.source, &queued->piece, &queued->cut_by)) {
     task_take_chunk(queued);
     task->is_last = false;
   }
@@ -161,12 +161,12 @@ static bool task_fill(struct queued_task *queued) {
       return false;
     task->host_data = data;
   }
-  if (pass->plan.counts_lines) task_count_lines(queued);
+  if (pass->setup.counts_lines) task_count_lines(queued);
   return true;
 }
 
 void task_release(struct queued_task *queued) {
-  struct chunk_operator *op = queued->pass->plan.op;
+  struct chunk_operator *op = queued->pass->setup.op;
   task_unpark(queued);
   task_unload(&queued->task);
   if (op->type->release) op->type->release(op, &queued->task);
@@ -176,20 +176,20 @@ enum task_state task_advance(struct queued_task *queued, size_t worker) {
   struct pass *pass = queued->pass;
   struct task *task = &queued->task;
   if (task->failure.kind) return TASK_DONE;
-  queued->workspace = &pass->host->devices->workspaces[worker];
+  queued->workspace = &pass->context->devices->workspaces[worker];
   task->scratch = &queued->workspace->scratch;
   queued->blocked_in = TASK_AWAITS_MEMORY;
   task_unpark(queued);
 
   bool is_filled = queued->step != STEP_FILL || task_fill(queued);
   enum progress progress =
-      is_filled ? pass->plan.op->type->run(pass->plan.op, task) : PROGRESS_FAILED;
+      is_filled ? pass->setup.op->type->run(pass->setup.op, task) : PROGRESS_FAILED;
   if (progress == PROGRESS_BLOCKED && !task_has_failed(task)) {
     task_unload(task);
     return queued->blocked_in;
   }
   task_release(queued);
-  if (is_filled && pass->plan.counts_lines) task_set_landmark(queued);
+  if (is_filled && pass->setup.counts_lines) task_set_landmark(queued);
   // Damage behind a range's last edge is another range's.
   if (queued->cut_by.kind && !task_has_failed(task) && !queued->is_final)
     task->failure = queued->cut_by;

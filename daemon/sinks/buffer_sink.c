@@ -53,7 +53,7 @@ static struct output room_left(const struct buffer_sink *buffers,
   return room;
 }
 
-static bool step_by_amount(const struct task *task, const void *in, void *out) {
+static bool transfer_by_amount(const struct task *task, const void *in, void *out) {
   const struct placement *placement = task->state;
   *(struct amount *)out = amount_sum(*(const struct amount *)in, placement->declared);
   return true;
@@ -64,7 +64,7 @@ static enum progress buffer_begin(struct sink *sink, struct task *task, struct p
   if (amount && !placement->is_declared) {
     placement->declared = *amount;
     placement->is_declared = true;
-    relay_offer(task, RELAY_OPERATOR, step_by_amount);
+    relay_offer(task, RELAY_OPERATOR, transfer_by_amount);
   }
   const struct amount *at = relay_await(task, RELAY_OPERATOR);
   if (!at) return PROGRESS_BLOCKED;

@@ -35,18 +35,18 @@ static bool check_list(const struct check *check, struct task *task, struct roun
   }
 }
 
-static struct flaw first_flaw(const struct output *output, const struct tally *tally) {
-  if (tally->marks == 0) return (struct flaw){0};
+static struct found_fault first_fault(const struct output *output, const struct tally *tally) {
+  if (tally->marks == 0) return (struct found_fault){0};
   uint64_t mark = value_get(output->marks, output->mark_width, 0);
-  return list_flaw(&(struct list){&mark, output->bytes, 1}, 0);
+  return list_fault(&(struct list){&mark, output->bytes, 1}, 0);
 }
 
-static struct flaw flaw_at_end(struct task *task, const struct program *program,
-                               struct carry carry) {
+static struct found_fault fault_at_end(struct task *task, const struct program *program,
+                                       struct carry carry) {
   struct output output = scratch_output(task->scratch);
   output.mark_width = sizeof(uint64_t);
   struct tally tally = scalar_finish(program, carry, &output);
-  return first_flaw(&output, &tally);
+  return first_fault(&output, &tally);
 }
 
 // Goes on with one check of the open record, until it finds a fault.
@@ -54,26 +54,27 @@ static bool check_seam(struct check *check, size_t index, struct task *task, str
   struct open_check *open = &check->open[index];
   struct output output = scratch_output(task->scratch);
   uint64_t end = round_seam_end(round);
-  while (!open->flaw.reason && open->carry.position < end) {
+  while (!open->fault.reason && open->carry.position < end) {
     struct tally tally;
     if (!task_emit_nearby(task, &check->checks[index], (struct span){open->carry, end}, &output,
                           &tally))
       return false;
-    *open = (struct open_check){first_flaw(&output, &tally), tally.carry};
+    *open = (struct open_check){first_fault(&output, &tally), tally.carry};
   }
-  if (!open->flaw.reason && (round->first_start != NO_POSITION || task->is_end)) {
-    open->flaw = flaw_at_end(task, check->checks[index].program, open->carry);
+  if (!open->fault.reason && (round->first_start != NO_POSITION || task->is_end)) {
+    open->fault = fault_at_end(task, check->checks[index].program, open->carry);
   }
-  if (open->flaw.reason) list_prepend(&round->extra[index], open->flaw.position, open->flaw.reason);
+  if (open->fault.reason)
+    list_prepend(&round->extra[index], open->fault.position, open->fault.reason);
   return true;
 }
 
-static struct flaw first_flaw_from(const struct list *faults, uint64_t start) {
-  struct flaw flaw = {0};
-  for (size_t i = faults->count; i > 0 && list_flaw(faults, i - 1).position >= start; i--) {
-    flaw = list_flaw(faults, i - 1);
+static struct found_fault first_fault_from(const struct list *faults, uint64_t start) {
+  struct found_fault fault = {0};
+  for (size_t i = faults->count; i > 0 && list_fault(faults, i - 1).position >= start; i--) {
+    fault = list_fault(faults, i - 1);
   }
-  return flaw;
+  return fault;
 }
 
 static bool check_join(struct check *check, struct task *task, struct check_state *state) {
@@ -85,7 +86,7 @@ static bool check_join(struct check *check, struct task *task, struct check_stat
   if (!round_join(round, records, task)) return false;
   for (size_t i = 0; records->open.is_open && i < records->extra_lists; i++) {
     struct open_check *open = &check->open[i];
-    open->flaw = first_flaw_from(&round->extra[i], records->open.start);
+    open->fault = first_fault_from(&round->extra[i], records->open.start);
     if (round->first_start != NO_POSITION) open->carry = state->carries[i];
     open->carry.position = round->end;
   }
@@ -108,14 +109,14 @@ static bool check_list_header(const struct check *check, struct task *task, stru
   const struct program *utf8 = check->checks[0].program;
   struct tally tally =
       scalar_run(utf8, &chunk, (struct carry){.position = start}, head->begin, &output);
-  struct flaw flaw =
-      tally.marks > 0 ? first_flaw(&output, &tally) : flaw_at_end(task, utf8, tally.carry);
-  if (!flaw.reason) return false;
+  struct found_fault fault =
+      tally.marks > 0 ? first_fault(&output, &tally) : fault_at_end(task, utf8, tally.carry);
+  if (!fault.reason) return false;
 
   round_lay_out(round, &check->records, task, head->begin);
   list_prepend(&round->spans, head->begin, 0);
   list_prepend(&round->spans, start, 0);
-  list_prepend(&round->extra[0], flaw.position, flaw.reason);
+  list_prepend(&round->extra[0], fault.position, fault.reason);
   round->first = (struct open_record){true, start, .line = head->header_line,
                                       .held = {(uint8_t *)head->header.data, head->header.size}};
   return true;
@@ -128,13 +129,13 @@ static void check_stop(const struct check *check, struct task *task, struct chec
   round->tally.failed = false;
   round->tally.last_start = start;
   task->blames_record = true;
-  state->reason = verdict->stop_flaw.reason;
+  state->reason = verdict->stop_fault.reason;
   if (!state->reason) {
     record_refuse(&check->records, start, &task->failure);
     return;
   }
   char explanation[EXPLANATION_SIZE];
-  round_explain(check, task, verdict->count, verdict->stop_flaw, explanation);
+  round_explain(check, task, verdict->count, verdict->stop_fault, explanation);
   if (task->failure.kind) return;
   fail(&task->failure, FAILURE_INPUT, "the record that starts at byte %" PRIu64 " is bad: %s: %s",
        start, fault_name(state->reason), explanation);

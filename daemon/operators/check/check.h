@@ -12,14 +12,14 @@
 #define MOST_EXPLAINED (4 * MIB)
 
 // A fault in a record. Its position is that of the byte that it lies in.
-struct flaw {
+struct found_fault {
   uint64_t position;
   uint8_t reason;  // enum fault, or 0
 };
 
 // How far one check has come in the open record.
 struct open_check {
-  struct flaw flaw;
+  struct found_fault fault;
   struct carry carry;
 };
 
@@ -37,11 +37,11 @@ struct fault_cursor {
   size_t next[MAX_CHECKS];
 };
 
-// From the judge. If any record is bad, round.notes has each one's reason.
+// From the judge. If any record is bad, round.tags has each one's reason.
 struct verdict {
-  size_t count, bad_count;  // of whole records, up to one that stops the job
-  bool stops;               // record `count` fails the job
-  struct flaw stop_flaw;    // its reason is 0 if the record is too long to hold
+  size_t count, bad_count;        // of whole records, up to one that stops the job
+  bool stops;                     // record `count` fails the job
+  struct found_fault stop_fault;  // its reason is 0 if the record is too long to hold
 };
 
 // How far the writing has come.
@@ -63,20 +63,20 @@ struct check_state {
   uint8_t reason;      // of the record that failed it
 };
 
-static inline struct flaw list_flaw(const struct list *list, size_t index) {
+static inline struct found_fault list_fault(const struct list *list, size_t index) {
   uint8_t code = list->codes[index];
-  return (struct flaw){list->marks[index] - !!(code & FAULT_BEFORE), code & ~FAULT_BEFORE};
+  return (struct found_fault){list->marks[index] - !!(code & FAULT_BEFORE), code & ~FAULT_BEFORE};
 }
 
 // The first fault from `start` up to `end`. Successive calls must go forward.
-struct flaw round_flaw(const struct round *round, struct fault_cursor *cursor, uint64_t start,
-                       uint64_t end);
+struct found_fault round_fault(const struct round *round, struct fault_cursor *cursor,
+                               uint64_t start, uint64_t end);
 
 struct verdict round_judge(const struct check *check, struct round *round);
 
 // Says what was expected and found in record `index`, which need not be whole.
-void round_explain(const struct check *check, struct task *task, size_t index, struct flaw flaw,
-                   char explanation[EXPLANATION_SIZE]);
+void round_explain(const struct check *check, struct task *task, size_t index,
+                   struct found_fault fault, char explanation[EXPLANATION_SIZE]);
 
 enum progress round_write(const struct check *check, struct task *task);
 

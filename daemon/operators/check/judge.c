@@ -6,16 +6,16 @@
 
 #include "daemon/operators/check/check.h"
 
-struct flaw round_flaw(const struct round *round, struct fault_cursor *cursor, uint64_t start,
-                       uint64_t end) {
-  struct flaw first = {.position = end};
+struct found_fault round_fault(const struct round *round, struct fault_cursor *cursor,
+                               uint64_t start, uint64_t end) {
+  struct found_fault first = {.position = end};
   for (size_t i = 0; i < MAX_CHECKS; i++) {
     const struct list *faults = &round->extra[i];
     size_t *next = &cursor->next[i];
-    while (*next < faults->count && list_flaw(faults, *next).position < start) ++*next;
+    while (*next < faults->count && list_fault(faults, *next).position < start) ++*next;
     if (*next == faults->count) continue;
-    struct flaw flaw = list_flaw(faults, *next);
-    if (flaw.position < first.position) first = flaw;
+    struct found_fault fault = list_fault(faults, *next);
+    if (fault.position < first.position) first = fault;
   }
   return first;
 }
@@ -28,7 +28,7 @@ static size_t next_suspect(const struct round *round, const struct fault_cursor 
   for (size_t i = 0; i < MAX_CHECKS; i++) {
     const struct list *faults = &round->extra[i];
     if (cursor->next[i] < faults->count)
-      fault = smaller(fault, list_flaw(faults, cursor->next[i]).position);
+      fault = smaller(fault, list_fault(faults, cursor->next[i]).position);
   }
   for (size_t step = 1; step > 0;) {
     size_t last = index + step - 1;
@@ -42,17 +42,17 @@ static size_t next_suspect(const struct round *round, const struct fault_cursor 
 // A record that is still open is judged too, so that a long one fails early. Whichever of a fault
 // and the size limit comes first in it counts, so the error does not depend on the chunks.
 static bool record_stops(const struct check *check, uint64_t start, uint64_t end, bool may_go_on,
-                         struct flaw *flaw) {
+                         struct found_fault *fault) {
   const struct operator_setup *setup = check->base.setup;
-  bool is_held = setup->layout == LAYOUT_RECORDS || (setup->check.rejects && flaw->reason);
+  bool is_held = setup->layout == LAYOUT_RECORDS || (setup->check.rejects && fault->reason);
   if (is_held && record_is_too_long(&check->records, start, end)) {
-    bool flaw_counts =
-        setup->check.invalid == INVALID_FAIL && flaw->position - start < setup->max_record_size;
-    if (!flaw_counts) flaw->reason = 0;
+    bool fault_counts =
+        setup->check.invalid == INVALID_FAIL && fault->position - start < setup->max_record_size;
+    if (!fault_counts) fault->reason = 0;
     return true;
   }
   bool awaits_explanation = may_go_on && end - start <= MOST_EXPLAINED;
-  return setup->check.invalid == INVALID_FAIL && flaw->reason && !awaits_explanation;
+  return setup->check.invalid == INVALID_FAIL && fault->reason && !awaits_explanation;
 }
 
 struct verdict round_judge(const struct check *check, struct round *round) {
@@ -65,28 +65,28 @@ struct verdict round_judge(const struct check *check, struct round *round) {
       check->base.setup->layout == LAYOUT_RECORDS;  // so that a good one can be too long
   if (fault_count == 0 && !holds_all) return verdict;
 
-  memset(round->notes, 0, verdict.count);
+  memset(round->tags, 0, verdict.count);
   for (size_t i = 0;; i++) {
     if (!holds_all) i = next_suspect(round, &cursor, i);
     if (2 * i >= spans->count) return verdict;
     bool is_whole = 2 * i + 1 < spans->count;
     uint64_t start = spans->marks[2 * i], end = is_whole ? spans->marks[2 * i + 1] : round->end;
-    struct flaw flaw = round_flaw(round, &cursor, start, end);
-    if (record_stops(check, start, end, !is_whole && !round->tally.failed, &flaw)) {
-      return (struct verdict){i, verdict.bad_count, true, flaw};
+    struct found_fault fault = round_fault(round, &cursor, start, end);
+    if (record_stops(check, start, end, !is_whole && !round->tally.failed, &fault)) {
+      return (struct verdict){i, verdict.bad_count, true, fault};
     }
-    round->notes[i] = flaw.reason;
-    verdict.bad_count += is_whole && flaw.reason;
+    round->tags[i] = fault.reason;
+    verdict.bad_count += is_whole && fault.reason;
   }
 }
 
 // What is said must not depend on whether the record lies in one chunk.
-void round_explain(const struct check *check, struct task *task, size_t index, struct flaw flaw,
-                   char explanation[EXPLANATION_SIZE]) {
+void round_explain(const struct check *check, struct task *task, size_t index,
+                   struct found_fault fault, char explanation[EXPLANATION_SIZE]) {
   const struct operator_setup *setup = check->base.setup;
   const struct round *round = &((struct check_state *)task->state)->round;
   const uint64_t *span = round->spans.marks + 2 * index;
-  snprintf(explanation, EXPLANATION_SIZE, "the fault is at byte %" PRIu64, flaw.position);
+  snprintf(explanation, EXPLANATION_SIZE, "the fault is at byte %" PRIu64, fault.position);
   if (2 * index + 1 >= round->spans.count) return;
   size_t size = span[1] - span[0];
   if (size > smaller(check->records.keep, MOST_EXPLAINED)) return;
@@ -99,7 +99,7 @@ void round_explain(const struct check *check, struct task *task, size_t index, s
   }
   if (bytes) {
     check_explain(&setup->recipe, larger(setup->head->fields, 1), (struct text){bytes, size},
-                  flaw.position - span[0], flaw.reason, explanation);
+                  fault.position - span[0], fault.reason, explanation);
   }
   free(copy);
 }

@@ -62,7 +62,7 @@ static size_t outlets_list(const struct check *check, const struct check_state *
 static bool writer_takes(const struct writer *writer, size_t index) {
   const struct check_state *state = writer->state;
   return state->verdict.bad_count == 0 ||
-         (state->round.notes[index] != 0) == writer->outlet.takes_bad;
+         (state->round.tags[index] != 0) == writer->outlet.takes_bad;
 }
 
 // Moves on to the next record that the outlet takes, and returns false if there is none.
@@ -101,7 +101,7 @@ static bool write_positions(struct writer *writer) {
     if (!value_fits(span[each - 1], room->mark_width, &writer->task->failure)) return false;
     for (size_t i = 0; i < each; i++)
       value_set(room->marks, room->mark_width, tally->marks++, span[i]);
-    if (has_reasons) room->bytes[tally->bytes++] = writer->state->round.notes[*next];
+    if (has_reasons) room->bytes[tally->bytes++] = writer->state->round.tags[*next];
   }
   return true;
 }
@@ -137,12 +137,12 @@ static bool write_details(struct writer *writer) {
          writer_seek(writer);
        written->next++) {
     const uint64_t *span = round->spans.marks + 2 * written->next;
-    struct flaw flaw = round_flaw(round, &written->faults, span[0], span[1]);
+    struct found_fault fault = round_fault(round, &written->faults, span[0], span[1]);
     char explanation[EXPLANATION_SIZE];
-    round_explain(writer->check, writer->task, written->next, flaw, explanation);
+    round_explain(writer->check, writer->task, written->next, fault, explanation);
     tally->bytes += snprintf((char *)room->bytes + tally->bytes, DETAIL_SIZE, "%" PRIu64 ": %s: %s",
                              round_line(round, writer->task, span[0]),
-                             fault_name(round->notes[written->next]), explanation);
+                             fault_name(round->tags[written->next]), explanation);
     value_set(room->marks, room->mark_width, tally->marks++, tally->bytes);
   }
   return !writer->task->failure.kind;

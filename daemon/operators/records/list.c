@@ -25,7 +25,7 @@ void round_lay_out(struct round *round, const struct records *records, struct ta
     size_t first = i * each + SPARE_MARKS;
     *lists[i] = (struct list){.marks = marks + first, .codes = codes + first};
   }
-  round->notes = codes + count * each;
+  round->tags = codes + count * each;
   round->room = each - 2 * (size_t)SPARE_MARKS;
   round->begin = round->end = position;
   round->first_start = NO_POSITION;

@@ -52,8 +52,8 @@ struct round {
   struct tally tally;
   uint64_t first_start;  // of a record that starts in it, or NO_POSITION
   struct list spans, contents, extra[MOST_EXTRA_LISTS];
-  uint8_t *notes;  // a byte for each record, for the operator
-  size_t room;     // of each list
+  uint8_t *tags;  // a byte for each record, for the operator
+  size_t room;    // of each list
 
   struct open_record first;  // the one that came in open, once it is whole
   struct held last;          // room for the one that will go out
