@@ -51,12 +51,12 @@ static void job_free(struct job *job) {
   buffer_release(job->submission.buffer);
   buffer_release(job->submission.output.data);
   buffer_release(job->submission.output.values);
-  pass_destroy(job->pipeline.pass);
   free(job->texts);
   free(job->data);
   charge_refund(&job->own_charge);
   charge_refund(&job->submitted_charge);
   holder_close(&job->holder);
+  pass_destroy(job->pipeline.pass);  // a holder that still waits can be woken until it is closed
   free(job);
 }
 
