@@ -49,7 +49,9 @@ const struct counted *count_cache_recall(struct count_cache *cache, const struct
   const struct counted *entry = count_cache_entry(cache, task);
   const struct carry *from = &task->span.from;
   if (!entry_spans(entry, from->position, task->span.end)) return NULL;
-  return memcmp(&entry->span.from, from, sizeof *from) == 0 ? entry : NULL;
+  // The padding behind the last member may differ.
+  size_t size = offsetof(struct carry, blank_lines) + sizeof from->blank_lines;
+  return memcmp(&entry->span.from, from, size) == 0 ? entry : NULL;
 }
 
 const struct carry *count_cache_exit(struct count_cache *cache, const struct task *task) {

@@ -107,9 +107,7 @@ static enum progress emit_run(struct chunk_operator *op, struct task *task) {
 
 static void emit_release(struct chunk_operator *op, struct task *task) {
   (void)op;
-  struct emit_state *state = task->state;
-  plan_free(state->own_plan);
-  state->own_plan = NULL;
+  plan_free(((struct emit_state *)task->state)->own_plan);
 }
 
 static void emit_open(struct job_operator *op) {

@@ -6,8 +6,8 @@
 // How far past a range's end the first read goes, in the hope of holding its last record.
 #define OVERSHOOT (64 * KIB)
 
-// Input on the GPU needs no staging. Batches bound a launch's output; else only a cancel's delay
-// bounds a chunk.
+// Input on the GPU needs no pages, so its chunks can be large. Their output must fit in a few
+// batches if it goes to the ring, and a cancel must wait for the chunk that is running.
 #define DEVICE_CHUNK_FOR_BATCHES (32 * MIB)
 #define DEVICE_CHUNK (4 * GIB)
 
@@ -16,7 +16,8 @@
 
 #define LEAST_NOTES (256 * KIB)
 
-// Finished tasks hold no pages, so many may wait behind a slow one.
+// How many tasks may be in flight, and how many of them with pages. Finished ones hold none, so
+// many may wait behind a slow one.
 enum { TASKS_PER_WORKER = 4, PAGES_PER_WORKER = 2 };
 
 // Small chunks go by so fast that more of them must wait while one worker has lost its core.
@@ -224,6 +225,9 @@ struct queued_task *pass_claim(struct pass *pass) {
     pass_append(pass, queued);
     return queued;
   }
+  // The source needs its memory beside these pages, so their own refund must not wake the pass.
+  if (pass->task_count == 0 && queued->pages && context->holder->awaited > 0)
+    context->holder->awaited += queued->pages->size;
   task_give_up_pages(queued);
   TAILQ_INSERT_HEAD(&pass->spare_tasks, queued, link);
   return NULL;

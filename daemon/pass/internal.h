@@ -1,5 +1,9 @@
 // The inside of a pass and of its tasks.
 //
+// A worker's turn claims a chunk as a new task, or takes up a task that is ready, and runs it until
+// it is done or blocked. A blocked task keeps its pages but gives up its worker and its lane, and
+// is made ready when what it awaits has come. Only one that is uploading keeps a lane, parked.
+//
 // The lock guards a pass's changing members, and each task's state, links and legs. The rest of a
 // task belongs to the worker that runs it, and to whoever holds the lock while none does.
 #pragma once
@@ -9,7 +13,7 @@
 #include "daemon/workers/lock.h"
 
 enum task_state {
-  TASK_DONE,
+  TASK_DONE,  // waits to retire
   TASK_RUNNING,
   TASK_READY,
   TASK_UPLOADING,  // can go on, but its worker does better to read another chunk first
@@ -19,6 +23,7 @@ enum task_state {
   TASK_STATES,
 };
 
+// Where the carry stands in the pass's range. range.c says what the edges are.
 enum range_phase {
   RANGE_BEFORE,  // the carry is on its way to the range's offset, or from there to the first edge
   RANGE_INSIDE,
@@ -47,12 +52,13 @@ struct leg {
   relay_transfer *transfer;
 };
 
-// Where a line begins is remembered for one position in each chunk: the one that an error names.
+// A position, and the number of line ends in front of it. A chunk is gone when it retires, so each
+// task leaves one for the position that an error would name.
 struct landmark {
   uint64_t position, lines;
 };
 
-enum task_step { STEP_FILL, STEP_SUMMARIZE, STEP_AWAIT_CARRY, STEP_OPERATE };
+enum task_step { STEP_FILL, STEP_SUMMARIZE, STEP_AWAIT_CARRY, STEP_OPERATE, STEP_RELEASED };
 
 struct queued_task {
   struct task task;
@@ -123,8 +129,8 @@ static inline struct workers *pass_workers(const struct pass *pass) {
   return pass->context->group->workers;
 }
 
-// pass.c, all with the lock held. A review is due after each change that bears on whether the pass
-// can use a worker.
+// pass.c, all with the lock held. pass_review tells the workers whether the pass wants a turn. It
+// is due after each change that bears on that, before the lock is dropped.
 void pass_review(struct pass *pass);
 void task_set_state(struct queued_task *queued, enum task_state state);
 void pass_ready_first(struct pass *pass, enum task_state state);
@@ -136,8 +142,7 @@ bool pass_can_claim(const struct pass *pass);
 struct queued_task *pass_claim(struct pass *pass);
 void task_give_up_pages(struct queued_task *queued);
 
-// task.c, without the lock. Runs the task as far as it goes, and returns the state that it is left
-// in.
+// task.c, without the lock. The first runs the task as far as it goes, and gives its next state.
 enum task_state task_advance(struct queued_task *queued, size_t worker);
 void task_release(struct queued_task *queued);
 void task_take_chunk(struct queued_task *queued);

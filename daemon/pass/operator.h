@@ -13,8 +13,9 @@ struct operator_type {
   // if its failure is set or its tally has failed, whatever this returns.
   enum progress (*run)(struct chunk_operator *op, struct task *task);
 
-  // These two may be NULL. The first frees what the state holds, after the last run or in place of
-  // it. The second is called in the chunks' order, with the lock held, up to the first that fails.
+  // These two may be NULL. The first frees what the state holds, once: after the last run, or when
+  // the task is dropped. The second is called in the chunks' order, with the lock held, up to the
+  // first that fails.
   void (*release)(struct chunk_operator *op, struct task *task);
   void (*retire)(struct chunk_operator *op, const struct task *task);
 

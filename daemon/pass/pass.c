@@ -3,7 +3,7 @@
 
 #include "daemon/pass/internal.h"
 
-// By the time so many more chunks have been read, the link has carried the first. 6 do no better.
+// How many tasks may be uploading while more chunks are read. By then the first has arrived.
 enum { UPLOADS_AHEAD = 3 };
 
 static bool pass_must_halt(const struct pass *pass) {
@@ -181,7 +181,8 @@ static void pass_take_turn(struct work *work, size_t worker) {
     pass_halt(pass);
   } else {
     struct queued_task *queued = pass_next_task(pass);
-    if (queued) pass_run_task(pass, queued, worker);
+    // A task that failed during the claim has retired, and has left this one no values to go on.
+    if (queued && !pass_must_halt(pass)) pass_run_task(pass, queued, worker);
   }
   pass_review(pass);
 }

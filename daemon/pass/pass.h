@@ -44,8 +44,8 @@ struct pass_setup {
   struct carry carry;             // where the pass begins; earlier bytes are read past if need be
   uint64_t record_start;          // of the record that is open there, or NO_POSITION
   uint64_t range_begin, range_end;
-  bool vets;     // the bytes in front of the range are run, for a failure alone
-  bool goes_on;  // the input does, in another job
+  bool vets;     // the bytes in front of the range are run too, and a failure there counts
+  bool goes_on;  // more input follows, in another job
   bool counts_lines;
 };
 
@@ -54,7 +54,7 @@ struct pass_result {
   struct failure failure;
   uint64_t blamed;       // the position of the record or byte that failed it, or NO_POSITION
   uint64_t blamed_line;  // its line from 1, or 0 if lines were not counted
-  uint64_t lines;        // if they were: the line ends in front of where it ended
+  uint64_t lines;        // if they were counted: the line ends in front of where it ended
   uint64_t read_up_to;
   struct carry carry;  // where it ended
 };

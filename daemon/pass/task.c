@@ -167,6 +167,8 @@ static bool task_fill(struct queued_task *queued) {
 
 void task_release(struct queued_task *queued) {
   struct chunk_operator *op = queued->pass->setup.op;
+  if (queued->step == STEP_RELEASED) return;
+  queued->step = STEP_RELEASED;
   task_unpark(queued);
   task_unload(&queued->task);
   if (op->type->release) op->type->release(op, &queued->task);

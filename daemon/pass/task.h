@@ -43,7 +43,7 @@ struct task {
   // What the operator has made of it. `tally.last_start` is the record that an error names.
   struct tally tally;
   struct failure failure;
-  bool blames_record;  // for the failure
+  bool blames_record;  // the failure is that record's
 };
 
 // Waits for the carry, passes it on, and sets the span: the part of the chunk in the range.

@@ -47,8 +47,10 @@ struct wish {
 struct placement {
   struct wish wish;  // the last
   struct slot *slot;
-  struct amount at, declared, written;
-  bool is_declared, is_staged, is_stuck;
+  struct amount at, declared, written;  // in buffers: where its output begins, and its size
+  bool is_declared;
+  bool is_staged;  // the room is scratch memory, which the commit copies out
+  bool is_stuck;   // the last emit wrote nothing, so the next is staged
 };
 
 struct sink;

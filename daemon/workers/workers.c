@@ -13,10 +13,10 @@
 // The lock is held for well under a microsecond, and a sleep on it costs tens.
 enum { LOCK_TRIES = 200 };
 
-// One for a user whose reads hang, and one that such a user can never have.
+// Threads beyond one user's limit: one to lend a user whose reads hang, and one for other users.
 enum { SPARE_WORKERS = 2 };
 
-// A small job takes three.
+// A small job takes five: a pass of three, and one on each side of that.
 enum { MOST_TURNS_ON_LOOP = 8 };
 
 struct user {

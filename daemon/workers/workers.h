@@ -54,14 +54,14 @@ size_t workers_count(const struct workers *workers);
 void workers_tick(struct workers *workers);
 
 // A user's group, which lasts as long as the workers. NULL if memory runs out.
-#define NO_USER ((uid_t) - 1)
+#define NO_USER ((uid_t)-1)
 struct group *workers_user(struct workers *workers, uid_t uid);
 
 // Its work gets no turn until group_start.
 void group_init(struct group *group, struct group *parent);
 
-// For the loop thread, which first runs the group's work itself while `*runs_here` stays true.
-// That may be NULL, and is false afterwards. Call completions_run next.
+// For the loop thread. Unless `runs_here` is NULL, that thread first takes a few of the group's
+// turns itself, while `*runs_here` stays true. It is false afterwards. Call completions_run next.
 void group_start(struct group *group, bool *runs_here);
 
 void work_init(struct work *work, struct group *group, void (*run)(struct work *, size_t worker));

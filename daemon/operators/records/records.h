@@ -96,7 +96,8 @@ void record_refuse(const struct records *records, uint64_t start, struct failure
 void round_clear(struct round *round);
 void held_release(struct held *held);
 
-// Where the part of the round that needs the round before it ends.
+// The seam is the part of a round in front of its first record start. Only that needs the round
+// before it.
 static inline uint64_t round_seam_end(const struct round *round) {
   return round->first_start == NO_POSITION ? round->end : round->first_start;
 }
