@@ -12,8 +12,15 @@ enum { LANES = 4, THREADS = 6, TURNS = 2000 };
 static const struct settings settings = {
     .connection_fd = 3, .gpu_lanes = LANES, .gpu_chunk_size = 4096};
 static struct gpu *gpu;
-static atomic_int opened, closed, closed_at_trim;
+static atomic_int opened, closed, closed_at_trim, unloaded;
 static atomic_bool card_is_full;
+static time_t clock_seconds;  // unless it is 0, the clock stands still here
+
+int __real_clock_gettime(clockid_t clock, struct timespec *time);
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
+  *time = (struct timespec){.tv_sec = clock_seconds};
+  return clock_seconds ? 0 : __real_clock_gettime(clock, time);
+}
 
 struct engine *__wrap_engine_open_cuda(int device, struct failure *failure) {
   (void)device;
@@ -41,14 +48,20 @@ void __wrap_lane_close(struct lane *lane) {
   __real_lane_close(lane);
 }
 
+void __wrap_lane_unload(struct lane *lane) {
+  (void)lane;
+  unloaded++;
+}
+
 static void open_gpu(void) {
-  opened = closed = closed_at_trim = 0;
+  opened = closed = closed_at_trim = unloaded = 0;
   card_is_full = false;
   gpu = gpu_create(&settings, 0, 0);
   ck_assert(gpu_open(gpu, &(struct failure){0}));
 }
 
 static void close_gpu(void) {
+  clock_seconds = 0;
   ck_assert_uint_eq(gpu_load(gpu), 0);
   gpu_destroy(gpu);
   ck_assert_int_eq(closed, opened);
@@ -99,6 +112,40 @@ START_TEST(a_full_card_keeps_its_last_lane) {
 }
 END_TEST
 
+static bool park(struct parking *parking) {
+  struct sized_lane lane;
+  ck_assert(gpu_take_lane(gpu, 0, &lane, &(struct failure){0}));
+  if (gpu_park_lane(gpu, parking, lane)) return true;
+  gpu_give_lane(gpu, lane);
+  return false;
+}
+
+START_TEST(workers_keep_half_of_the_lanes) {
+  struct parking parkings[LANES];
+  ck_assert(!park(&parkings[0]));
+  use_lanes(LANES);
+  for (int i = 0; i < LANES; i++) ck_assert(park(&parkings[i]) == (i < LANES / 2));
+  for (int i = 0; i < LANES / 2; i++) gpu_give_lane(gpu, gpu_unpark_lane(gpu, &parkings[i]));
+}
+END_TEST
+
+START_TEST(a_lane_that_stays_parked_is_taken_back) {
+  struct parking old, recent;
+  use_lanes(LANES);
+  clock_seconds = 1;
+  ck_assert(park(&old) && !gpu_has_stale_lane(gpu, 0));
+  clock_seconds = 3;
+  ck_assert(park(&recent) && gpu_has_stale_lane(gpu, 0));
+  gpu_trim(gpu, 0);
+  ck_assert(unloaded == 1 && closed == 0 && !gpu_has_stale_lane(gpu, 0));
+  use_lanes(LANES - 1);
+  ck_assert_ptr_null(gpu_unpark_lane(gpu, &old).lane);
+  struct sized_lane kept = gpu_unpark_lane(gpu, &recent);
+  ck_assert_ptr_nonnull(kept.lane);
+  gpu_give_lane(gpu, kept);
+}
+END_TEST
+
 static void *take_turns(void *failed) {
   for (int i = 0; i < TURNS; i++) {
     struct sized_lane lane;
@@ -132,6 +179,8 @@ Suite *test_suite(void) {
   tcase_add_test(tests, an_idle_gpu_keeps_one_new_lane);
   tcase_add_test(tests, lanes_in_use_lately_stay);
   tcase_add_test(tests, a_full_card_keeps_its_last_lane);
+  tcase_add_test(tests, workers_keep_half_of_the_lanes);
+  tcase_add_test(tests, a_lane_that_stays_parked_is_taken_back);
   tcase_add_test(tests, workers_get_lanes_while_others_trim);
   Suite *suite = suite_create("gpu");
   suite_add_tcase(suite, tests);
