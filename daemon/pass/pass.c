@@ -11,11 +11,12 @@ static bool pass_must_halt(const struct pass *pass) {
 }
 
 void pass_review(struct pass *pass) {
+  if (!pass->is_running) return;
   const size_t *counts = pass->counts;
   bool can_run = pass_must_halt(pass)
                      ? counts[TASK_RUNNING] == 0 && !pass->is_claiming
                      : counts[TASK_READY] + counts[TASK_UPLOADING] > 0 || pass_can_claim(pass);
-  turn_want(&pass->work.turn, pass->is_running && can_run);
+  turn_want(&pass->work.turn, can_run);
 }
 
 void task_set_state(struct queued_task *queued, enum task_state state) {
@@ -150,8 +151,10 @@ static void pass_end(struct pass *pass) {
   pass->result.lines = pass->carried[RELAY_LINES].lines;
   pass->result.carry = pass->carried[RELAY_CARRY].cursor.carry;
   pass->result.read_up_to = pass->claimed;
-  pass->is_running = false;
-  holder_wake_locked(pass->context->holder);
+  struct holder *holder = pass->context->holder;
+  turn_want(&pass->work.turn, false);
+  pass->is_running = false;  // the job may see this at once, and change the context
+  holder_wake_locked(holder);
 }
 
 // After the task in which a range ends, the task for the end is still to come.
