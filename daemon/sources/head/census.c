@@ -42,7 +42,10 @@ static void bar_add_bytes(struct rows_alike *bar, size_t size, bool is_sound) {
   bar->weight += (uint32_t)size * (is_sound ? WEIGHT_OF_SOUND_BYTE : WEIGHT_OF_OTHER_BYTE);
 }
 
-static void census_add_quotes(struct census *census, const struct row *row) {
+static void census_add_sums(struct census *census, const struct row *row, size_t size,
+                            bool is_sound) {
+  census->bytes += (uint32_t)size;
+  census->unsound_rows += !is_sound;
   census->quoted += row->quoted;
   census->faults += row->faults;
   census->strays += row->strays;
@@ -54,13 +57,15 @@ static void census_add_row(struct census *census, struct histogram *histogram,
   if (census->rows++ == 0) census->first = *row;
   census->split_rows += row->fields > 1;
   census->lone_rows += row->fields == 1 && census->split_rows > 0;
-  census_add_quotes(census, row);
+  size_t size = row->end - row->begin + 1;
+  bool is_sound = row_is_sound(row, &scanner->dialect);
+  census_add_sums(census, row, size, is_sound);
 
   struct rows_alike *bar = histogram_bar(histogram, row->fields);
   bar->rows++;
   bar->first_quoted += row->first_is_quoted;
   bar->last_empty += row->last_is_empty;
-  bar_add_bytes(bar, row->end - row->begin + 1, row_is_sound(row, &scanner->dialect));
+  bar_add_bytes(bar, size, is_sound);
 }
 
 // One row agrees with nothing, however long it is: it may be a title.
@@ -87,13 +92,13 @@ static void census_add_open_row(struct census *census, const struct scanner *sca
         (uint32_t)count_line_ends((struct text){bytes.data + begin, bytes.size - begin}, false);
     row.faults += scanner->ends;
   }
-  census_add_quotes(census, &row);
+  size_t size = bytes.size - row.begin;
+  bool is_sound = row_is_sound(&row, &scanner->dialect);
+  census_add_sums(census, &row, size, is_sound);
   census->open_fields = row.fields + 1;
   if (census->table.rows == 0 && census->open_fields > 1)
     census->table.fields = census->open_fields;
-  if (census->open_fields <= census->table.fields) {
-    bar_add_bytes(&census->table, bytes.size - row.begin, row_is_sound(&row, &scanner->dialect));
-  }
+  if (census->open_fields <= census->table.fields) bar_add_bytes(&census->table, size, is_sound);
 }
 
 struct census census_take(struct dialect dialect, struct sample sample) {
@@ -106,6 +111,10 @@ struct census census_take(struct dialect dialect, struct sample sample) {
   for (size_t i = 0; i < histogram.size; i++) census_add_bar(&census, &histogram.bars[i]);
   if (scanner_is_in_row(&scanner)) census_add_open_row(&census, &scanner);
   return census;
+}
+
+bool census_is_sound(const struct census *census) {
+  return census->unsound_rows == 0 && 2 * census->table.bytes > census->bytes;
 }
 
 static bool is_half_of_rows_below(const struct census *census, uint32_t rows) {

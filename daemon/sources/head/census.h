@@ -31,11 +31,15 @@ struct census {
   uint32_t lone_rows;           // of one field, below the first row that is split
 
   uint32_t quoted, faults, strays;  // sums over the rows
+  uint32_t bytes, unsound_rows;     // likewise; such a row has misplaced quotes
   uint32_t open_fields;             // so far, of a row that is cut short, or 0
   uint32_t open_quote_lines;        // line ends inside a quote that is open at the end
 };
 
 struct census census_take(struct dialect dialect, struct sample sample);
+
+// No row has misplaced quotes, and most of the bytes lie in the table.
+bool census_is_sound(const struct census *census);
 
 // Two ways for the rows under a header to have one field more than it has.
 bool census_shows_spare_field(const struct census *census);  // a separator ends each

@@ -19,6 +19,7 @@ static const struct candidate {
 // Higher is better, and a mark matters only where those in front of it are equal.
 enum mark {
   MARK_ROWS_AGREE,    // two rows or more share a width above 1
+  MARK_SOUND,         // they hold most of the bytes, and neither quotes nor the header object
   MARK_WEIGHT,        // the bytes in those rows
   MARK_TIDY,          // no quote is out of place
   MARK_FIELDS_GIVEN,  // the width is that of --fields
@@ -59,12 +60,11 @@ static struct entrant entrant_of(const struct candidate *candidate, struct diale
   const struct census *census = &entrant.interpretation.census;
   if (census->table.weight == 0 || splits_by_accident(census)) return entrant;
   entrant.marks[MARK_ROWS_AGREE] = census->table.rows + (census->open_fields > 1) > 1;
-  entrant.marks[MARK_WEIGHT] = census->table.weight;
   // With a decimal comma in every row, only the header speaks against the comma, and it is short.
-  if (options->header &&
-      !titles_leave_a_header(entrant.interpretation.dialect, sample, census->table.fields)) {
-    entrant.marks[MARK_WEIGHT] /= 2;
-  }
+  bool header_fits = !options->header || titles_leave_a_header(entrant.interpretation.dialect,
+                                                               sample, census->table.fields);
+  entrant.marks[MARK_SOUND] = header_fits && census_is_sound(census);
+  entrant.marks[MARK_WEIGHT] = census->table.weight / (header_fits ? 1 : 2);
   entrant.marks[MARK_TIDY] = census->faults + census->strays == 0;
   entrant.marks[MARK_FIELDS_GIVEN] = census->table.fields == options->fields;
   entrant.marks[MARK_PRECEDENCE] = (uint32_t)candidate->precedence;
