@@ -51,10 +51,8 @@ static const char *default_format(const struct options *options, struct spec *sp
   if (options->delimiter.data || options->overlapping || spec->version == 1) return "delimited";
   const char *format = options->name.data ? format_by_name(as_name(options->name)) : NULL;
   if (!format) return has_csv_flag(options) ? "csv" : "delimited";
-  if (strcmp(format, "json") != 0) return format;
-  if (options->skip_lines.value > 0 || options->empty != EMPTY_DEFAULT) return "jsonl";
-  spec->source.chooses_json = true;
-  return format;
+  spec->source.chooses_json = strcmp(format, "json") == 0;
+  return spec->source.chooses_json ? "jsonl" : format;  // which takes the flags of all three
 }
 
 // Settles what runs, and gives its entry. A machine file takes none of the formats' options.

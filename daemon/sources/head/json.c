@@ -34,6 +34,8 @@ static void json_look_token(struct json_look *look, uint8_t byte) {
   if (look->depth == 0 && look->last) {
     bool goes_on = !look->after_space && !is_one_of(look->last, "\"]}") && !is_one_of(byte, "\"[{");
     if (!goes_on) look->layout = JSON_OTHER;
+    if (look->after_cr && is_one_of(look->last, "]}") && is_one_of(byte, "[{"))
+      look->layout = JSON_CR_LINES;
   } else if (look->after_line_end) {
     look->is_indented = look->after_space;
     if (!json_look_joins(look, byte)) {
@@ -45,7 +47,7 @@ static void json_look_token(struct json_look *look, uint8_t byte) {
   if (look->layout != JSON_UNDECIDED) return;
   look->last = byte;
   look->in_string = byte == '"';
-  look->after_line_end = look->after_space = false;
+  look->after_line_end = look->after_cr = look->after_space = false;
   if (byte == '[' || byte == '{') {
     look->depth++;
     look->objects = look->objects << 1 | (byte == '{');
@@ -70,6 +72,7 @@ static void json_look_add(struct json_look *look, uint8_t byte) {
   } else if (is_space) {
     if (byte == '\n' && look->depth == 0) look->layout = JSON_LINES;
     look->after_line_end |= byte == '\n';
+    look->after_cr |= byte == '\r';
     look->after_space = byte != '\n';
   } else {
     json_look_token(look, byte);
@@ -90,7 +93,7 @@ static enum progress settle_format(struct probe *probe, struct failure *failure)
   const struct json_look *look = &probe->json;
   struct head *head = &probe->head;
   uint8_t first = look->has_begun ? probe->window->data[look->begin] : 0;
-  const char *of_document = first == '[' ? "json-array" : "json";
+  const char *of_document = first == '[' && look->layout != JSON_CR_LINES ? "json-array" : "json";
   if (first == RECORD_SEPARATOR) {
     return FAIL_STEP(failure, FAILURE_INPUT,
                      "the byte RS at %s starts a JSON text sequence: give --format delimited "
@@ -104,6 +107,11 @@ static enum progress settle_format(struct probe *probe, struct failure *failure)
                      "the value at %s goes on over several lines, so this is not JSON Lines: give "
                      "--format %s",
                      probe_place(probe, look->begin).text, of_document);
+  } else if (look->layout == JSON_CR_LINES) {
+    return FAIL_STEP(failure, FAILURE_INPUT,
+                     "the value at %s ends in a lone CR, and JSON Lines end in LF or CRLF: give "
+                     "--format json",
+                     probe_place(probe, look->begin).text);
   }
   return PROGRESS_DONE;
 }

@@ -6,8 +6,8 @@
 enum json_layout {
   JSON_UNDECIDED,
   JSON_LINES,     // the first line is one whole value
-  JSON_DOCUMENT,  // the first value goes on over several lines, as a writer that indents lays it
-                  // out
+  JSON_CR_LINES,  // a lone CR parts the first object or array from the next
+  JSON_DOCUMENT,  // the first value goes on over several lines, as a writer that indents has it
   JSON_OTHER,     // the first line holds several values, or is cut off or bad
 };
 
@@ -23,5 +23,5 @@ struct json_look {
   uint32_t depth;
   uint64_t objects;  // a bit for each open bracket, the innermost lowest
   uint32_t joins;    // line ends that the value has gone on over
-  bool in_string, escaped, after_line_end, after_space, is_indented;
+  bool in_string, escaped, after_line_end, after_cr, after_space, is_indented;
 };

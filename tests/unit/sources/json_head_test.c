@@ -23,6 +23,8 @@ static const struct example {
     {"{\n\t\"a\": 1\n}\n{\n\t\"a\": 2\n}\n", .chosen = "json", .is_document = true},
     {"{\"data\": [\n{\"a\":1},\n{\"a\":2}]}", .chosen = "json", .is_document = true},
     {"{\"a\": 1,\n \"b\": 2}", .chosen = "json", .is_document = true},
+    {"{\"a\":1}\r{\"a\":2}\r", .chosen = "json", .is_document = true},
+    {"[1]\r\r[2]", .chosen = "json", .is_document = true},
 
     // JSON Lines with a bad first line.
     {"{\n{\"a\":2}\n", .chosen = "json"},
