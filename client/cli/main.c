@@ -33,7 +33,8 @@ static bool command_run_input(struct command *command, struct cleave_client *cli
   bool done = command_run_job(command, client, fd, results, error);
   if (path) close(fd);
 
-  bool input_at_fault = error->code == CLEAVE_ERROR_INPUT || error->code == CLEAVE_ERROR_IO;
+  bool input_at_fault = error->code == CLEAVE_ERROR_INPUT || error->code == CLEAVE_ERROR_IO ||
+                        (error->code == CLEAVE_ERROR_LIMIT && error->position >= 0);
   bool write_failed = results->output.cause || results->rejects.cause;
   if (!done && input_at_fault && !write_failed) results->blamed_input = path;
   return done;

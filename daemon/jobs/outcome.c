@@ -24,11 +24,23 @@ static uint64_t job_input_bytes(const struct job *job) {
   return excess(end, larger(job->spec.range_begin, job->shift));
 }
 
+// A file that is rewritten can look bad, or outgrow its count, though neither version would.
+static enum progress job_fail_for_cause(struct job *job) {
+  struct outcome *outcome = &job->outcome;
+  if (outcome->failure.kind == FAILURE_IO ||
+      source_is_unchanged(job->input.source, &outcome->failure)) {
+    return PROGRESS_FAILED;
+  }
+  outcome->error_position = NO_POSITION;
+  outcome->reason = 0;
+  return PROGRESS_FAILED;
+}
+
 static enum progress job_fail_in_line(struct job *job, uint64_t line) {
   struct failure cause = job->outcome.failure;
   if (line > 0)
     fail(&job->outcome.failure, cause.kind, "line %" PRIu64 ": %s", line, cause.message);
-  return PROGRESS_FAILED;
+  return job_fail_for_cause(job);
 }
 
 static enum progress stage_name_line(struct job *job) {
@@ -89,7 +101,7 @@ enum progress stage_finish(struct job *job) {
   }
   if (result->total.failed) job_describe_rule(job, result);
   if (result->blamed != NO_POSITION) return job_fail_at(job, result->blamed, result->blamed_line);
-  if (outcome->failure.kind) return PROGRESS_FAILED;
+  if (outcome->failure.kind) return job_fail_for_cause(job);
   if (job->spec.more) outcome->carry = job_last_carry(job, result);
   return job_go(job, NULL);
 }
@@ -98,7 +110,7 @@ enum progress stage_finish_summary(struct job *job) {
   struct outcome *outcome = &job->outcome;
   struct summary *summary = &job->pipeline.findings.summary;
   outcome->failure = pass_result(job->pipeline.pass)->failure;
-  if (outcome->failure.kind) return PROGRESS_FAILED;
+  if (outcome->failure.kind) return job_fail_for_cause(job);
   summary->begin = job->spec.range_begin;
   summary->end = job->spec.range_end;
   outcome->summary = summary;

@@ -132,6 +132,11 @@ bool source_fill(struct source *source, struct piece *piece, struct failure *fai
   return false;
 }
 
+bool source_is_unchanged(const struct source *source, struct failure *failure) {
+  const struct origin *origin = source->origin;
+  return !origin->type->verify || origin->type->verify(origin, failure);
+}
+
 enum progress source_finish(struct source *source, uint64_t end, struct failure *failure) {
   enum progress progress = PROGRESS_AGAIN;
   for (int step = 0; step < STEPS_PER_CALL && progress == PROGRESS_AGAIN; step++) {
@@ -139,7 +144,5 @@ enum progress source_finish(struct source *source, uint64_t end, struct failure 
   }
   if (progress == PROGRESS_AGAIN || progress == PROGRESS_BLOCKED) return progress;
   // A rewrite is also the likelier cause of a checksum that does not hold.
-  const struct origin *origin = source->origin;
-  if (origin->type->verify && !origin->type->verify(origin, failure)) return PROGRESS_FAILED;
-  return progress;
+  return source_is_unchanged(source, failure) ? progress : PROGRESS_FAILED;
 }

@@ -30,7 +30,7 @@ struct source_options {
   bool default_delimiter;  // `delimited` with none given: text, so a UTF-16 or UTF-32 mark counts
 
   uint32_t traits;     // of the format or machine: enum trait
-  const char *format;  // NULL for a machine. "json" may stand for any JSON format:
+  const char *format;  // NULL for a machine. "jsonl" may stand for any JSON format:
   bool chooses_json;   // then the head chooses one
   uint64_t skip_lines;
   bool header;
@@ -114,6 +114,9 @@ enum progress source_claim(struct source *source, size_t most, uint32_t lookahea
 // Puts a claimed chunk's bytes and margins in place: the part of reading that runs in parallel.
 // On failure the chunk is cut to the bytes in front of the damage, which may be none.
 bool source_fill(struct source *source, struct piece *piece, struct failure *failure);
+
+// Fails if a file was rewritten since the first read. No fill may be running.
+bool source_is_unchanged(const struct source *source, struct failure *failure);
 
 // Says whether the claimed bytes before `end` can be trusted. It reads on to the checksum that
 // covers the last of them, and fails if a file was rewritten since the first read. Call it before a
