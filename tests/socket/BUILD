@@ -21,6 +21,8 @@ cc_library(
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//client:libcleave",
+        "//deploy/bazel:bzip2",
+        "//deploy/bazel:lzma",
         "//deploy/bazel:zlib",
         "//deploy/bazel:zstd",
         "//proto",

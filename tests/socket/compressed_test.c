@@ -2,7 +2,7 @@
 #include "tests/socket/pack.h"
 #include "tests/socket/sample.h"
 
-static const char *const PACKING_NAMES[] = {"gzip", "bgzf", "zstd"};
+static const char *const PACKING_NAMES[] = {"gzip", "bgzf", "zstd", "xz", "bzip2"};
 
 START_TEST(compressed_input_gives_the_plain_records) {
   struct sample sample = sample_make(SAMPLE_CSV, 1000000);

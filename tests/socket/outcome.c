@@ -100,11 +100,32 @@ void outcome_add_batch(struct outcome *outcome, const struct cleave_batch *batch
   blob_add(&outcome->data, batch->data, batch->data_size);
 }
 
+static void outcome_add_details(struct outcome *outcome, const struct cleave_batch *batch) {
+  for (size_t i = 1; i < batch->value_count; i++) {
+    int64_t begin = cleave_value(batch, i - 1);
+    blob_add(&outcome->details, batch->data + begin, (size_t)(cleave_value(batch, i) - begin));
+    if (i + batch->unfinished < batch->value_count) blob_add_text(&outcome->details, "\n");
+  }
+}
+
+static void outcome_add_side_batch(struct outcome *outcome, const struct cleave_batch *batch) {
+  if (batch->stream == CLEAVE_STREAM_DETAILS) {
+    outcome_add_details(outcome, batch);
+  } else {
+    struct blob *side = batch->stream == CLEAVE_STREAM_FAULTS ? &outcome->faults : &outcome->rejects;
+    blob_add(side, batch->data, batch->data_size);
+  }
+}
+
 struct outcome outcome_of(struct cleave_job *job, enum cleave_result result) {
   struct outcome outcome = {0};
   const struct cleave_batch *batch;
   while (cleave_next(job, CLEAVE_FOREVER, &batch, &outcome.error) == CLEAVE_BATCH) {
-    outcome_add_batch(&outcome, batch, result);
+    if (batch->stream == CLEAVE_STREAM_RESULT) {
+      outcome_add_batch(&outcome, batch, result);
+    } else {
+      outcome_add_side_batch(&outcome, batch);
+    }
     cleave_release(batch);
   }
   const struct cleave_report *report = cleave_job_report(job);
@@ -114,6 +135,7 @@ struct outcome outcome_of(struct cleave_job *job, enum cleave_result result) {
   outcome.carry = blob_of(report->carry.data, report->carry.size);
   outcome.warning = blob_of_text(report->warning ? report->warning : "");
   outcome.compression = blob_of_text(report->compression ? report->compression : "");
+  outcome.format = blob_of_text(report->format ? report->format : "");
   cleave_job_close(job);
   return outcome;
 }

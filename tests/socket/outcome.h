@@ -9,7 +9,8 @@ struct outcome {
   struct cleave_error error;  // its code is CLEAVE_OK after a success
   struct blob data;
   struct blob values;  // for records: where each ends in `data`
-  struct blob header, summary, carry, warning, compression;
+  struct blob faults, rejects, details;  // the data of the other streams; an LF ends each detail
+  struct blob header, summary, carry, warning, compression, format;
   struct cleave_report report;  // the numbers alone still hold
 };
 

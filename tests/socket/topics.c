@@ -12,6 +12,8 @@ void load_add_tests(TCase *tests);
 void large_add_tests(TCase *tests);
 void compressed_add_tests(TCase *tests);
 void check_add_tests(TCase *tests);
+void damage_add_tests(TCase *tests);
+void messages_add_tests(TCase *tests);
 void jobs_add_tests(TCase *tests);
 
 // This one runs on the CUDA engine alone.
@@ -39,6 +41,8 @@ static const struct topic TOPICS[] = {
     {"large-cpu", "large-cuda", large_add_tests},
     {"compressed-cpu", "compressed-cuda", compressed_add_tests},
     {"check-cpu", "check-cuda", check_add_tests},
+    {"damage-cpu", "damage-cuda", damage_add_tests},
+    {"messages-cpu", "messages-cuda", messages_add_tests},
     {"jobs-cpu", "jobs-cuda", jobs_add_tests},
     {"library", NULL, library_add_tests},
     {"command", NULL, command_add_tests},
