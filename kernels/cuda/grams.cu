@@ -254,15 +254,15 @@ auto *kernel_for(const Pass &pass) {
 
 }  // namespace
 
-void launch_grams(const Queue &queue, const Pass &whole) {
-  Pass pass = whole;
-  pass.grams.count =
+void launch_grams(const Queue &queue, const Pass &pass) {
+  Pass trimmed = pass;
+  trimmed.grams.count =
       static_cast<int>(first_short_gram(pass.table.symbol_count, pass.piece.size % GRAM + 1));
   bool tiny = pass.table.state_count <= TINY_STATES;
   launch_blocks(queue, tiny ? kernel_for<true>(pass) : kernel_for<false>(pass),
                 divide_up(pass.piece.size, TILE),
-                STRIPES_SIZE + pass.grams.count * words_per_gram(pass) * static_cast<int>(ENTRY),
-                pass);
+                STRIPES_SIZE + trimmed.grams.count * words_per_gram(pass) * static_cast<int>(ENTRY),
+                trimmed);
 }
 
 }  // namespace cleave

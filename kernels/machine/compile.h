@@ -48,8 +48,7 @@ struct dialect {
 };
 
 // RFC 4180, but for the separator, which is left open.
-#define DIALECT_DEFAULT \
-  { .quote = '"', .escape = NO_BYTE, .quote_escape = NO_BYTE }
+#define DIALECT_DEFAULT {.quote = '"', .escape = NO_BYTE, .quote_escape = NO_BYTE}
 
 static inline struct token token_of_byte(int byte) {
   struct token token = {0, {0}};

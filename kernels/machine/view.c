@@ -183,7 +183,8 @@ static bool program_take_line_group(struct program *program, uint32_t size) {
   struct line_group *group = &program->line_group;
   size_t count = (size_t)program->state_count * program_symbol_count(program);
   group->size = size;
-  group->framing_rules = duplicate(program->rules, count * sizeof *program->rules);
+  // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): a program has at least one rule
+  group->framing_rules = malloc(count * sizeof *group->framing_rules);
   if (!group->framing_rules) return false;
   for (size_t i = 0; i < count; i++) group->framing_rules[i] = rule_as_framing(&program->rules[i]);
   for (const char *line_end = "\n\r"; !program->counts && *line_end; line_end++) {

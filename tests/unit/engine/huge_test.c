@@ -18,13 +18,14 @@ struct job {
   bool on_host;  // fast enough for every CPU variant, and so run there too
 };
 
-#define CSV                                                                   \
-  {                                                                           \
-    .separator = {1, {','}}, .comment = {0}, .quote = '"', .escape = NO_BYTE, \
-    .quote_escape = NO_BYTE, .quoting = QUOTING_LOOSE                         \
-  }
-#define TEXT(string) \
-  { (const uint8_t *)(string), sizeof(string) - 1 }
+#define CSV                 \
+  {.separator = {1, {','}}, \
+   .comment = {0},          \
+   .quote = '"',            \
+   .escape = NO_BYTE,       \
+   .quote_escape = NO_BYTE, \
+   .quoting = QUOTING_LOOSE}
+#define TEXT(string) {(const uint8_t *)(string), sizeof(string) - 1}
 #define FAN_OUT TEXT("a \"\\n\" a\na any a $ \"0123456789abcde\"\n")
 
 static const struct job jobs[] = {

@@ -73,7 +73,7 @@ static void choose_next_states(const struct design *design, struct random *rando
 static void write_machine(FILE *file, const struct design *design, struct random *random,
                           struct sample *sample) {
   uint32_t step = (uint32_t)random_next(random) | 1;
-  for (uint32_t class = design->classes; class -- > 0;) {
+  for (uint32_t class = design->classes; class --> 0;) {
     uint8_t byte = (uint8_t)(class * step);
     uint8_t next[PROGRAM_MAX_STATES] = {0};
     choose_next_states(design, random, class, next);

@@ -76,9 +76,9 @@ static bool cut_off(struct reader *reader) {
 
 static bool read_escaped(struct reader *reader) {
   if (is_cut_off(reader)) return cut_off(reader);
-  static const char controls[128] = {
+  static const char controls[256] = {
       ['b'] = 8, ['t'] = 9, ['n'] = 10, ['r'] = 13, ['Z'] = 26, ['0'] = 0};
-  int byte = peek(reader, 0);
+  uint8_t byte = reader->input->bytes[reader->at];
   bool is_code = reader->dialect.quoting != QUOTING_LOOSE && is_one_of(byte, "0bnrtZ");
   write_value(reader, is_code ? controls[byte] : byte);
   reader->at++;
