@@ -28,7 +28,7 @@ struct slot {
   uint8_t *memory;
   size_t size;
   struct share *share;  // that it counts against, until its job is gone
-  bool is_lent;         // it waits for the client's release
+  bool is_lent;         // it waits for the client's release; only the loop thread sets this
   struct batch batch;
 };
 

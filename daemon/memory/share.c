@@ -127,14 +127,14 @@ void share_collect(struct share *share, struct slot_list *slots) {
 }
 
 void share_note_sent(struct share *share, struct slot_list *slots) {
-  if (STAILQ_EMPTY(slots)) return;
-  workers_lock(workers_of(share));
   for (struct slot *slot; (slot = STAILQ_FIRST(slots));) {
     STAILQ_REMOVE_HEAD(slots, link);
     slot->is_lent = true;
-    if (!slot->segment) share_release(share, slot);
+    if (slot->segment) continue;
+    workers_lock(workers_of(share));
+    share_release(share, slot);
+    workers_unlock(workers_of(share));
   }
-  workers_unlock(workers_of(share));
 }
 
 void share_close(struct share *share) {

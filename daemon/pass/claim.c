@@ -65,9 +65,10 @@ bool pass_can_claim(const struct pass *pass) {
   if (pass->task_count == 0) return true;
   if (pass->is_exhausted || pass->lacks_spare) return false;
   // Past a range's end, each chunk may well be the last.
-  const struct queued_task *last = TAILQ_LAST(&pass->tasks, task_list);
-  const struct leg *carry = &last->legs[RELAY_CARRY];
-  if (pass->claimed >= pass->setup.range_end && !carry->has_out) return false;
+  if (pass->claimed >= pass->setup.range_end &&
+      !TAILQ_LAST(&pass->tasks, task_list)->legs[RELAY_CARRY].has_out) {
+    return false;
+  }
 
   const size_t *counts = pass->counts;
   bool has_small_chunks = !pass->setup.gpu && pass->piece_size + pass->notes_size <= 2 * MIB;
@@ -175,21 +176,19 @@ static void pass_append(struct pass *pass, struct queued_task *queued) {
   relay_link(queued);
 }
 
-// A task with its pages, or NULL.
-static struct queued_task *pass_take_task(struct pass *pass, bool is_end) {
+// A task and its pages, or NULL.
+static struct queued_task *pass_take_task(struct pass *pass, bool is_end, struct pages **pages) {
   struct failure failure;
   failure.kind = FAILURE_NONE;
   size_t size = is_end && pass->notes_size == 0 ? 0 : pass->piece_size + pass->notes_size;
   struct queued_task *queued = pass_find_task(pass, &failure);
-  struct pages *pages = NULL;
   if (queued && size > 0) {
-    pages = pages_take_locked(pass_page_pool(pass), pass->context->holder, size,
-                              pass_priority(pass), &failure);
+    *pages = pages_take_locked(pass_page_pool(pass), pass->context->holder, size,
+                               pass_priority(pass), &failure);
   }
-  if (queued && (pages || size == 0)) {
+  if (queued && (*pages || size == 0)) {
     TAILQ_REMOVE(&pass->spare_tasks, queued, link);
-    task_init(queued, pass, pages);
-    pass->with_pages += pages != NULL;
+    pass->with_pages += *pages != NULL;
     return queued;
   }
   if (pass->task_count > 0) {
@@ -206,13 +205,15 @@ static struct queued_task *pass_take_task(struct pass *pass, bool is_end) {
 struct queued_task *pass_claim(struct pass *pass) {
   struct pass_context *context = pass->context;
   bool is_end = pass->is_exhausted;
-  struct queued_task *queued = pass_take_task(pass, is_end);
+  struct pages *pages = NULL;
+  struct queued_task *queued = pass_take_task(pass, is_end, &pages);
   if (!queued) return NULL;
   size_t most = pass_next_size(pass);
   uint64_t wakes = pass->wakes;
   pass->is_claiming = true;
   pass_review(pass);
   workers_unlock(pass_workers(pass));
+  task_init(queued, pass, pages);
   enum progress progress = task_claim(queued, is_end, most);
   workers_lock(pass_workers(pass));
 

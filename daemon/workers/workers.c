@@ -39,9 +39,12 @@ struct workers {
   void (*notify)(void *context);
   void *context;
 
-  pthread_mutex_t lock;
-  pthread_cond_t wake;
-  struct turn root;
+  // Threads that want the lock spin on the two hints, which leaves their cache line to the holder.
+  _Alignas(64) pthread_mutex_t lock;
+  atomic_bool is_held, loop_wants_it;
+
+  _Alignas(64) pthread_cond_t wake;
+  _Alignas(64) struct turn root;
   struct user *users;
   size_t spinning, sleeping;
   bool waking, stopping;
@@ -52,30 +55,46 @@ struct workers {
   _Alignas(64) atomic_bool has_work;  // a hint for spinning workers, on a cache line of its own
 };
 
+static _Thread_local bool is_worker;
+
 static void spin_briefly(void) {
 #ifdef __x86_64__
   for (int i = 0; i < 4; i++) __builtin_ia32_pause();
 #endif
 }
 
+static bool hint_get(const atomic_bool *hint) {
+  return atomic_load_explicit(hint, memory_order_relaxed);
+}
+
+static void hint_set(atomic_bool *hint, bool value) {
+  if (hint_get(hint) != value) atomic_store_explicit(hint, value, memory_order_relaxed);
+}
+
+static bool workers_try_lock(struct workers *workers) {
+  if (!is_worker) hint_set(&workers->loop_wants_it, true);
+  bool must_wait = hint_get(&workers->is_held) || (is_worker && hint_get(&workers->loop_wants_it));
+  return !must_wait && pthread_mutex_trylock(&workers->lock) == 0;
+}
+
+// The loop thread goes first: it serves every client, and would else wait behind all the workers.
 void workers_lock(struct workers *workers) {
-  for (int i = 0; i < LOCK_TRIES; i++) {
-    if (pthread_mutex_trylock(&workers->lock) == 0) return;
-    spin_briefly();
-  }
-  pthread_mutex_lock(&workers->lock);
+  int tries = 0;
+  for (; tries < LOCK_TRIES && !workers_try_lock(workers); tries++) spin_briefly();
+  if (tries == LOCK_TRIES) pthread_mutex_lock(&workers->lock);
+  hint_set(&workers->is_held, true);
+  if (!is_worker) hint_set(&workers->loop_wants_it, false);
 }
 
 // Each worker that wakes passes here before it works, and so wakes the next if there is more.
 void workers_unlock(struct workers *workers) {
   bool has_work = turn_is_due(&workers->root);
-  if (has_work != atomic_load_explicit(&workers->has_work, memory_order_relaxed)) {
-    atomic_store_explicit(&workers->has_work, has_work, memory_order_relaxed);
-  }
+  hint_set(&workers->has_work, has_work);
   bool wakes = has_work && workers->sleeping > 0 && !workers->spinning && !workers->waking;
   bool notifies = workers->urgency >= URGENT && !workers->notified;
   if (wakes) workers->waking = true;
   if (notifies) workers->notified = true;
+  hint_set(&workers->is_held, false);
   pthread_mutex_unlock(&workers->lock);
 
   if (wakes) pthread_cond_signal(&workers->wake);
@@ -158,7 +177,7 @@ void work_init(struct work *work, struct group *group, void (*run)(struct work *
 static void workers_spin(struct workers *workers, uint64_t until) {
   workers->spinning++;
   workers_unlock(workers);
-  while (!atomic_load_explicit(&workers->has_work, memory_order_relaxed) && clock_now() < until) {
+  while (!hint_get(&workers->has_work) && clock_now() < until) {
     spin_briefly();
   }
   workers_lock(workers);
@@ -179,7 +198,9 @@ static void workers_await_work(struct workers *workers) {
   }
   while (workers_are_idle(workers)) {
     workers->sleeping++;
+    hint_set(&workers->is_held, false);
     pthread_cond_wait(&workers->wake, &workers->lock);
+    hint_set(&workers->is_held, true);
     workers->sleeping--;
     workers->waking = false;
   }
@@ -210,6 +231,7 @@ void workers_tick(struct workers *workers) {
 static void *thread_main(void *argument) {
   struct thread *thread = argument;
   struct workers *workers = thread->workers;
+  is_worker = true;
   workers_lock(workers);
   for (;;) {
     struct turn *turn = turn_next(&workers->root);
