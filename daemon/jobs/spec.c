@@ -355,9 +355,12 @@ static bool take_carry(const struct options *options, struct spec *spec, struct 
   return !spec->carry.given || take_next_piece(spec, failure);
 }
 
+// All the ranges of one input must be read alike, whether they come with a carry or not.
 static uint32_t stored_version(const struct options *options) {
   if (options->carry.given) return options->carry.version;
-  return options->result == RESULT_SUMMARY && options->summarizes_version_1 ? 1 : STORED_VERSION;
+  bool is_range =
+      options->result == RESULT_SUMMARY || options->range_offset.given || options->range_size.given;
+  return is_range && options->summarizes_version_1 ? 1 : STORED_VERSION;
 }
 
 bool spec_from_options(const struct options *options, const struct settings *settings,

@@ -165,6 +165,21 @@ START_TEST(hello_comes_first_and_once) {
 END_TEST
 
 // Each on a daemon of its own, where a busy host cannot make the short time end anything else.
+// Such a client gives its first range no carry, and the others carries of version 1.
+START_TEST(ranges_of_a_client_without_version_2_are_read_loosely) {
+  raw_greet();
+  // A count of CSV, in the range from 0 and then with no range. Text follows a closing quote.
+  raw_request(
+      BYTES("\x08\x01\x1a\x15\x0a\x09\x08\x02\x12\x03"
+            "csv\x50\x00\x1a\x08\"a\nb\"c,\n"));
+  assert_job_ends(CLEAVE_OK, "");
+  raw_request(
+      BYTES("\x08\x01\x1a\x13\x0a\x07\x08\x02\x12\x03"
+            "csv\x1a\x08\"a\nb\"c,\n"));
+  assert_job_ends(CLEAVE_ERROR_INPUT, "--quoting");
+}
+END_TEST
+
 START_TEST(silence_and_half_a_frame_time_out) {
   const struct server patient = server;
   server = server_start(ARGUMENTS("--no-gpu", "--frame-timeout", "100ms"));
@@ -293,6 +308,7 @@ void protocol_add_tests(TCase *tests) {
   tcase_add_test(tests, junk_ends_the_connection);
   tcase_add_test(tests, oversized_frame_names_the_limit);
   tcase_add_test(tests, hello_comes_first_and_once);
+  tcase_add_test(tests, ranges_of_a_client_without_version_2_are_read_loosely);
   tcase_add_test(tests, silence_and_half_a_frame_time_out);
   tcase_add_test(tests, stray_descriptors_are_closed);
   tcase_add_test(tests, job_with_an_unknown_field_is_refused);
