@@ -1,5 +1,5 @@
 // Every kind of job against every way in which a source can fail. A job fails, or gives what the
-// undamaged input gives. The suite's last test shows that the daemon has lived through it.
+// undamaged input gives. A lost daemon counts as neither.
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
