@@ -235,5 +235,6 @@ void damage_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_range_of_one_long_member_awaits_its_checksum, GZIP, GZIP + 1);
   tcase_add_loop_test(tests, a_range_of_one_long_member_awaits_its_checksum, ZSTD, XZ + 1);
   tcase_add_loop_test(tests, damage_in_a_later_member_is_not_a_range_s, 0, PACKINGS);
-  tcase_add_loop_test(tests, a_file_may_only_grow_during_a_job, 0, sizeof CHANGES / sizeof *CHANGES);
+  tcase_add_loop_test(tests, a_file_may_only_grow_during_a_job, 0,
+                      sizeof CHANGES / sizeof *CHANGES);
 }

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tests/socket/pack.h"
 #include "tests/socket/outcome.h"
+#include "tests/socket/pack.h"
 #include "tests/support/random.h"
 
 static const char *const LINE_ENDS[] = {"\n", "\r\n", "\r"};
@@ -25,8 +25,8 @@ static void document_add(struct document *document, const char *text) {
       blob_add(blob, text, 1);
       continue;
     }
-    int style = document->style == MIXED ? (int)random_below(&document->random, MIXED)
-                                         : document->style;
+    int style =
+        document->style == MIXED ? (int)random_below(&document->random, MIXED) : document->style;
     if (style == 0 && blob->size > 0 && blob->data[blob->size - 1] == '\r') style = 1;
     blob_add_text(blob, LINE_ENDS[style]);
     document->lines++;
@@ -103,7 +103,7 @@ static void judge_details(const struct outcome *outcome, const char *how) {
 #define CSV .format = "csv", .header = true
 #define FAIL .invalid = CLEAVE_INVALID_FAIL
 #define ROWS {"1,Zo\xc3\xab,2\n", "2,\"two\n\nlines\",3\n\n"}
-#define QUOTE_ADVICE                                                                          \
+#define QUOTE_ADVICE                                                                            \
   "give --quoting line to end a row at every line end, --quote none if quotes are plain text, " \
   "or --quote-escape if they are escaped"
 
@@ -199,7 +199,7 @@ static void expect_detail(const struct document *document, const char *detail) {
   blob_add_text(&expected_details, line);
 }
 
-#define NO_UTF8 \
+#define NO_UTF8                                                                                \
   "utf8: expected UTF-8, found the byte 0xff at column 6; if the input has another encoding, " \
   "give --encoding"
 

@@ -112,7 +112,8 @@ static void outcome_add_side_batch(struct outcome *outcome, const struct cleave_
   if (batch->stream == CLEAVE_STREAM_DETAILS) {
     outcome_add_details(outcome, batch);
   } else {
-    struct blob *side = batch->stream == CLEAVE_STREAM_FAULTS ? &outcome->faults : &outcome->rejects;
+    struct blob *side =
+        batch->stream == CLEAVE_STREAM_FAULTS ? &outcome->faults : &outcome->rejects;
     blob_add(side, batch->data, batch->data_size);
   }
 }

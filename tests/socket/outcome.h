@@ -8,7 +8,7 @@ enum route { FROM_FILE, FROM_PIPE, FROM_MEMORY, FROM_HOST_BUFFER, FROM_GPU_BUFFE
 struct outcome {
   struct cleave_error error;  // its code is CLEAVE_OK after a success
   struct blob data;
-  struct blob values;  // for records: where each ends in `data`
+  struct blob values;                    // for records: where each ends in `data`
   struct blob faults, rejects, details;  // the data of the other streams; an LF ends each detail
   struct blob header, summary, carry, warning, compression, format;
   struct cleave_report report;  // the numbers alone still hold
