@@ -72,9 +72,10 @@ static void run_first_in_second_claim(enum point point, uint64_t position) {
   if (point == AT_CLAIM && position == 4) ck_assert(outcome.retired == 0 && take_turn());
 }
 
-// The first task is parked for its upload, so that the claim begins before it fails.
+// The first task is parked for its upload, so that the claim begins before it fails. The second
+// is the last, and so would not park.
 START_TEST(a_chunk_that_is_claimed_during_a_failure_does_not_run) {
-  script_reset(ROWS, 4);
+  script_reset("\"a\"b,cd\n", 4);
   script.on_gpu = true;
   script.run_fails_at = 2;
   script.meanwhile = run_first_in_second_claim;
