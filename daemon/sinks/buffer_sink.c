@@ -48,8 +48,9 @@ static struct output room_left(const struct buffer_sink *buffers,
                                const struct placement *placement) {
   struct output room = room_at(buffers, amount_sum(placement->at, placement->written));
   if (!placement->is_declared) return room;
-  room.byte_room = placement->declared.data_size - placement->written.data_size;
-  room.mark_room = placement->declared.value_count - placement->written.value_count;
+  struct amount declared = placement->declared, written = placement->written;
+  room.byte_room = smaller(room.byte_room, declared.data_size - written.data_size);
+  room.mark_room = smaller(room.mark_room, declared.value_count - written.value_count);
   return room;
 }
 

@@ -54,7 +54,7 @@ size_t workers_count(const struct workers *workers);
 void workers_tick(struct workers *workers);
 
 // A user's group, which lasts as long as the workers. NULL if memory runs out.
-#define NO_USER ((uid_t)-1)
+#define NO_USER ((uid_t) - 1)
 struct group *workers_user(struct workers *workers, uid_t uid);
 
 // Its work gets no turn until group_start.
