@@ -22,6 +22,8 @@ static void process_prepare(void) {
   // Small jobs would otherwise grow and shrink the heap, each with its own system calls.
   mallopt(M_TRIM_THRESHOLD, 4 * MIB);
   mallopt(M_MMAP_THRESHOLD, MIB);
+  // Each arena may keep those 4 MiB, and no account is charged for them.
+  mallopt(M_ARENA_MAX, 8);
 }
 
 int main(int argc, char **argv) {

@@ -159,17 +159,19 @@ struct compiled *programs_find(struct programs *programs, const struct blueprint
   return cached ? &cached->compiled : NULL;
 }
 
-// The largest machine's draft and its minimised copy have 3 MiB each, and the view's columns half
-// that. Formats and built-in machines have far fewer states.
+// A machine file can have the most states, whose table is copied a few times over. A delimiter
+// can have a state for each of its bytes. Other recipes have few.
 uint64_t recipe_compile_size(const struct recipe *recipe) {
-  return recipe->machine.data ? 8 * MIB + 2 * recipe->machine.size : 3 * MIB;
+  if (recipe->machine.data) return 8 * MIB + 2 * recipe->machine.size;
+  return 3 * MIB + 20 * KIB * smaller(recipe->delimiter.size, PROGRAM_MAX_DELIMITER);
 }
 
-// An upper bound, with the CPU engine's tables: a few times the rules, and for a program with a
-// stack the table in which that is flattened.
+// An upper bound, with the CPU engine's tables: a few times the rules, a pattern's sets of bytes,
+// and for a program with a stack the table in which that is flattened.
 static uint64_t program_size(const struct program *program) {
   uint64_t rules = sizeof(struct rule) * program->state_count * program_symbol_count(program);
-  return 256 * KIB + 3 * rules + (program->nest ? 5 * MIB / 2 : 0);
+  uint64_t sets = sizeof(struct byte_set) * program->pattern.set_count;
+  return 256 * KIB + 3 * rules + sets + (program->nest ? 2 * MIB : 0);
 }
 
 // Two jobs may compile the same recipe at once. Both copies work, and one soon goes stale.
@@ -183,12 +185,11 @@ enum progress programs_get(struct programs *programs, const struct blueprint *bl
     return PROGRESS_BLOCKED;
   }
   struct cached *cached = cached_compile(programs->cpu, blueprint, failure);
-  if (cached) {
-    cached->charge.account = holder->account;
-    charge_set(&cached->charge, program_size(cached->program) + blueprint->recipe.machine.size);
-  }
-  charge_refund(&compiling);
+  charge_set(&compiling,
+             cached ? program_size(cached->program) + blueprint->recipe.machine.size : 0);
   if (!cached) return PROGRESS_FAILED;
+  charge_detach(&compiling);
+  cached->charge = compiling;
 
   programs_trim(programs, KEPT_PROGRAMS - 1);
   pthread_mutex_lock(&programs->lock);

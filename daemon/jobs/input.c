@@ -9,6 +9,9 @@
 
 #define FEED_MIN_SIZE (4 * KIB)
 
+// A source's memory grows by this much only for a decoder or for a long first row.
+#define LARGE_STEP (384 * KIB)
+
 static bool fail_file(struct failure *failure, const char *why) {
   return fail(failure, FAILURE_IO, "cannot read the input: %s", why);
 }
@@ -85,8 +88,18 @@ static struct source *data_open(struct job *job, struct failure *failure) {
   return source_open_memory(memory, &job->spec.source, failure);
 }
 
-static bool source_reserve(void *charge, uint64_t size) {
-  return charge_try(charge, size, PRIORITY_BULK);
+// A decoder's memory comes in one step. That for a first row grows by half at a time, and may end
+// as two and a half times the longest record, with the header's copy.
+static bool source_reserve(void *context, uint64_t size) {
+  struct job *job = context;
+  struct input *input = &job->input;
+  uint64_t step = excess(size, input->source_size), longest = job->spec.source.max_record_size;
+  bool keeps_growing = !input->head && step >= LARGE_STEP && step <= input->source_size;
+  uint64_t most = keeps_growing ? smaller(longest, UINT64_MAX / 3) * 3 : size;
+  bool fits = step > 0 ? charge_grow(&input->source_charge, size, most)
+                       : charge_try(&input->source_charge, size, PRIORITY_BULK);
+  if (fits) input->source_size = size;
+  return fits;
 }
 
 enum progress input_open(struct job *job) {
@@ -97,7 +110,7 @@ enum progress input_open(struct job *job) {
       [INPUT_BUFFER] = buffer_open,
   };
   job->spec.source.reserve = source_reserve;
-  job->spec.source.context = &job->input.source_charge;
+  job->spec.source.context = job;
   job->input.source = open[job->submission.kind](job, &job->outcome.failure);
   if (job->input.source) return PROGRESS_DONE;
   return job->outcome.failure.kind ? PROGRESS_FAILED : PROGRESS_BLOCKED;

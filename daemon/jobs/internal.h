@@ -25,6 +25,7 @@ struct input {
   struct source *source;
   const struct head *head;  // NULL until it has been read
   struct charge source_charge, feed_charge;
+  uint64_t source_size;  // what the source has asked for; its charge may be ahead of that
   struct feed feed;
   struct shared feed_memory;
 };

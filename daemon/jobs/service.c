@@ -1,5 +1,7 @@
 #include "daemon/jobs/service.h"
 
+#include <malloc.h>
+
 #include "daemon/devices/buffer.h"
 #include "daemon/workers/routine.h"
 
@@ -54,6 +56,11 @@ static void trim_programs(void *programs) {
   programs_trim(programs, 0);
 }
 
+static void trim_heap(void *unused) {
+  (void)unused;
+  malloc_trim(0);
+}
+
 static void open_gpus(void *gpus) {
   gpus_open_all(gpus);
 }
@@ -75,6 +82,10 @@ void service_trim(struct service *service, uint64_t ticks) {
     if (list) defer_call(service->background, pages_destroy, list);
   }
   if (ticks == 0) defer_call(service->background, trim_programs, service->devices.programs);
+}
+
+void service_trim_heap(struct service *service) {
+  defer_call(service->background, trim_heap, NULL);
 }
 
 void service_open_gpus(struct service *service) {

@@ -25,8 +25,8 @@ struct service {
   struct totals totals;
 };
 
-// `notify` has the loop thread call completions_run. When memory is short, `shortage` is posted,
-// and its handler should call service_trim and tenant_trim with 0.
+// `notify` has the loop thread call completions_run. The handler of `shortage` should call
+// service_trim and tenant_trim with 0 for SHORTAGE_OF_ROOM, and service_trim_heap for the other.
 struct service *service_create(const struct settings *settings, void (*notify)(void *context),
                                void *context, struct completion *shortage, struct failure *failure);
 
@@ -38,6 +38,9 @@ uint64_t service_tick(struct service *service);
 
 // Gives up the pages that have been idle for so many ticks, and with 0 the unused programs too.
 void service_trim(struct service *service, uint64_t ticks);
+
+// Has a worker give the system the pages that malloc holds free.
+void service_trim_heap(struct service *service);
 
 // Has a worker try each GPU that is not open yet.
 void service_open_gpus(struct service *service);

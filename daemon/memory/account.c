@@ -6,6 +6,9 @@ static const uint64_t shares[] = {
     [PRIORITY_SLOT] = 61,  [PRIORITY_REQUEST] = 62,
 };
 
+// Less than this is not worth a walk of the heap.
+#define LEAST_FREED (16 * MIB)
+
 void ledger_init(struct ledger *ledger) {
   TAILQ_INIT(&ledger->running);
   TAILQ_INIT(&ledger->waiting);
@@ -56,8 +59,15 @@ bool account_has_room(struct account *account, uint64_t size, enum priority prio
   uint64_t used = ledger->used[RESOURCE_MEMORY];
   bool is_allowed = ledger_allows(ledger, account->used[RESOURCE_MEMORY], used, size, priority);
   if (is_allowed && (!is_new || used + ledger->idle + size <= ledger->limit)) return true;
-  if (is_allowed) completion_post_locked(ledger->workers, ledger->shortage, 1, URGENT);
+  if (is_allowed)
+    completion_post_locked(ledger->workers, ledger->shortage, SHORTAGE_OF_ROOM, URGENT);
   return false;
+}
+
+void ledger_trim_heap(struct ledger *ledger) {
+  if (ledger->freed < LEAST_FREED) return;
+  ledger->freed = 0;
+  completion_post_locked(ledger->workers, ledger->shortage, SHORTAGE_IN_HEAP, URGENT);
 }
 
 static void charge_change(struct charge *charge, uint64_t amount) {
@@ -69,9 +79,14 @@ static void charge_change(struct charge *charge, uint64_t amount) {
 }
 
 void charge_set_locked(struct charge *charge, uint64_t amount) {
-  bool is_less = amount < charge->amount;
+  struct ledger *ledger = charge->account->ledger;
+  uint64_t less = excess(charge->amount, amount);
   charge_change(charge, amount);
-  if (is_less) ledger_wake_waiters(charge->account->ledger);
+  if (charge->resource != RESOURCE_MEMORY) return;
+  ledger->freed += less;
+  if (ledger->used[RESOURCE_MEMORY] + ledger->idle + ledger->freed > ledger->limit)
+    ledger_trim_heap(ledger);
+  if (less > 0) ledger_wake_waiters(ledger);
 }
 
 void charge_set(struct charge *charge, uint64_t amount) {
@@ -83,10 +98,14 @@ void charge_set(struct charge *charge, uint64_t amount) {
 
 bool charge_try_locked(struct charge *charge, uint64_t amount, enum priority priority) {
   uint64_t more = excess(amount, charge->amount);
-  bool fits =
-      more == 0 || (charge->holder ? holder_has_room(charge->holder, more, priority, true)
+  struct holder *holder = charge->holder;
+  bool fits = more == 0 || (holder ? holder_has_room(holder, more, priority, true)
                                    : account_has_room(charge->account, more, priority, true));
   if (fits) charge_set_locked(charge, amount);
+  if (!holder || more == 0) return fits;
+  // A job that has waited long must not look stalled once it has the memory.
+  if (fits) holder_move_locked(holder);
+  if (!fits && priority != PRIORITY_SPARE) holder_stop_if_too_large(holder, amount, priority);
   return fits;
 }
 
@@ -119,9 +138,17 @@ bool charge_try_quota(struct charge *charge, uint64_t amount, uint64_t quota) {
   return fits;
 }
 
+void charge_detach(struct charge *charge) {
+  workers_lock(charge->account->ledger->workers);
+  charge->holder->memory -= charge->amount;
+  charge->holder = NULL;
+  workers_unlock(charge->account->ledger->workers);
+}
+
 void charge_make_idle(struct charge *charge) {
   charge->account->ledger->idle += charge->amount;
-  charge_set_locked(charge, 0);
+  charge_change(charge, 0);
+  ledger_wake_waiters(charge->account->ledger);
 }
 
 void charge_take_idle(struct charge *charge, uint64_t amount) {

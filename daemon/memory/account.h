@@ -29,14 +29,21 @@ enum priority {
   PRIORITY_REQUEST,
 };
 
+// The events of a ledger's `shortage`.
+enum shortage {
+  SHORTAGE_OF_ROOM = 1 << 0,  // idle memory should go
+  SHORTAGE_IN_HEAP = 1 << 1,  // malloc should give the system what has been freed
+};
+
 struct ledger {
   struct workers *workers;
-  struct completion *shortage;                // is posted when what is kept for reuse should go
+  struct completion *shortage;
   uint64_t limit, most_running, most_queued;  // bytes in all, and the jobs of one user
 
   // Guarded by the lock.
   uint64_t used[RESOURCES], idle;
-  uint64_t tick;  // seconds since the start
+  uint64_t freed;  // since the last SHORTAGE_IN_HEAP, so malloc may still hold it
+  uint64_t tick;   // seconds since the start
   struct account *accounts;
   TAILQ_HEAD(holder_list, holder) running;  // oldest first
   struct holder_list waiting;               // those of them that wait for memory
@@ -49,9 +56,10 @@ struct account {
 
   // Guarded by the lock.
   uint64_t used[RESOURCES];
-  uint64_t unread;  // slots of jobs whose client has not yet released any
+  uint64_t unread;  // slots of jobs whose client has hardly begun to read them
   size_t running, queued, waiting;
   struct holder_list queue;
+  const struct holder *grower;  // see charge_grow
 };
 
 // Starts with an amount of 0, and knows all that it takes to refund itself.
@@ -91,6 +99,9 @@ bool charge_try_quota(struct charge *charge, uint64_t amount, uint64_t quota);
 // With no limit: for less, or for a little that exists already.
 void charge_set(struct charge *charge, uint64_t amount);
 void charge_set_locked(struct charge *charge, uint64_t amount);
+
+// Leaves a job's charge to its account alone, so that it can outlast the job.
+void charge_detach(struct charge *charge);
 
 static inline void charge_refund(struct charge *charge) {
   if (charge->amount > 0) charge_set(charge, 0);

@@ -4,6 +4,9 @@
 
 #define LEAST_ALLOWANCE (64 * KIB)
 
+// In allowances. If every job grew so far, they would hold half of the memory.
+enum { FREE_GROWTH = 8 };
+
 static struct ledger *ledger_of(const struct holder *holder) {
   return holder->account->ledger;
 }
@@ -106,6 +109,7 @@ void holder_close(struct holder *holder) {
   workers_lock(account->ledger->workers);
   holder_stop_waiting(holder);
   holder_leave_queue(holder);
+  if (account->grower == holder) account->grower = NULL;
   if (holder->is_admitted) {
     TAILQ_REMOVE(&account->ledger->running, holder, link);
     account->running--;
@@ -137,18 +141,20 @@ static bool holder_may_have_spare(const struct holder *holder, uint64_t size) {
          capped_sum(larger(holder->memory, ledger->limit / 3), size) <= ledger_free(ledger);
 }
 
+void holder_stop_if_too_large(struct holder *holder, uint64_t size, enum priority priority) {
+  const struct ledger *ledger = ledger_of(holder);
+  if (ledger_allows(ledger, 0, 0, size, priority)) return;
+  struct failure why;
+  fail(&why, FAILURE_LIMIT,
+       "the job needs %" PRIu64 " MiB at once, which is more than one user may have of %" PRIu64
+       " MiB (cleaved --memory)",
+       size / MIB, ledger->limit / MIB);
+  holder_stop_locked(holder, &why);
+}
+
 // Of two needs it waits for the smaller, since it asks for both again when it is woken.
 static void holder_wait(struct holder *holder, uint64_t size, enum priority priority) {
   struct ledger *ledger = ledger_of(holder);
-  if (!ledger_allows(ledger, 0, 0, size, priority)) {
-    struct failure why;
-    fail(&why, FAILURE_LIMIT,
-         "the job needs %" PRIu64 " MiB at once, which is more than one user may have of %" PRIu64
-         " MiB (cleaved --memory)",
-         size / MIB, ledger->limit / MIB);
-    holder_stop_locked(holder, &why);
-    return;
-  }
   if (holder->awaited > 0 && holder->awaited <= size) return;
   if (holder->awaited == 0) {
     TAILQ_INSERT_TAIL(&ledger->waiting, holder, waiting_link);
@@ -156,7 +162,7 @@ static void holder_wait(struct holder *holder, uint64_t size, enum priority prio
   }
   holder->awaited = size;
   holder->awaited_priority = priority;
-  completion_post_locked(ledger->workers, ledger->shortage, 1, URGENT);
+  completion_post_locked(ledger->workers, ledger->shortage, SHORTAGE_OF_ROOM, URGENT);
 }
 
 bool holder_has_room(struct holder *holder, uint64_t size, enum priority priority, bool is_new) {
@@ -175,8 +181,20 @@ void ledger_wake_waiters(struct ledger *ledger) {
   }
 }
 
+// Makes it its user's one job that grows in steps, unless there is another.
+static bool holder_may_grow_in_steps(struct holder *holder) {
+  struct account *account = holder->account;
+  workers_lock(account->ledger->workers);
+  if (!account->grower) account->grower = holder;
+  bool may = account->grower == holder;
+  workers_unlock(account->ledger->workers);
+  return may;
+}
+
 bool charge_grow(struct charge *charge, uint64_t amount, uint64_t most) {
-  if (amount <= charge->amount || charge_try(charge, amount, PRIORITY_SPARE)) return true;
-  return charge_try(charge, larger(amount, smaller(most, charge->account->ledger->limit / 4)),
-                    PRIORITY_BULK);
+  if (amount <= charge->amount) return true;
+  uint64_t whole = smaller(most, charge->account->ledger->limit / 4);
+  bool in_steps = whole <= amount || amount <= FREE_GROWTH * holder_allowance(charge->holder) ||
+                  holder_may_grow_in_steps(charge->holder);
+  return charge_try(charge, in_steps ? amount : whole, PRIORITY_BULK);
 }

@@ -55,8 +55,9 @@ static inline struct charge holder_charge(struct holder *holder) {
 // The largest chunk or feed for a job that starts now. It keeps those if it stalls.
 uint64_t holder_allowance(struct holder *holder);
 
-// For memory that grows in steps up to `most`. While memory is plentiful it charges `amount`, and
-// else all at once, so that several jobs never each hold a part and wait for the rest.
+// For memory that grows in steps up to `most`. Several jobs must never each hold a part and wait
+// for the rest. So past an equal part of the memory only one job of a user goes on in steps, and
+// the others are charged the most at once.
 bool charge_grow(struct charge *charge, uint64_t amount, uint64_t most);
 
 // Once a second: moves the clock, and stops the jobs that wait in vain.

@@ -16,6 +16,12 @@ bool holder_has_room(struct holder *holder, uint64_t size, enum priority priorit
 
 bool holder_stop_locked(struct holder *holder, const struct failure *why);
 
+// Stops a job that needs more at once than an empty daemon could give it.
+void holder_stop_if_too_large(struct holder *holder, uint64_t size, enum priority priority);
+
+// Posts SHORTAGE_IN_HEAP, unless little has been freed.
+void ledger_trim_heap(struct ledger *ledger);
+
 // How many jobs one user runs at once.
 uint64_t ledger_most_running(const struct ledger *ledger);
 

@@ -9,6 +9,9 @@ enum {
   UNREAD_FRACTION = 32,
 };
 
+// A job counts as read once its client has released this much.
+#define READ_SIZE (2 * MIB)
+
 static struct workers *workers_of(const struct share *share) {
   return share->holder->account->ledger->workers;
 }
@@ -113,7 +116,8 @@ static void share_mark_read(struct share *share) {
 }
 
 void share_release(struct share *share, struct slot *slot) {
-  if (slot->segment) share_mark_read(share);
+  if (slot->segment) share->released += slot->size;
+  if (share->released >= READ_SIZE) share_mark_read(share);
   share->slots_out--;
   share_give_locked(share, slot);
   holder_move_locked(share->holder);

@@ -3,7 +3,7 @@
 // A job whose share is full waits, and so an unread job holds up no other. Its oldest chunk is the
 // exception: that gets a slot unless the client has several to release, or the job could never end.
 // Output that is never read cannot be taken back, so a job gets little more than that until its
-// client has released a batch.
+// client has shown that it reads on: many clients look at one batch, and then open the next job.
 #pragma once
 
 #include "daemon/memory/holder.h"
@@ -20,7 +20,8 @@ struct share {
   uint64_t size, slots;
   uint64_t slots_out;  // in the outbox, or with the client
   size_t slot_size;    // of the last that was taken
-  bool is_read;        // the client has released one
+  uint64_t released;   // bytes of slots in the ring
+  bool is_read;        // enough have been released
   struct charge inline_charge;
   struct slot_list outbox;
 };

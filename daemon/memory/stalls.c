@@ -32,6 +32,8 @@ static void ledger_stop_waiters(struct ledger *ledger) {
   TAILQ_FOREACH_REVERSE(holder, &ledger->running, holder_list, link) {
     if (holder->awaited == 0 || !holder_is_stalled(holder) || !holder_waits_in_vain(holder))
       continue;
+    // It may be in its own way, and then no other job is to blame.
+    holder_stop_if_too_large(holder, holder->memory + holder->awaited, holder->awaited_priority);
     struct failure why;
     fail(&why, FAILURE_LIMIT,
          "the job waited for memory that stalled jobs hold, of %" PRIu64
@@ -68,6 +70,7 @@ static void account_stop_queued(struct account *account) {
 void ledger_tick(struct ledger *ledger) {
   workers_lock(ledger->workers);
   ledger->tick++;
+  ledger_trim_heap(ledger);
   ledger_stop_waiters(ledger);
   for (struct account *account = ledger->accounts; account; account = account->next) {
     account_stop_queued(account);

@@ -193,9 +193,14 @@ static bool view_charge(struct async_request *async, uint64_t size) {
               "there is no memory left to show a machine (cleaved --memory)");
 }
 
+// A rule's line is padded to the longest name, and the text is copied as it grows.
+static uint64_t view_text_size(const struct recipe *recipe) {
+  return smaller(64 * recipe->machine.size, 48 * MIB);
+}
+
 static char *view_render(struct async_request *async, const struct recipe *recipe,
                          enum rendering rendering) {
-  return view_charge(async, recipe_compile_size(recipe))
+  return view_charge(async, recipe_compile_size(recipe) + view_text_size(recipe))
              ? machine_render(recipe, rendering, &async->failure)
              : NULL;
 }

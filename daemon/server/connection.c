@@ -15,6 +15,10 @@
 // A client that has left this much unread is not heard until it reads.
 #define MOST_UNSENT (8 * MIB)
 
+// Replies up to this size never cost a client its connection, and a reader this large is kept.
+#define FEW_REPLIES (16 * KIB)
+#define KEPT_READER_SIZE (256 * KIB)
+
 enum { HANDLES = 2 };
 
 static void on_ready(uv_poll_t *poll, int status, int events);
@@ -92,8 +96,19 @@ void connection_send(struct connection *connection, Cleave__Wire__Reply *reply, 
   connection->is_unflushed = true;
 }
 
+// The writer grows by copying, so it may soon hold its unsent bytes twice.
 static size_t connection_frames_size(const struct connection *connection) {
-  return frame_reader_size(&connection->reader) + frame_writer_size(&connection->writer);
+  const struct frame_writer *writer = &connection->writer;
+  return frame_reader_size(&connection->reader) +
+         larger(frame_writer_size(writer), 2 * frame_writer_buffered(writer));
+}
+
+// Closes the connection if its user has no room for its frames.
+static void connection_charge_frames(struct connection *connection) {
+  size_t size = connection_frames_size(connection);
+  if (size == connection->frames.amount || charge_try_now(&connection->frames, size)) return;
+  connection_refuse(connection, CLEAVE__WIRE__CODE__CODE_LIMIT,
+                    "there is no memory left for this user's requests (cleaved --memory)");
 }
 
 static void connection_watch(struct connection *connection) {
@@ -110,7 +125,7 @@ void connection_flush(struct connection *connection) {
     connection_close(connection);
     return;
   }
-  // Replies cannot be refused. What they hold was a job's a moment ago, or else is a few bytes.
+  // A job's replies cannot be refused. What they hold was the job's a moment ago.
   size_t size = connection_frames_size(connection);
   if (connection->tenant && size != connection->frames.amount)
     charge_set(&connection->frames, size);
@@ -157,14 +172,19 @@ static void connection_end_reading(struct connection *connection, enum frame_sta
   }
 }
 
+// A client may stay idle for long after one large request.
+static void connection_shrink_reader(struct connection *connection) {
+  struct frame_reader *reader = &connection->reader;
+  if (frame_reader_buffered(reader) > 0 || frame_reader_size(reader) <= KEPT_READER_SIZE) return;
+  frame_reader_destroy(reader);
+  charge_set(&connection->frames, connection_frames_size(connection));
+}
+
 // One read a turn, so that a client who never stops sending cannot keep the loop to itself.
 static void connection_read(struct connection *connection) {
+  size_t size = frame_reader_size(&connection->reader);
   enum frame_status status = frame_reader_fill(&connection->reader, connection->fd, false);
-  size_t size = connection_frames_size(connection);
-  if (size != connection->frames.amount && !charge_try_now(&connection->frames, size)) {
-    connection_refuse(connection, CLEAVE__WIRE__CODE__CODE_LIMIT,
-                      "there is no memory left for this user's requests (cleaved --memory)");
-  }
+  if (frame_reader_size(&connection->reader) != size) connection_charge_frames(connection);
   bool took_frames = false;
   while (status == FRAME_OK && connection->state != CONNECTION_CLOSED) {
     struct frame frame;
@@ -172,8 +192,11 @@ static void connection_read(struct connection *connection) {
     if (status != FRAME_OK) break;
     request_handle(connection, &frame);
     took_frames = true;
+    if (frame_writer_buffered(&connection->writer) > FEW_REPLIES)
+      connection_charge_frames(connection);
   }
   if (status != FRAME_OK && status != FRAME_AGAIN) connection_end_reading(connection, status);
+  connection_shrink_reader(connection);
   connection_time_frame(connection, took_frames);
 }
 

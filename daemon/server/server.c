@@ -64,8 +64,9 @@ static void server_trim(struct server *server, uint64_t ticks) {
 }
 
 static void on_shortage(struct completion *shortage, unsigned events) {
-  (void)events;
-  server_trim(CONTAINER_OF(shortage, struct server, shortage), 0);
+  struct server *server = CONTAINER_OF(shortage, struct server, shortage);
+  if (events & SHORTAGE_OF_ROOM) server_trim(server, 0);
+  if (events & SHORTAGE_IN_HEAP) service_trim_heap(server->service);
 }
 
 static void on_tick(uv_timer_t *timer) {

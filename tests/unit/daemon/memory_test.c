@@ -211,12 +211,15 @@ START_TEST(a_full_share_has_a_few_slots_for_the_oldest_chunk_alone) {
 END_TEST
 
 START_TEST(unread_jobs_get_little_and_hold_up_no_other) {
-  struct slot *slot = lend(&first, MIB, false);
+  struct slot *slot = lend(&first, MIB, false), *next = lend(&first, MIB, false);
   while (lend(&first, MIB, false)) continue;
   ck_assert_uint_le(first.share.size, RIG_MEMORY / 32);
   ck_assert(!lend(&second, MIB, false) && lend(&other, MIB, false));
   ck_assert_uint_eq(lend(&second, MIB, true)->size, SLOT_MIN_SIZE);
   ck_assert(release(&first, slot));
+  while (lend(&first, MIB, false)) continue;
+  ck_assert_uint_le(first.share.size, RIG_MEMORY / 32);
+  ck_assert(release(&first, next));
   while (lend(&first, MIB, false)) continue;
   ck_assert_uint_gt(first.share.size, RIG_MEMORY / 8);
   ck_assert_uint_le(first.share.size, first.share.most_size);
