@@ -5,7 +5,7 @@ load("//deploy/bazel:cuda.bzl", "if_cuda")
 
 # The functions that the files in inject/ wrap.
 LIBC_CALLS = """
-    accept4 aligned_alloc bind calloc connect fcntl fstat fsync ftruncate getsockopt iconv_open listen
+    accept4 aligned_alloc bind calloc close connect fcntl fstat fsync ftruncate getsockopt iconv_open listen
     madvise main malloc memfd_create mkostemp mmap munmap open_memstream poll pread pthread_create read
     realloc reallocarray recvmsg rename sendmsg socket write
 """

@@ -2,8 +2,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "tests/service/watch.h"
@@ -21,21 +19,13 @@ enum habit {
 
 enum { CLIENTS_PER_HABIT = 84, BUDGET_MIB = 512 };
 
-static int socket_open(const struct server *server) {
-  struct sockaddr_un address = {.sun_family = AF_UNIX};
-  memcpy(address.sun_path, server->socket.text, sizeof server->socket.text);
-  int fd = socket(AF_UNIX, SOCK_STREAM, 0);
-  ck_assert(fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0);
-  return fd;
-}
-
 static void client_misbehave(const struct server *server, enum habit habit) {
   static const char HELLO_AND_HALF_A_FRAME[] = "\4\0\0\0\0\0\0\0\x12\2\x08\1\0\1\0\0\0\0\0\0\x08";
   if (habit == NEVER_GREETS) {
-    socket_open(server);
+    server_open_socket(server);
   } else if (habit == STOPS_IN_MID_FRAME) {
     size_t size = sizeof HELLO_AND_HALF_A_FRAME - 1;
-    ck_assert_int_eq(write(socket_open(server), HELLO_AND_HALF_A_FRAME, size), size);
+    ck_assert_int_eq(write(server_open_socket(server), HELLO_AND_HALF_A_FRAME, size), size);
   } else if (habit == NEVER_FEEDS) {
     int ends[2];
     ck_assert_int_eq(pipe(ends), 0);

@@ -107,7 +107,7 @@ START_TEST(file_that_hangs_holds_up_no_other_job) {
   struct cleave_client *client = server_connect(&watch.server);
   const struct cleave_options *counting = CLEAVE_OPTIONS(.result = CLEAVE_COUNT);
   struct cleave_job *stuck = job_start(client, CLEAVE_FD(file_of_zeros(64 * MIB)), counting);
-  AWAIT(plan->hanging_reads == 3);
+  AWAIT(plan->hanging_calls == 3);
   ck_assert(cleave_finish(job_start(client, CLEAVE_FD(file_of_zeros(MIB)), counting), NULL));
   plan->reads_hang_from = 0;
   ck_assert(cleave_finish(stuck, NULL));

@@ -9,6 +9,9 @@ void fault_add_tests(TCase *tests);
 void crowd_add_tests(TCase *tests);
 void isolation_add_tests(TCase *tests);
 void shares_add_tests(TCase *tests);
+void bound_add_tests(TCase *tests);
+void progress_add_tests(TCase *tests);
+void random_crowd_add_tests(TCase *tests);
 void stand_in_add_tests(TCase *tests);
 void huge_add_tests(TCase *tests);
 void gpu_trouble_add_tests(TCase *tests);
@@ -19,6 +22,9 @@ static const struct topic TOPICS[] = {
     {"start", NULL, start_add_tests},
     {"output", NULL, output_add_tests},
     {"shares", NULL, shares_add_tests},
+    {"bound", NULL, bound_add_tests},
+    {"progress", NULL, progress_add_tests},
+    {"random-crowd", NULL, random_crowd_add_tests},
     {"stand-in", NULL, stand_in_add_tests},
     {"fault-cpu", "fault-cuda", fault_add_tests},
     {"crowd-cpu", "crowd-cuda", crowd_add_tests},

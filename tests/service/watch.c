@@ -5,9 +5,45 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
-enum { MAX_FLAGS = 24 };
+#include "tests/socket/pack.h"
+
+enum { MAX_FLAGS = 24, FIRST_OTHER_UID = 60000 };
+
+// The daemon sees the effective user. Files stay root's to open, the socket among them.
+static bool user_become(uid_t uid) {
+  int death_signal = 0;
+  prctl(PR_GET_PDEATHSIG, &death_signal);
+  if (getuid() != 0 || seteuid(uid) != 0) return false;
+  setfsuid(0);
+  prctl(PR_SET_PDEATHSIG, death_signal);  // a change of user clears these two
+  prctl(PR_SET_DUMPABLE, 1);
+  return true;
+}
+
+bool host_has_other_users(void) {
+  return user_become(FIRST_OTHER_UID) && user_become(0);
+}
+
+struct cleave_client *server_connect_as(const struct server *server, int user) {
+  bool is_other = user > 0 && user_become(FIRST_OTHER_UID + user);
+  struct cleave_client *client = server_connect(server);
+  if (is_other) ck_assert(user_become(0));
+  return client;
+}
+
+int server_open_socket(const struct server *server) {
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  memcpy(address.sun_path, server->socket.text, sizeof server->socket.text);
+  int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+  ck_assert(fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0);
+  return fd;
+}
 
 // The CUDA driver opens devices and events of its own as it goes, so those do not count.
 static int server_client_fds(const struct server *server) {
@@ -33,6 +69,14 @@ bool server_status_has(const struct server *server, const char *text) {
   free(status);
   cleave_disconnect(client);
   return has;
+}
+
+void assert_charged_within(struct cleave_client *client, uint64_t limit) {
+  static const char KEY[] = "\"memory_bytes\":";
+  char *status = cleave_status(client, CLEAVE_STATUS_JSON, NULL);
+  ck_assert(status && strstr(status, KEY));
+  ck_assert_uint_le(strtoull(strstr(status, KEY) + strlen(KEY), NULL, 10), limit);
+  free(status);
 }
 
 void assert_serves(const struct server *server) {
@@ -64,6 +108,7 @@ struct watch watch_start(const char *program, const char *const *flags) {
   assert_serves(&watch.server);
   watch.idle_fds = server_idle_fds(&watch.server);
   watch.idle_size = watch.peak_size = process_resident_size(watch.server.pid);
+  watch.idle_charge = server_figure(&watch.server, "memory_bytes");
   return watch;
 }
 
@@ -90,4 +135,43 @@ void watch_stop(const struct watch *watch) {
   watch_await_idle(watch);
   AWAIT(server_figure(&watch->server, "connections") == 1);
   ck_assert_int_eq(server_stop(&watch->server, SIGTERM), 0);
+}
+
+static uint64_t server_peak_size(const struct server *server) {
+  char path[64], line[256];
+  snprintf(path, sizeof path, "/proc/%d/status", server->pid);
+  FILE *file = fopen(path, "re");
+  if (!file) ck_abort_msg("cannot open %s", path);
+  uint64_t kib = 0;
+  while (fgets(line, sizeof line, file)) {
+    if (strncmp(line, "VmHWM:", 6) == 0) kib = strtoull(line + 6, NULL, 10);
+  }
+  fclose(file);
+  ck_assert_uint_gt(kib, 0);
+  return kib << 10;
+}
+
+// A job that asks for too much makes the daemon give up all that it keeps for reuse. This one has
+// the program that assert_serves left there.
+static uint64_t server_least_charge(const struct server *server) {
+  struct cleave_client *client = server_connect(server);
+  int file = file_of_packed_run('|', 1, 27);
+  struct cleave_job *job =
+      job_start(client, CLEAVE_FD(file), CLEAVE_OPTIONS(.delimiter = {"|", 1}));
+  struct outcome outcome = outcome_of(job, CLEAVE_OFFSETS);
+  assert_error(&outcome.error, CLEAVE_ERROR_LIMIT, "at once");
+  close(file);
+  cleave_disconnect(client);
+  return server_figure(server, "memory_bytes");
+}
+
+void watch_stop_within_bound(const struct watch *watch) {
+  const struct server *server = &watch->server;
+  watch_await_idle(watch);
+  if (!IS_SANITIZED) {
+    ck_assert_uint_le(server_peak_size(server),
+                      server_figure(server, "memory_limit_bytes") + 64 * MIB);
+  }
+  AWAIT(server_least_charge(server) <= watch->idle_charge);
+  watch_stop(watch);
 }

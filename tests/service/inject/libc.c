@@ -53,16 +53,26 @@ FILES(ENOSPC, int, rename, (const char *from, const char *to), (from, to))
 enum { LEAST_HANGING_READ = 32 << 10 };
 
 void *__real_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
+int __real_close(int fd);
 int __real_munmap(void *address, size_t size);
 ssize_t __real_pread(int fd, void *to, size_t size, off_t offset);
 ssize_t __real_sendmsg(int fd, const struct msghdr *message, int flags);
 
+static void hang_at(off_t offset) {
+  if (fault_plan->reads_hang_from == 0 || offset < fault_plan->reads_hang_from) return;
+  fault_plan->hanging_calls++;
+  while (fault_plan->reads_hang_from > 0) usleep(1000);
+}
+
+int __wrap_close(int fd) {
+  struct stat status;
+  if (fault_plan && fault_plan->closes_hang && __real_fstat(fd, &status) == 0)
+    hang_at(status.st_size);
+  return __real_close(fd);
+}
+
 ssize_t __wrap_pread(int fd, void *to, size_t size, off_t offset) {
-  if (fault_plan->reads_hang_from > 0 && offset >= fault_plan->reads_hang_from &&
-      size >= LEAST_HANGING_READ) {
-    fault_plan->hanging_reads++;
-    while (fault_plan->reads_hang_from > 0) usleep(1000);
-  }
+  if (size >= LEAST_HANGING_READ) hang_at(offset);
   if (!fault_strikes(FAULT_SYSTEM, "pread")) return __real_pread(fd, to, size, offset);
   errno = EIO;
   return -1;

@@ -38,7 +38,8 @@ struct fault_plan {
   atomic_int lasting_error;         // what every CUDA call returns, unless it is 0
   atomic_int steps_until_death;     // each frame sent is two steps; 0 for never
   _Atomic int64_t reads_hang_from;  // a large pread at or past this offset waits, until this is 0
-  atomic_int hanging_reads;
+  bool closes_hang;                 // so does the close of a file that reaches past that offset
+  atomic_int hanging_calls;
 
   int stand_in_lanes;       // unless 0, the CPU engine stands in for a card with room for so many
   atomic_int parked_lanes;  // how often a lane has stayed with a parked task
