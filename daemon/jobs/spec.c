@@ -1,11 +1,10 @@
 #include "daemon/jobs/spec.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "daemon/base/basics.h"
-#include "daemon/jobs/format_name.h"
+#include "daemon/jobs/subject.h"
 #include "kernels/engine.h"
 
 #define MIN_CHUNK_SIZE 64
@@ -22,109 +21,6 @@ static uint64_t number_or(struct number number, uint64_t otherwise) {
 
 static bool refuse(struct failure *failure, const char *message) {
   return fail(failure, FAILURE_USAGE, "%s", message);
-}
-
-static void refuse_format(const char *name, struct failure *failure) {
-  char names[128] = "";
-  for (size_t i = 0, size = 0; format_at(i) && size < sizeof names; i++) {
-    size += snprintf(names + size, sizeof names - size, i ? ", %s" : "%s", format_at(i)->name);
-  }
-  fail(failure, FAILURE_USAGE, "--format: no format is named '%.64s'; there are %s", name, names);
-}
-
-// What a user who gave an option of that trait most likely meant.
-static const char *relevance_hint(uint32_t trait, const struct entry *entry) {
-  if (trait == TRAIT_DELIMITER && (entry->traits & TRAIT_CSV)) return ": fields end at --separator";
-  if (!(entry->traits & TRAIT_DELIMITER)) return "";
-  if (trait == TRAIT_CSV) return ": give --format csv";
-  return trait == TRAIT_LINE_GROUPS ? ": give --format lines" : "";
-}
-
-static bool has_csv_flag(const struct options *options) {
-  return options->separator.data || options->quote.data || options->escape.data ||
-         options->quote_escape.data || options->quoting != QUOTING_NOT_GIVEN ||
-         options->skip_spaces || options->header || options->fields.given;
-}
-
-// The format of a job that names none. `chooses_json` leaves it to the head which JSON it is.
-static const char *default_format(const struct options *options, struct spec *spec) {
-  if (options->delimiter.data || options->overlapping || spec->version == 1) return "delimited";
-  const char *format = options->name.data ? format_by_name(as_name(options->name)) : NULL;
-  if (!format) return has_csv_flag(options) ? "csv" : "delimited";
-  spec->source.chooses_json = strcmp(format, "json") == 0;
-  return spec->source.chooses_json ? "jsonl" : format;  // which takes the flags of all three
-}
-
-// Settles what runs, and gives its entry. A machine file takes none of the formats' options.
-static const struct entry *take_subject(const struct options *options,
-                                        const struct settings *settings, struct spec *spec,
-                                        struct failure *failure) {
-  struct recipe *recipe = &spec->recipe;
-  static const struct entry machine_file = {.name = "a machine file"};
-  const struct entry *entry = NULL;
-  if (!!options->format.data + !!options->machine.data + !!options->machine_text.data > 1) {
-    refuse(failure, "give one of --format and --machine");
-  } else if (options->machine_text.size > settings->max_machine) {
-    fail(failure, FAILURE_USAGE,
-         "the machine file is over the limit of %" PRIu64 " bytes (cleaved --max-machine)",
-         settings->max_machine);
-  } else if (options->machine_text.data) {
-    recipe->machine = options->machine_text;
-    entry = &machine_file;
-  } else if (options->machine.data) {
-    recipe->builtin = as_name(options->machine);
-    entry = builtin_find(recipe->builtin);
-    if (!entry) {
-      fail(failure, FAILURE_USAGE, "no built-in machine is named '%.64s': see cleave machine list",
-           recipe->builtin);
-    } else if (!spec->transduces) {
-      fail(failure, FAILURE_USAGE, "--machine %s makes no cuts: use it with transduce",
-           entry->name);
-      entry = NULL;
-    }
-  } else if (spec->transduces) {
-    refuse(failure, "transduce needs --machine");
-  } else {
-    recipe->format =
-        options->format.data ? as_name(options->format) : default_format(options, spec);
-    entry = format_find(recipe->format);
-    if (!entry) refuse_format(recipe->format, failure);
-  }
-  return entry;
-}
-
-// An option that would be ignored is refused, since the user expected something of it.
-static bool vet_relevance(const struct options *options, const struct entry *entry,
-                          struct failure *failure) {
-  const struct {
-    const char *flag;
-    bool given;
-    uint32_t trait;
-  } uses[] = {
-      {"--delimiter", options->delimiter.data, TRAIT_DELIMITER},
-      {"--overlapping", options->overlapping, TRAIT_DELIMITER},
-      {"--empty", options->empty != EMPTY_DEFAULT, TRAIT_EMPTY},
-      {"--lines-per-record", options->lines_per_record.given, TRAIT_LINE_GROUPS},
-      {"--starts-with", options->starts_with.data, TRAIT_LINE_GROUPS},
-      {"--ends-with", options->ends_with.data, TRAIT_LINE_GROUPS},
-      {"--comment", options->comment.data, TRAIT_COMMENT},
-      {"--skip-lines", options->skip_lines.value > 0, TRAIT_SKIP_LINES},
-      {"--separator", options->separator.data, TRAIT_CSV},
-      {"--quote", options->quote.data, TRAIT_CSV},
-      {"--escape", options->escape.data, TRAIT_CSV},
-      {"--quote-escape", options->quote_escape.data, TRAIT_CSV},
-      {"--quoting", options->quoting != QUOTING_NOT_GIVEN, TRAIT_CSV},
-      {"--skip-spaces", options->skip_spaces, TRAIT_CSV},
-      {"--header", options->header, TRAIT_CSV},
-      {"--fields", options->fields.given, TRAIT_CSV},
-  };
-  for (size_t i = 0; i < sizeof uses / sizeof uses[0]; i++) {
-    if (!uses[i].given || (entry->traits & uses[i].trait)) continue;
-    bool is_format = !options->machine.data && !options->machine_text.data;
-    return fail(failure, FAILURE_USAGE, "%s does not go with %s%s%s", uses[i].flag,
-                is_format ? "--format " : "", entry->name, relevance_hint(uses[i].trait, entry));
-  }
-  return true;
 }
 
 static bool vet_numbers(const struct options *options, struct failure *failure) {
@@ -382,8 +278,8 @@ bool spec_from_options(const struct options *options, const struct settings *set
       .engine = options->engine,
       .chunk_size = options->chunk_size.value,
   };
-  const struct entry *entry = take_subject(options, settings, spec, failure);
-  return entry && vet_relevance(options, entry, failure) && vet_numbers(options, failure) &&
+  const struct entry *entry = subject_choose(options, settings, spec, failure);
+  return entry && vet_numbers(options, failure) &&
          take_recipe(options, entry->traits, spec, failure) &&
          take_result(options, spec, failure) && take_invalid(options, spec, failure) &&
          take_source(options, settings, entry->traits, spec, failure) &&
