@@ -87,13 +87,15 @@ int draft_open(struct draft *draft, const struct destination *destination) {
   return fd;
 }
 
-// Room is taken first, so that a full disk leaves the old bytes as they were.
-static bool file_overwrite(int to, int from) {
+// Room is taken first, so that a full disk leaves the old bytes as they were. Once those are
+// touched the draft is the only whole copy, so a failure must not discard it.
+static bool draft_overwrite(struct draft *draft, int to, int from) {
   off_t size = lseek(from, 0, SEEK_END);
   if (size < 0) return false;
   if (size > 0 && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP) {
     return false;
   }
+  draft->is_pending = false;
   for (off_t at = 0; at < size;) {
     errno = EIO;  // if the draft has shrunk
     if (sendfile(to, from, &at, (size_t)(size - at)) <= 0) return false;
@@ -102,13 +104,13 @@ static bool file_overwrite(int to, int from) {
 }
 
 // No signal may end this halfway.
-static bool draft_copy(const struct draft *draft) {
+static bool draft_copy(struct draft *draft) {
   sigset_t all, before;
   sigfillset(&all);
   int from = open(draft->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
   int to = from < 0 ? -1 : open(draft->target, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
   sigprocmask(SIG_BLOCK, &all, &before);
-  bool copied = to >= 0 && file_overwrite(to, from) && unlink(draft->path) == 0;
+  bool copied = to >= 0 && draft_overwrite(draft, to, from) && unlink(draft->path) == 0;
   int cause = errno;
   sigprocmask(SIG_SETMASK, &before, NULL);
   if (from >= 0) close(from);
@@ -120,6 +122,6 @@ static bool draft_copy(const struct draft *draft) {
 bool draft_publish(struct draft *draft) {
   bool published =
       draft->must_be_copied ? draft_copy(draft) : rename(draft->path, draft->target) == 0;
-  draft->is_pending = !published;
+  if (published) draft->is_pending = false;
   return published;
 }

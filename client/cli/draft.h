@@ -9,7 +9,7 @@
 struct draft {
   const char *target;
   char path[PATH_MAX];
-  bool is_pending;      // it exists, and is not yet published
+  bool is_pending;      // it exists, and is to be removed if the command fails
   bool must_be_copied;  // into the target, whose owner or group this user cannot give it
   struct draft *older;
 };
@@ -17,7 +17,7 @@ struct draft {
 // Returns a descriptor to write to, or -1. Both structs must last as long as the program.
 int draft_open(struct draft *draft, const struct destination *destination);
 
-// Once the descriptor is synced and closed.
+// Once the descriptor is synced and closed. If a copy fails halfway, the draft stays for good.
 bool draft_publish(struct draft *draft);
 
 // Removes those that were not published. A signal that ends the program does so too.

@@ -79,6 +79,9 @@ bool sink_close(struct sink *sink, struct cleave_error *error) {
 }
 
 bool sink_publish(struct sink *sink, struct cleave_error *error) {
-  if (sink_is_atomic(sink) && !draft_publish(&sink->draft)) sink->cause = errno;
-  return sink_check(sink, error);
+  if (!sink_is_atomic(sink) || draft_publish(&sink->draft)) return sink_check(sink, error);
+  sink->cause = errno;
+  if (sink->draft.is_pending) return sink_check(sink, error);
+  return error_set(error, CLEAVE_ERROR_IO, "cannot write %s: %s; the whole result is kept in %s",
+                   sink->destination.name, strerror(sink->cause), sink->draft.path);
 }
