@@ -47,7 +47,7 @@ static uint64_t position_find_line(struct cleave_client *client, int fd,
 void long_record_blame(const struct record_writer *writer, const struct cleave_options *options,
                        const struct cleave_report *report, struct cleave_client *client, int fd,
                        struct cleave_error *error) {
-  int64_t start = writer->next_start;
+  int64_t start = error->position;
   uint64_t line = 0;
   if (input_can_be_read_again(fd, report)) {
     struct cleave_options again = *options;

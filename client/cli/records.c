@@ -1,11 +1,9 @@
 // The records of a batch are the runs of its data between each value and the next.
 #include "client/cli/records.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-enum { DEFAULT_MAX_RECORD_SIZE = 64 << 20 };
+#include "client/lib/connect.h"
 
 static bool format_is(const char *format, const char *name) {
   return format && strcmp(format, name) == 0;
@@ -27,7 +25,6 @@ struct record_writer record_writer_for(const struct command *command, const char
   bool stripped = options->strip && stream == CLEAVE_STREAM_RESULT;
   struct record_writer writer = {
       .sink = sink,
-      .next_start = -1,
       .adds_ending = stripped || format_has_bare_records(format),
       .ending = command->nul ? '\0' : '\n',
   };
@@ -39,75 +36,36 @@ struct record_writer record_writer_for(const struct command *command, const char
   return writer;
 }
 
-static size_t batch_offset(const struct cleave_batch *batch, size_t i) {
-  return (size_t)cleave_value(batch, i);
+static void writer_end_record(struct record_writer *writer) {
+  if (!writer->adds_ending) return;
+  *sink_reserve(writer->sink, 1) = writer->ending;
+  writer->sink->used++;
 }
 
-// Writes the batch's first `count` records, all of which end in it.
-static void writer_put(struct record_writer *writer, const struct cleave_batch *batch,
-                       size_t count) {
-  if (count == 0) return;
-  sink_write(writer->sink, writer->held, writer->held_size);
-  writer->held_size = 0;
-  writer->count += count;
-  writer->next_start = -1;
-  if (!writer->adds_ending) {
-    sink_write(writer->sink, batch->data, batch_offset(batch, count));
-    return;
-  }
-  for (size_t i = 0; i < count; i++) {
-    size_t start = batch_offset(batch, i);
-    sink_write(writer->sink, batch->data + start, batch_offset(batch, i + 1) - start);
-    *sink_reserve(writer->sink, 1) = writer->ending;
-    writer->sink->used++;
-  }
-}
-
-static bool writer_hold(struct record_writer *writer, const uint8_t *bytes, size_t size,
-                        struct cleave_error *error) {
-  if (size == 0) return true;
-  if (writer->held_size + size > writer->held_room) {
-    size_t room = MIN(2 * (writer->held_size + size), writer->limit);
-    uint8_t *held = realloc(writer->held, room);
-    if (!held) return error_no_memory(error);
-    writer->held = held;
-    writer->held_room = room;
-  }
-  memcpy(writer->held + writer->held_size, bytes, size);
-  writer->held_size += size;
-  return true;
-}
-
-// Counts the records in front of the first that is too long. Whole ones are measured too, so that
-// the outcome does not depend on where batches end.
-static size_t writer_count_fitting(const struct record_writer *writer,
-                                   const struct cleave_batch *batch, size_t count) {
-  if (writer->limit == 0 || writer->held_size + batch->data_size <= writer->limit) return count;
-  for (size_t i = 0; i < count; i++) {
-    size_t size = batch_offset(batch, i + 1) - batch_offset(batch, i);
-    if (size + (i == 0 ? writer->held_size : 0) > writer->limit) return i;
-  }
-  return count;
+// Writes the batch's records from `first` up to `end`, as they lie in it.
+static void writer_put(struct record_writer *writer, const struct cleave_batch *batch, size_t first,
+                       size_t end) {
+  int64_t start = cleave_value(batch, first);
+  sink_write(writer->sink, batch->data + start, (size_t)(cleave_value(batch, end) - start));
 }
 
 bool record_writer_add(struct record_writer *writer, const struct cleave_batch *batch,
                        struct cleave_error *error) {
   if (batch->value_count < 2) return true;
-  size_t count = batch->value_count - 1;
-  size_t whole = count - batch->unfinished;
-  size_t fitting = writer_count_fitting(writer, batch, count);
-  writer_put(writer, batch, MIN(whole, fitting));
-  if (batch->unfinished && fitting >= whole) writer->next_start = batch->unfinished_start;
-  writer->too_long = fitting < count;
-  if (writer->too_long) return false;
-
-  size_t start = batch_offset(batch, whole);
-  size_t size = batch_offset(batch, count) - start;
-  if (writer->limit > 0) return writer_hold(writer, batch->data + start, size, error);
-  sink_write(writer->sink, batch->data + start, size);
-  return true;
-}
-
-void record_writer_destroy(struct record_writer *writer) {
-  free(writer->held);
+  bool fits = writer->limit == 0 || cleave_join(batch, writer->limit, error);
+  writer->too_long = !fits && !error_is_no_memory(error);
+  if (batch->joined.data) {
+    sink_write(writer->sink, batch->joined.data, batch->joined.size);
+    writer_end_record(writer);
+    writer->count++;
+  }
+  size_t count = batch->value_count - 1, whole = count - batch->unfinished;
+  size_t one_by_one = writer->adds_ending ? whole : 0;
+  for (size_t i = 0; i < one_by_one; i++) {
+    writer_put(writer, batch, i, i + 1);
+    writer_end_record(writer);
+  }
+  writer_put(writer, batch, one_by_one, count);
+  writer->count += whole;
+  return fits;
 }

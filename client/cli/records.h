@@ -13,19 +13,13 @@ struct record_writer {
   char ending;
 
   uint64_t limit;  // on a record's size where records are held back, else 0
-  uint8_t *held;
-  size_t held_size, held_room;
-  uint64_t count;      // of records written, where they are held back
-  bool too_long;       // the next one passed the limit
-  int64_t next_start;  // of the next one, or -1
+  uint64_t count;  // of whole records written
+  bool too_long;   // the next one passed the limit
 };
 
 // `format` is the report's.
 struct record_writer record_writer_for(const struct command *command, const char *format,
                                        struct sink *sink, enum cleave_stream stream);
 
-// Where it sets `too_long`, it fails and leaves the error to the caller.
 bool record_writer_add(struct record_writer *writer, const struct cleave_batch *batch,
                        struct cleave_error *error);
-
-void record_writer_destroy(struct record_writer *writer);

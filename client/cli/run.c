@@ -174,12 +174,9 @@ bool command_run_job(const struct command *command, struct cleave_client *client
   progress_erase(&run.progress);
   done = done && run_conclude(&run, error);
   if (run.records.too_long) {
-    cleave_cancel(job);
-    cleave_finish(job, NULL);  // so that the next jobs can have its room
+    cleave_finish(job, NULL);  // it is cancelled; wait, so that the next jobs can have its room
     long_record_blame(&run.records, &command->options, run.report, client, fd, error);
   }
   cleave_job_close(job);
-  record_writer_destroy(&run.records);
-  record_writer_destroy(&run.rejects);
   return done;
 }

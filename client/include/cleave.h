@@ -71,6 +71,7 @@ struct cleave_client *cleave_connect(const char *socket_path, struct cleave_erro
 
 // Starts a private daemon that ends with this client. The program is `daemon_path`, else
 // $CLEAVE_DAEMON, else the cleaved beside this program, in the library's ../bin, or on $PATH.
+// Its flags are the words of $CLEAVED_FLAGS.
 struct cleave_client *cleave_start(const char *daemon_path, struct cleave_error *error);
 
 // Also closes the client's jobs and buffers. Like the other closing calls, it accepts NULL.
@@ -159,6 +160,7 @@ typedef bool cleave_supply_fn(void *context, uint64_t data_size, uint64_t values
                               struct cleave_output *output);
 
 // Zero is each member's default. Those without a comment are the command's flags of that name.
+// The library keeps `deadline_ms` too, so it holds even if the daemon does not answer.
 // Nothing that the members point to is needed after cleave_submit, but buffers and the context.
 struct cleave_options {
   size_t struct_size;
@@ -230,6 +232,7 @@ struct cleave_batch {
   uint64_t position;         // how far the input has been read
   bool unfinished;           // the last record goes on in the stream's next batch that has records
   int64_t unfinished_start;  // that record's position in the input, or -1 where it is not known
+  struct cleave_bytes joined;  // see cleave_join; `data` is NULL where there is none
 };
 
 static inline int64_t cleave_value(const struct cleave_batch *batch, size_t i) {
@@ -249,6 +252,14 @@ enum cleave_step {
 // Gives the job's next batch, or its end. While it waits it feeds the inputs of all jobs.
 enum cleave_step cleave_next(struct cleave_job *job, int timeout_ms,
                              const struct cleave_batch **batch, struct cleave_error *error);
+
+// Leaves a batch of records with whole ones only. Call it on each batch of a stream, in order. An
+// unfinished record is cut off and copied, and becomes the `joined` of the batch that it ends in.
+// There it goes before the others, which stay where they are: their offsets then start above 0.
+//
+// A record of more than `limit` bytes fails the call and the job. The batch then holds the records
+// in front of it. A `limit` of 0 stands for the job's max_record_size.
+bool cleave_join(const struct cleave_batch *batch, uint64_t limit, struct cleave_error *error);
 
 // Gives a batch back, in any order. A job whose batches are all held waits for one.
 void cleave_release(const struct cleave_batch *batch);

@@ -53,15 +53,14 @@ static void binary_release(struct ArrowArray *array) {
   array->release = NULL;
 }
 
-// Moves the column's whole records into an array.
+// Moves the column's records into an array.
 static bool binary_export(struct column *column, struct ArrowArray *array,
                           struct cleave_error *error) {
+  if (!column_reserve(column, 0, 0, error)) return false;
   struct binary_array *binary = calloc(1, sizeof *binary);
   if (!binary) return error_no_memory(error);
-  if (!column_move(column, &binary->column, error)) {
-    free(binary);
-    return false;
-  }
+  binary->column = *column;
+  *column = (struct column){0};
   binary->buffers[BUFFER_OFFSETS] = binary->column.offsets;
   binary->buffers[BUFFER_DATA] = binary->column.data;
   *array = (struct ArrowArray){.length = (int64_t)binary->column.count,
@@ -99,7 +98,7 @@ static bool table_export(struct column *column, struct ArrowArray *array,
 }
 
 static bool job_suits_arrow(const struct cleave_job *job, struct cleave_error *error) {
-  if (!job->gives_only_records) {
+  if (job->result != CLEAVE_RECORDS || !job->gives_one_stream) {
     return error_set(error, CLEAVE_ERROR_USAGE,
                      "Arrow needs a job for CLEAVE_RECORDS in batches, without rejects or explain");
   }
@@ -115,9 +114,10 @@ static enum cleave_step job_read_into(struct cleave_job *job, struct column *col
   const struct cleave_batch *batch;
   enum cleave_step step = cleave_next(job, CLEAVE_FOREVER, &batch, error);
   if (step != CLEAVE_BATCH) return step;
+  bool joined = cleave_join(batch, 0, error);
   bool added = column_add(column, batch, error);
   cleave_release(batch);
-  if (added) return CLEAVE_BATCH;
+  if (joined && added) return CLEAVE_BATCH;
   cleave_cancel(job);
   return CLEAVE_FAILED;
 }
@@ -128,7 +128,7 @@ bool cleave_arrow_array(struct cleave_job *job, struct ArrowSchema *schema,
     return error_set(error, CLEAVE_ERROR_USAGE, "the job, the schema or the array is NULL");
   }
   if (!job_suits_arrow(job, error)) return false;
-  struct column column = {.max_record_size = job->max_record_size};
+  struct column column = {0};
   enum cleave_step step = CLEAVE_BATCH;
   while (step == CLEAVE_BATCH) step = job_read_into(job, &column, error);
   bool done = step == CLEAVE_DONE && binary_export(&column, array, error);
@@ -203,7 +203,7 @@ bool cleave_arrow_stream(struct cleave_job *job, struct ArrowArrayStream *stream
   if (!job_suits_arrow(job, error)) return false;
   struct stream *state = malloc(sizeof *state);
   if (!state) return error_no_memory(error);
-  *state = (struct stream){.job = job, .column = {.max_record_size = job->max_record_size}};
+  *state = (struct stream){.job = job};
   job->stream_link = &state->job;
   *stream = (struct ArrowArrayStream){.get_schema = stream_get_schema,
                                       .get_next = stream_get_next,

@@ -13,15 +13,6 @@ struct ring {
   struct mapping memory;
 };
 
-struct batch {
-  struct cleave_batch view;  // first, so that the caller's pointer is the batch's
-  struct cleave_job *job;
-  TAILQ_ENTRY(batch) in_job;
-  bool has_slot;
-  uint64_t slot;
-  _Alignas(int64_t) uint8_t inline_bytes[];  // values, then data
-};
-
 static struct ring *ring_find(struct cleave_client *client, uint64_t id) {
   struct ring *ring;
   LIST_FOREACH(ring, &client->rings, in_client) {
@@ -142,6 +133,7 @@ void batch_receive(struct cleave_client *client, struct cleave_job *job,
     client_lose(client, &why);
     return;
   }
+  batch->is_large = wire->data_size + wire->value_count * job->value_width >= LARGE_BATCH;
   TAILQ_INSERT_TAIL(&job->queued, batch, in_job);
   job->queued_count++;
   job_update_news(job);
@@ -156,18 +148,22 @@ const struct cleave_batch *batch_take(struct cleave_job *job) {
   return &batch->view;
 }
 
+static void batch_free(struct batch *batch) {
+  free((void *)batch->view.joined.data);
+  free(batch);
+}
+
 static void batch_release(struct batch *batch) {
   struct cleave_job *job = batch->job;
   struct cleave_client *client = job->client;
   if ((batch->has_slot || client->deferred_count > 0) && client_is_ours(client, NULL)) {
     if (batch->has_slot) slot_defer(client, batch->slot);
     // Small slots go back in bunches, but while the caller still has as many batches left to read.
-    size_t size = batch->view.data_size + batch->view.value_count * batch->view.value_width;
-    if (size >= LARGE_BATCH || client->deferred_count >= job->queued_count) slots_flush(client);
+    if (batch->is_large || client->deferred_count >= job->queued_count) slots_flush(client);
     poller_update(client);
   }
   TAILQ_REMOVE(&job->held, batch, in_job);
-  free(batch);
+  batch_free(batch);
 }
 
 void cleave_release(const struct cleave_batch *batch) {
@@ -184,7 +180,7 @@ void batch_list_release(struct cleave_client *client, struct batch_list *list) {
 void batch_list_free(struct batch_list *list) {
   for (struct batch *batch = TAILQ_FIRST(list), *next; batch; batch = next) {
     next = TAILQ_NEXT(batch, in_job);
-    free(batch);
+    batch_free(batch);
   }
   TAILQ_INIT(list);
 }

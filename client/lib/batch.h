@@ -3,6 +3,15 @@
 
 #include "client/lib/job.h"
 
+struct batch {
+  struct cleave_batch view;  // first, so that the caller's pointer is the batch's; owns `joined`
+  struct cleave_job *job;
+  TAILQ_ENTRY(batch) in_job;
+  bool has_slot, is_large, is_joined;
+  uint64_t slot;
+  _Alignas(int64_t) uint8_t inline_bytes[];  // values, then data
+};
+
 // Takes over the mapping.
 void ring_add(struct cleave_client *client, uint64_t id, struct mapping memory);
 void ring_remove(struct cleave_client *client, uint64_t id);

@@ -1,7 +1,9 @@
-// What the command needs of a connection beyond cleave_connect.
+// What the command needs of the library beyond cleave.h.
 #pragma once
 
 #include "client/include/cleave.h"
+
+enum { DEFAULT_MAX_RECORD_SIZE = 64 << 20 };
 
 struct connect_options {
   const char *socket_path;  // as for cleave_connect

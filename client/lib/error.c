@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const char GAP[] = "...";
+static const char NO_MEMORY[] = "out of memory";
 
 enum { MAX_HEAD_SIZE = 160 };  // what stays of the start of a message that is too long
 
@@ -71,5 +72,9 @@ bool error_copy(struct cleave_error *error, const struct cleave_error *from) {
 }
 
 bool error_no_memory(struct cleave_error *error) {
-  return error_set(error, CLEAVE_ERROR_LIMIT, "out of memory");
+  return error_set(error, CLEAVE_ERROR_LIMIT, "%s", NO_MEMORY);
+}
+
+bool error_is_no_memory(const struct cleave_error *error) {
+  return strcmp(error->message, NO_MEMORY) == 0;
 }

@@ -11,6 +11,9 @@ bool error_set(struct cleave_error *error, enum cleave_code code, const char *fo
 bool error_copy(struct cleave_error *error, const struct cleave_error *from);
 bool error_no_memory(struct cleave_error *error);
 
+// Whether error_no_memory filled in this one, which must not be NULL.
+bool error_is_no_memory(const struct cleave_error *error);
+
 enum { MAX_ESCAPED_SIZE = 4 };  // of one byte
 
 // Copies text with its control characters as \xHH, and adds a NUL. Returns where that is.

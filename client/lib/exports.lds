@@ -32,3 +32,8 @@ CLEAVE_0.1 {
   local:
     *;
 };
+
+CLEAVE_0.2 {
+  global:
+    cleave_join;
+} CLEAVE_0.1;

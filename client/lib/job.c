@@ -46,6 +46,7 @@ void job_destroy(struct cleave_job *job) {
   if (!job->end_seen) client->awaited_jobs--;
   batch_list_free(&job->queued);
   batch_list_free(&job->held);
+  for (size_t i = 0; i < STREAM_COUNT; i++) free(job->joiners[i].bytes);
   feed_close(job->feed);
   mapping_drop(&job->memory);
   if (job->gpu.size > 0) close(job->gpu.fd);

@@ -9,6 +9,17 @@
 
 TAILQ_HEAD(batch_list, batch);
 
+// What cleave_join keeps of one stream between batches.
+struct joiner {
+  uint8_t *bytes;  // the unfinished record so far, or NULL
+  size_t size, room;
+  int64_t start;   // its position in the input, or -1
+  uint64_t count;  // of the whole records in front of it
+  bool has_failed;
+};
+
+enum { STREAM_COUNT = CLEAVE_STREAM_DETAILS + 1 };
+
 struct cleave_job {
   struct cleave_client *client;
   uint64_t id;
@@ -29,8 +40,10 @@ struct cleave_job {
   bool wants_supply;
   uint64_t supply_data_size, supply_values_size;
 
-  bool gives_only_records, read_from;
+  enum cleave_result result;
+  bool gives_one_stream, read_from;
   uint64_t max_record_size;
+  struct joiner joiners[STREAM_COUNT];
   struct cleave_job **stream_link;  // an Arrow stream's pointer to this job, cleared at its end
 
   bool cancelled, ended, end_seen;

@@ -8,14 +8,14 @@
 #include <unistd.h>
 
 #include "client/lib/buffer.h"
+#include "client/lib/connect.h"
 #include "client/lib/deadline.h"
 #include "client/lib/feed.h"
 #include "client/lib/options.h"
 
 enum {
   MAX_INLINE_MEMORY = 128 << 10,  // copies through the socket cost less than setting up a feed
-  DEFAULT_MAX_RECORD_SIZE = 64 << 20,
-  MAX_INLINE_FILE = 8 << 10,  // the daemon runs these at once, with no worker to wake
+  MAX_INLINE_FILE = 8 << 10,      // the daemon runs these at once, with no worker to wake
 };
 
 // A Submit in the making, and the descriptor to send with it.
@@ -137,7 +137,8 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
   if (!options_import(given, &options, error)) return false;
   job->supply = options.supply;
   job->report.context = options.context;
-  job->gives_only_records = options.result == CLEAVE_RECORDS && options_give_one_stream(&options);
+  job->result = options.result;
+  job->gives_one_stream = options_give_one_stream(&options);
   deadline_set(job, deadline_in(options.deadline_ms));
   job->max_record_size =
       options.max_record_size ? options.max_record_size : DEFAULT_MAX_RECORD_SIZE;

@@ -1,6 +1,8 @@
 """Threads, forks, signals and the garbage collector."""
 
+import _thread
 import concurrent.futures
+import ctypes
 import gc
 import mmap
 import os
@@ -10,11 +12,13 @@ import signal
 import sys
 import threading
 import time
+from itertools import chain
 
 import numpy as np
 import pytest
 
 import cleave
+from cleave._finalizers import call
 from cleave._library import lib
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -79,6 +83,29 @@ def test_no_finalizer_runs_python_code(make):
         sys.setprofile(None)
     # A generator is resumed to be closed, but goes straight to its end.
     assert {code.co_name for code in called} <= {"__iter__"}
+
+
+def test_ctrl_c_on_the_way_into_the_supply_callback_is_raised(monkeypatch):
+    next_batch = lib.cleave_next
+
+    def interrupted(*arguments):
+        lib.cleave_wait(client._connection.pointer, -1, ctypes.c_void_p(), None)  # for the sizes
+        monkeypatch.undo()
+        # No bytecode runs between these two, so the signal is first seen in the callback.
+        return list(chain(call(_thread.interrupt_main), call(next_batch, *arguments)))[1]
+
+    with cleave.Client() as client:
+        monkeypatch.setattr(lib, "cleave_next", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            client.split(b"a\nb\n", device="cpu")
+        assert np.asarray(client.split(b"a\nb\n", device="cpu")).tolist() == [0, 2, 4]
+
+
+def test_failure_in_the_supply_callback_is_the_job_s(serve):
+    with serve("--no-gpu") as (_, socket), cleave.Client(socket) as client:
+        with pytest.raises(cleave.UnavailableError):
+            client.split(b"a\nb\n", device="cuda")
+        assert client.split(b"a\nb\n", count=True) == 2
 
 
 def test_leaving_the_loop_stops_the_job(serve):

@@ -21,6 +21,7 @@ void gpu_view_add_tests(TCase *tests);
 
 // These run once.
 void library_add_tests(TCase *tests);
+void join_add_tests(TCase *tests);
 void command_add_tests(TCase *tests);
 void command_files_add_tests(TCase *tests);
 void command_reading_add_tests(TCase *tests);
@@ -45,6 +46,7 @@ static const struct topic TOPICS[] = {
     {"messages-cpu", "messages-cuda", messages_add_tests},
     {"jobs-cpu", "jobs-cuda", jobs_add_tests},
     {"library", NULL, library_add_tests},
+    {"join", NULL, join_add_tests},
     {"command", NULL, command_add_tests},
     {"command-files", NULL, command_files_add_tests},
     {"command-reading", NULL, command_reading_add_tests},

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import LimitError
 from ._library import Result
 from ._results import Bytes, Faults, Numbers, Output, Positions, Records, Tabular
 
@@ -34,57 +33,17 @@ class Batch:
     """With `explain=True`: "LINE: reason: detail" for each bad record."""
 
 
-class Joiner:
-    """Keeps the start of a record that a batch ends in, and gives out whole records."""
-
-    def __init__(self, max_record_size: int | None) -> None:
-        self._limit = max_record_size
-        self._held = bytearray()
-        self._held_start: int | None = None
-        self._count = 0
-
-    def join(
-        self, data: Bytes, offsets: Numbers, unfinished: bool, start: int
-    ) -> tuple[Records, LimitError | None]:
-        """The records up to one that is too long, and the error for that one.
-
-        `start` is the position of the unfinished record, or -1.
-        """
+def records_of(joined: Bytes | None, data: Bytes, offsets: Numbers) -> Records:
+    """A copy of the records of a batch that has passed through cleave_join."""
+    if joined is None:
         if len(offsets) < 2:
-            return _NO_RECORDS, None
-        edges = np.add(offsets, len(self._held), dtype=np.int64)
-        edges[0] = 0
-        starts = {0: self._held_start} if self._held else {}
-        if unfinished and start >= 0:
-            starts[len(edges) - 2] = start
-        self._held_start = starts.get(len(edges) - 2)
-
-        error = None
-        if (index := self._first_too_long(edges)) is not None:
-            error, edges = self._error_for(index, starts.get(index)), edges[: index + 1]
-        elif unfinished:
-            edges = edges[:-1]
-        self._held += data.data
-        if len(edges) < 2:
-            return _NO_RECORDS, error
-        whole, self._held = self._held, self._held[edges[-1] :]
-        self._count += len(edges) - 1
-        return Records(np.frombuffer(whole, np.uint8)[: edges[-1]], edges), error
-
-    def _first_too_long(self, edges: Numbers) -> int | None:
-        # Whole records are measured too, so that the outcome does not depend on the batches.
-        if self._limit is None or edges[-1] <= self._limit:
-            return None
-        found = np.flatnonzero(np.diff(edges) > self._limit)
-        return int(found[0]) if found.size else None
-
-    def _error_for(self, index: int, position: int | None) -> LimitError:
-        error = LimitError(
-            f"record {self._count + index} (from 0) is longer than max_record_size, "
-            f"{self._limit} bytes"
-        )
-        error.position = position
-        return error
+            return _NO_RECORDS
+        return Records(data.copy(), offsets.astype(np.int64))
+    first = int(offsets[0])
+    edges = np.empty(len(offsets) + 1, np.int64)
+    edges[0] = 0
+    np.add(offsets, len(joined) - first, out=edges[1:], dtype=np.int64)
+    return Records(np.concatenate((joined, data[first:])), edges)
 
 
 class _Pile:

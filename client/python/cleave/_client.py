@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _RESULTS = {result.name.lower(): result for result in Result}
-_DEFAULT_MAX_RECORD_SIZE = 64 << 20
 _COPYING_MACHINE = "all any all $"
 
 
@@ -135,8 +134,7 @@ class Client(Session):
         extras = {"parts": parts, "part_size": part_size, "progress": progress}
         converted = self._options({**options, **extras}, machine)
         converted.result = choose("result", result, _RESULTS)
-        limit = converted.max_record_size or _DEFAULT_MAX_RECORD_SIZE
-        return Job(self._connect_for(converted), source, converted, limit)
+        return Job(self._connect_for(converted), source, converted, bounded=True)
     # fmt: on
 
     def check(
@@ -173,7 +171,7 @@ class Client(Session):
             return buffer
         buffer = self.buffer(size, device=device)
         converted.result, converted.output.data = Result.OUTPUT_BYTES, buffer._handle.pointer
-        job = Job(buffer._handle.connection, source, converted, None)
+        job = Job(buffer._handle.connection, source, converted)
         job._gather()
         buffer.shape, buffer.report = (job.report.count,), job.report
         return buffer
@@ -190,7 +188,7 @@ class Client(Session):
             raise UsageError("a count comes alone: for rejects, details or a carry too, use stream")
         if device is not None:
             return run_into_buffers(self._connect_for(options), source, options, device)
-        job = Job(self._connect_for(options), source, options, None)
+        job = Job(self._connect_for(options), source, options)
         total = job._gather()
         if counts or result == Result.SUMMARY:
             return job.report.count if counts else job.report.summary

@@ -42,6 +42,7 @@ class Connection(Finalizer):
         self.jobs: dict[int, weakref.ref[Job]] = {}  # the open ones
         self.inboxes: dict[int, weakref.ref[Inbox]] = {}
         self.waiting: dict[int, SimpleQueue[None]] = {}  # what wakes each thread, oldest first
+        self.interruption: BaseException | None = None  # caught in a callback, under the lock
         error = CError()
         self.poll_fd: int = lib.cleave_poll_fd(pointer, error)
         if self.poll_fd < 0:
@@ -83,6 +84,12 @@ class Connection(Finalizer):
         """
         now = chain(steps, call(self._lock.release), keep(self))
         return either(call(self._lock.acquire, False), now, call(self._overdue.append, steps))
+
+    def raise_interruption(self) -> None:
+        """Due after each call that can run a callback, which may be another thread's job's."""
+        interruption, self.interruption = self.interruption, None
+        if interruption:
+            raise interruption
 
     def catch_up(self) -> None:
         while self._overdue:

@@ -93,6 +93,7 @@ class Inbox(Finalizer):
             return
         self._batches.append(batch)  # first, so that a Ctrl-C in this thread loses no batch
         lib.cleave_next(self.pointer, 0, batch, None)
+        self.connection.raise_interruption()
         if self._bell.empty():
             self._bell.put(None)
 
@@ -101,7 +102,9 @@ class Inbox(Finalizer):
             batch.value = self._batches.popleft().value
             if batch:
                 return Step.BATCH
-        return Step(lib.cleave_next(self.pointer, 0, batch, error))  # it tells of an end again
+        step = lib.cleave_next(self.pointer, 0, batch, error)  # it tells of an end again
+        self.connection.raise_interruption()
+        return Step(step)
 
     def _hand_over(self) -> None:
         waiting = self.connection.waiting

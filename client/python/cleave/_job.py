@@ -11,37 +11,37 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._batches import Batch, Gatherer, Joiner, result_of
+from ._batches import Batch, Gatherer, records_of, result_of
 from ._connection import Connection, Handle, array_at
 from ._errors import Error, InputError, InputWarning, ReadError, UsageError, about, exception_for
 from ._finalizers import Finalizer, call
 from ._inboxes import Inbox
 from ._lending import Lender
-from ._library import CBatch, CError, COptions, Result, Step, Stream, lib
+from ._library import TO_END, CBatch, CError, COptions, Result, Step, Stream, lib
 from ._report import Report, report_from_c
-from ._results import Bytes, Faults, Numbers
+from ._results import Bytes, Faults, Numbers, Records
 from ._sources import Input, Source
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _BYTE = np.dtype(np.uint8)
+_JOBS_LIMIT, _NO_LIMIT = 0, TO_END  # for cleave_join
 
 
 class Job:
     """A job's batches, to iterate over once or to hand to Arrow. `Client.stream` makes it."""
 
     def __init__(
-        self, connection: Connection, source: Source, options: COptions, max_record_size: int | None
+        self, connection: Connection, source: Source, options: COptions, *, bounded: bool = False
     ) -> None:
         self._result = Result(options.result)
         self._dtype: np.dtype[Any] = np.dtype(np.int32 if options.offset_width == 32 else np.int64)
-        self._joiners: dict[int, Joiner] = {
-            Stream.REJECTS: Joiner(max_record_size),
-            Stream.DETAILS: Joiner(None),
-        }
+        limit = _JOBS_LIMIT if bounded else _NO_LIMIT
+        # By each stream of records, the limit on one.
+        self._limits: dict[int, int] = {Stream.REJECTS: limit, Stream.DETAILS: _NO_LIMIT}
         if self._result == Result.RECORDS:
-            self._joiners[Stream.RESULT] = Joiner(max_record_size)
+            self._limits[Stream.RESULT] = limit
         self._drops_mark, self._has_machine_file = (
             options.drops_mark,
             bool(options.machine_text.data),
@@ -52,8 +52,7 @@ class Job:
         self._is_read = self._has_started = False
         with Input(source) as given, connection.lock:
             self._name, self._pump = given.name, given.pump
-            if given.name and not _has_format(options):
-                options.name = os.fsencode(os.path.basename(given.name))
+            _let_name_choose_format(options, given.name)
             inbox = Inbox(connection, given.c, options)
             unlist = call(connection.jobs.pop, inbox.pointer, None)
             # Nothing else refers to this finalizer, so to empty the list is to stop the job.
@@ -161,7 +160,7 @@ class Job:
             if step == Step.FAILED:
                 reason = _reason_name(inbox, error.reason) if error.reason else None
                 raise self._named(exception_for(error, reason))
-            return self._take(inbox, batch) if batch else None
+            return self._take(inbox, batch, error) if batch else None
 
     def _start(self, inbox: Inbox) -> None:
         report = lib.cleave_job_report(inbox.pointer).contents
@@ -180,13 +179,18 @@ class Job:
             error.args = (about(self._name, error),)
         return error
 
-    def _take(self, inbox: Inbox, handle: Handle) -> Batch:
+    def _take(self, inbox: Inbox, handle: Handle, error: CError) -> Batch:
         raw = CBatch.from_address(handle.pointer)
+        limit = self._limits.get(raw.stream)
+        if limit is not None and not lib.cleave_join(handle.pointer, limit, error):
+            self._failure = exception_for(error)
+            self._failure.args = (about(self._name, self._failure),)
         data = array_at(raw.data if raw.data_size else None, raw.data_size, _BYTE, handle)
         values = array_at(raw.values, raw.value_count, self._dtype, handle)
         position = raw.position
-        if raw.stream in self._joiners:
-            return self._join(raw, data, values)
+        if limit is not None:
+            joined = array_at(raw.joined, raw.joined_size, _BYTE, handle) if raw.joined else None
+            return _batch_of(records_of(joined, data, values), raw)
         if raw.stream == Stream.FAULTS or self._result == Result.CHECK:
             return Batch(position=position, faults=_faults(inbox, values, data))
 
@@ -197,21 +201,20 @@ class Job:
             values = values.reshape(-1, 2)
         return Batch(position=position, values=values, data=data)
 
-    def _join(self, raw: CBatch, data: Bytes, offsets: Numbers) -> Batch:
-        joiner = self._joiners[raw.stream]
-        records, self._failure = joiner.join(data, offsets, raw.unfinished, raw.unfinished_start)
-        if self._failure:
-            self._failure.args = (about(self._name, self._failure),)
-        if raw.stream == Stream.DETAILS:
-            details = [text.decode(errors="replace") for text in records]
-            return Batch(position=raw.position, details=details)
-        if raw.stream == Stream.REJECTS:
-            return Batch(position=raw.position, rejects=records)
-        return Batch(position=raw.position, records=records)
+
+def _batch_of(records: Records, raw: CBatch) -> Batch:
+    if raw.stream == Stream.DETAILS:
+        details = [text.decode(errors="replace") for text in records]
+        return Batch(position=raw.position, details=details)
+    if raw.stream == Stream.REJECTS:
+        return Batch(position=raw.position, rejects=records)
+    return Batch(position=raw.position, records=records)
 
 
-def _has_format(options: COptions) -> bool:
-    return any((options.format, options.machine, options.machine_text.data, options.delimiter.data))
+def _let_name_choose_format(options: COptions, path: str | None) -> None:
+    given = (options.format, options.machine, options.machine_text.data, options.delimiter.data)
+    if path and not any(given):
+        options.name = os.fsencode(os.path.basename(path))
 
 
 def _report_of(job: Inbox) -> Report | None:

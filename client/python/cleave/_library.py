@@ -123,6 +123,8 @@ class CBatch(ctypes.Structure):
         ("position", c_uint64),
         ("unfinished", c_bool),
         ("unfinished_start", c_int64),
+        ("joined", c_void_p),
+        ("joined_size", c_size_t),
     )
 
 
@@ -170,6 +172,7 @@ _FUNCTIONS: dict[str, tuple[type | None, list[type]]] = {
     "next": (c_int, [c_void_p, c_int, POINTER(c_void_p), _ERROR]),
     "wait": (c_bool, [c_void_p, c_int, POINTER(c_void_p), _ERROR]),
     "poll_fd": (c_int, [c_void_p, _ERROR]),
+    "join": (c_bool, [c_void_p, c_uint64, _ERROR]),
     "release": (None, [c_void_p]),
     "cancel": (None, [c_void_p]),
     "job_close": (None, [c_void_p]),

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from ._buffers import Buffer, Device, allocate, place_of
 from ._connection import Connection
-from ._errors import CancelledError
+from ._errors import CancelledError, Error
 from ._job import Job
 from ._library import COptions, Result, Supply
 from ._results import Output, RecordBuffers
@@ -14,27 +17,51 @@ from ._sources import Source
 
 
 class _Supplier:
-    """The library's callback. An exception cannot pass through C, so it waits in `failure`."""
+    """Makes the library's callback, out of which no exception can pass.
+
+    Ctrl-C can be raised as a function is entered, before any `try` of its own. So the callback is
+    no Python function. It resumes a generator that already waits inside its `try`.
+    """
 
     def __init__(self, connection: Connection, device: Device, width: int) -> None:
         self._connection, self._device, self._width = connection, device, width
         self.buffers: list[Buffer] = []
-        self.failure: BaseException | None = None
+        self.failure: Error | None = None
 
-    def __call__(self, _context: object, data_size: int, values_size: int, output: Any) -> bool:
+    @contextlib.contextmanager
+    def callback(self) -> Iterator[Any]:
+        with contextlib.closing(self._take_arguments()) as taker:
+            next(taker)
+            # `max` sends the four arguments in turn, and returns the first that is answered with
+            # True: `output`, which counts as true. Else it returns the context, which is NULL.
+            yield Supply(functools.partial(max, key=taker.send))
+
+    def _take_arguments(self) -> Generator[bool, Any, None]:
         try:
-            data = allocate(self._connection, data_size, self._device)
-            values = allocate(self._connection, values_size, self._device)
-        except BaseException as failure:
+            yield False  # takes the context
+            data_size = yield False
+            values_size = yield False
+            output = yield False
+            self._supply(data_size, values_size, output)
+            yield True
+        except GeneratorExit:
+            raise
+        except Error as failure:
             self.failure = failure
-            return False
+        except BaseException as interruption:
+            self._connection.interruption = interruption
+        while True:
+            yield False
+
+    def _supply(self, data_size: int, values_size: int, output: Any) -> None:
+        data = allocate(self._connection, data_size, self._device)
+        values = allocate(self._connection, values_size, self._device)
         output.contents.data = data.pointer if data_size else None
         output.contents.values = values.pointer if values_size else None
         self.buffers = [
             Buffer(data, self._device, (data_size,)),
             Buffer(values, self._device, (values_size // self._width,), f"i{self._width}"),
         ]
-        return True
 
 
 def run_into_buffers(
@@ -42,10 +69,9 @@ def run_into_buffers(
 ) -> Buffer | RecordBuffers | Output[Buffer]:
     place_of(device)  # a bad one is refused before the input is read
     supplier = _Supplier(connection, device, options.offset_width // 8 or 8)
-    options.supply = Supply(supplier)
-    job = Job(connection, source, options, None)
     try:
-        job._gather()
+        with supplier.callback() as options.supply, Job(connection, source, options) as job:
+            job._gather()
     except CancelledError as cancelled:
         raise supplier.failure or cancelled from None
     # The callback's objects may wait for the collector, and must not keep the memory.
