@@ -36,6 +36,7 @@ static struct cleave_bytes client_keep_bytes(struct cleave_client *client,
 static void client_take_hello(struct cleave_client *client, const Cleave__Wire__Hello *hello) {
   if (hello->version != WIRE_VERSION) client_refuse(client, "an unknown protocol version");
   if (hello->max_frame > 0) client->max_frame = hello->max_frame;
+  client->daemon_is_older = hello->features == 0;
   client->greeted = true;
 }
 
@@ -160,6 +161,16 @@ static struct cleave_error done_to_error(const Cleave__Wire__Done *done) {
   return error;
 }
 
+// A service keeps running through an upgrade, and refuses the options that came after it.
+static void client_blame_older_daemon(const struct cleave_client *client,
+                                      struct cleave_error *error) {
+  bool is_refusal = error->code == CLEAVE_ERROR_USAGE && strstr(error->message, "unknown field");
+  if (!client->daemon_is_older || !is_refusal) return;
+  error_set(error, CLEAVE_ERROR_UNAVAILABLE,
+            "the running cleaved is older than this client, and cannot take this job: "
+            "upgrade cleaved and restart it");
+}
+
 static void job_take_done(struct cleave_job *job, const Cleave__Wire__Done *done) {
   struct cleave_report *report = &job->report;
   if (done->engine) report->engine = (enum cleave_engine)done->engine;
@@ -178,6 +189,7 @@ static void job_take_done(struct cleave_job *job, const Cleave__Wire__Done *done
     job_end(job, NULL);
   } else {
     struct cleave_error error = done_to_error(done);
+    client_blame_older_daemon(job->client, &error);
     job_end(job, &error);
   }
 }

@@ -175,6 +175,17 @@ def python_names():
     return sorted(names)
 
 
+def additions(prefix):
+    """The names that no release has recorded."""
+    paths = Path(__file__).with_name("released").glob("*.json")
+    releases = [json.loads(path.read_text()) for path in paths]
+    now = {"symbols": symbols(prefix), "flags": flags(prefix), "python": python_names()}
+    return {
+        kind: sorted(set(names).difference(*(release[kind] for release in releases)))
+        for kind, names in now.items()
+    }
+
+
 def summaries_at(text, options, cut):
     return [cleave.summarize(text.encode(), range=span, **options) for span in halves(text, cut)]
 

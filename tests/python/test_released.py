@@ -3,6 +3,10 @@
 import json
 import os
 import socket
+import struct
+import subprocess
+import tempfile
+import threading
 from pathlib import Path
 
 import pytest
@@ -24,8 +28,9 @@ def release(request):
 
 
 def test_all_that_is_exported_now_is_recorded(prefix):
-    recorded = {name for path in RELEASES for name in json.loads(path.read_text())["symbols"]}
-    assert set(interfaces.symbols(prefix)) == recorded
+    """A new name goes into unreleased.json, until a release records it."""
+    unreleased = json.loads(Path(__file__).with_name("unreleased.json").read_text())
+    assert interfaces.additions(prefix) == unreleased
 
 
 def test_functions_structs_and_constants_keep_their_shape(prefix, release):
@@ -68,6 +73,29 @@ def test_recorded_requests_get_the_recorded_replies(release):
                 for field, values in fields_of(old[kind][0]).items():
                     if field not in FREE_FIELDS.get(kind, ()):
                         assert given[field][: len(values)] == values
+
+
+def test_daemon_of_an_earlier_release_is_named_as_the_cause(prefix, release, save):
+    hello = bytes.fromhex(release["conversations"][0]["replies"][0])
+    text = b"the options has an unknown field, number 36: is cleaved too old?"
+    done = bytes([0x08, 3, 0x12, len(text)]) + text  # a usage error
+    refusal = bytes([0x08, 1, 0x2A, len(done)]) + done  # of job 1
+
+    def serve(listener):
+        with listener.accept()[0] as client:
+            interfaces.frame_from(client)
+            client.sendall(hello)
+            interfaces.frame_from(client)
+            client.sendall(struct.pack("<II", len(refusal), 0) + refusal)
+
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket(socket.AF_UNIX) as old:
+        old.bind(f"{folder}/socket")
+        old.listen()
+        threading.Thread(target=serve, args=(old,), daemon=True).start()
+        command = [prefix / "bin/cleave", "split", "--socket", f"{folder}/socket", save(b"a\n")]
+        ending = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert ending.returncode == 3
+    assert "cleaved is older than this client" in ending.stderr and "restart" in ending.stderr
 
 
 def records_by_halves(text, cut, summaries, options):
