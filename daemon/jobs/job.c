@@ -144,6 +144,7 @@ static void job_init(struct job *job, struct tenant *tenant) {
   group_init(&job->group, &tenant->group);
   routine_init(&job->routine, &job->group, job_step, job_handle_events);
   holder_init(&job->holder, tenant->account, &job->waker);
+  job->holder.group = &job->group;
   job->header_charge = job->input.source_charge = job->input.feed_charge =
       holder_charge(&job->holder);
   job->share = (struct share){&tenant->ring, .holder = &job->holder};

@@ -16,6 +16,7 @@ enum { STALL_TICKS = 9 };
 struct holder {
   struct account *account;
   struct waker *waker;
+  const struct group *group;  // of its work, or NULL
   atomic_bool is_admitted;
   atomic_bool is_stopped;  // `why_stopped` is then fixed
   struct failure why_stopped;

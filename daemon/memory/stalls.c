@@ -43,12 +43,14 @@ static void ledger_stop_waiters(struct ledger *ledger) {
   }
 }
 
-// A job that still waits for memory has hope of it.
+// A job that still waits for memory has hope of it. So has one that waits for a worker, as when
+// its user's file system pauses.
 static bool account_is_stalled(const struct account *account) {
   const struct holder *holder;
   TAILQ_FOREACH(holder, &account->ledger->running, link) {
     if (holder->account != account) continue;
     if (holder->is_stopped || holder->awaited > 0 || !holder_is_stalled(holder)) return false;
+    if (holder->group && turn_is_due(&holder->group->turn)) return false;
   }
   return true;
 }

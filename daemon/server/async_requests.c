@@ -87,6 +87,7 @@ static void async_answer(struct completion *completion, unsigned events) {
   } else {
     reply_success(async->connection, async->id, async->answer);
   }
+  connection_recharge(async->connection);
   async_destroy(async);
 }
 

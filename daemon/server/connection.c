@@ -103,8 +103,14 @@ static size_t connection_frames_size(const struct connection *connection) {
          larger(frame_writer_size(writer), 2 * frame_writer_buffered(writer));
 }
 
+void connection_recharge(struct connection *connection) {
+  size_t size = connection_frames_size(connection);
+  if (connection->tenant && size != connection->frames.amount)
+    charge_set(&connection->frames, size);
+}
+
 // Closes the connection if its user has no room for its frames.
-static void connection_charge_frames(struct connection *connection) {
+static void connection_charge_or_refuse(struct connection *connection) {
   size_t size = connection_frames_size(connection);
   if (size == connection->frames.amount || charge_try_now(&connection->frames, size)) return;
   connection_refuse(connection, CLEAVE__WIRE__CODE__CODE_LIMIT,
@@ -125,10 +131,7 @@ void connection_flush(struct connection *connection) {
     connection_close(connection);
     return;
   }
-  // A job's replies cannot be refused. What they hold was the job's a moment ago.
-  size_t size = connection_frames_size(connection);
-  if (connection->tenant && size != connection->frames.amount)
-    charge_set(&connection->frames, size);
+  connection_recharge(connection);
   connection_watch(connection);
 }
 
@@ -177,14 +180,14 @@ static void connection_shrink_reader(struct connection *connection) {
   struct frame_reader *reader = &connection->reader;
   if (frame_reader_buffered(reader) > 0 || frame_reader_size(reader) <= KEPT_READER_SIZE) return;
   frame_reader_destroy(reader);
-  charge_set(&connection->frames, connection_frames_size(connection));
+  connection_recharge(connection);
 }
 
 // One read a turn, so that a client who never stops sending cannot keep the loop to itself.
 static void connection_read(struct connection *connection) {
   size_t size = frame_reader_size(&connection->reader);
   enum frame_status status = frame_reader_fill(&connection->reader, connection->fd, false);
-  if (frame_reader_size(&connection->reader) != size) connection_charge_frames(connection);
+  if (frame_reader_size(&connection->reader) != size) connection_charge_or_refuse(connection);
   bool took_frames = false;
   while (status == FRAME_OK && connection->state != CONNECTION_CLOSED) {
     struct frame frame;
@@ -193,7 +196,7 @@ static void connection_read(struct connection *connection) {
     request_handle(connection, &frame);
     took_frames = true;
     if (frame_writer_buffered(&connection->writer) > FEW_REPLIES)
-      connection_charge_frames(connection);
+      connection_charge_or_refuse(connection);
   }
   if (status != FRAME_OK && status != FRAME_AGAIN) connection_end_reading(connection, status);
   connection_shrink_reader(connection);

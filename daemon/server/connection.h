@@ -41,6 +41,10 @@ bool connection_open(struct server *server, int fd);
 void connection_send(struct connection *connection, Cleave__Wire__Reply *reply, int fd);
 void connection_flush(struct connection *connection);
 
+// Charges its frames, with no limit. That is for replies whose bytes are still charged to a job or
+// a request: call it before their refund, which others may take at once.
+void connection_recharge(struct connection *connection);
+
 // Sends a last word and closes the connection.
 void connection_refuse(struct connection *connection, Cleave__Wire__Code code, const char *format,
                        ...) __attribute__((format(printf, 3, 4)));

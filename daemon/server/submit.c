@@ -88,6 +88,7 @@ static void on_job_events(void *owner, const struct job_events *events) {
   struct item *item = owner;
   struct connection *connection = item->connection;
   reply_events(connection, item->id, events);
+  connection_recharge(connection);
   if (!events->outcome) return;
   item_remove(item);
   server_note_failure(connection->server, &events->outcome->failure);

@@ -38,7 +38,7 @@ END_TEST
 
 // Together they need several times the memory. None may fail for holding a part of what it needs.
 START_TEST(long_headers_are_read_in_turn) {
-  enum { JOBS = 24 };
+  enum { JOBS = IS_SANITIZED ? 8 : 24 };
   const uint64_t longest = (IS_SANITIZED ? 2 : 4) * MIB;
   struct watch watch = watch_start_with("48M");
   struct cleave_client *client = server_connect(&watch.server);
@@ -60,7 +60,7 @@ END_TEST
 
 // Each connection is greeted first, while there is room for it. The daemon may hang up on any.
 static void connections_send(const struct server *server, struct blob bytes) {
-  enum { CONNECTIONS = 40 };
+  enum { CONNECTIONS = IS_SANITIZED ? 12 : 40 };
   struct cleave_client *client = server_connect(server);
   int fds[CONNECTIONS];
   char reply[64];

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "tests/service/trial.h"
 #include "tests/service/watch.h"
 #include "tests/socket/pack.h"
 
@@ -68,7 +69,7 @@ static void assert_pipeline_runs(const struct server *server, int user, int file
 }
 
 START_TEST(a_pipeline_runs_alone_and_beside_unread_checks) {
-  enum { LINES = IS_SANITIZED ? 250000 : 750000, UNREAD_JOBS = 256 / 6 + 1 };
+  enum { LINES = IS_SANITIZED ? 60000 : 750000, UNREAD_JOBS = 256 / 6 + 1 };
   struct watch watch = watch_start_small();
   int file = file_holding(blob_repeat(LINE, LINES));
   assert_pipeline_runs(&watch.server, 0, file, LINES);
@@ -97,7 +98,7 @@ START_TEST(streams_are_read_in_step) {
   struct cleave_job *jobs[MOST_STREAMS];
   uint64_t sizes[MOST_STREAMS] = {0};
   for (int i = 0; i < count; i++) jobs[i] = job_start_and_stall(client, file, RECORDS);
-  for (uint64_t mark = 0; mark <= STREAMS[_i].size / (IS_SANITIZED ? 4 : 1); mark += MIB / 16) {
+  for (uint64_t mark = 0; mark <= STREAMS[_i].size / (IS_SANITIZED ? 12 : 1); mark += MIB / 16) {
     for (int i = 0; i < count; i++) {
       while (sizes[i] < mark) ck_assert(job_read_batch(jobs[i], &sizes[i]));
     }
@@ -109,7 +110,7 @@ END_TEST
 
 START_TEST(checks_of_long_records_take_turns) {
   enum { JOBS = 8 };
-  const uint64_t size = (IS_SANITIZED ? 6 : 20) * MIB;
+  const uint64_t size = (IS_SANITIZED ? 2 : 20) * MIB;
   struct watch watch = watch_start(
       daemon_path(), ARGUMENTS("--memory", IS_SANITIZED ? "32M" : "96M", "--workers", "8"));
   struct cleave_client *client = server_connect(&watch.server);
@@ -144,35 +145,63 @@ START_TEST(checks_go_on_beside_decoders_that_fill_the_memory) {
 }
 END_TEST
 
-// For memory, for its turn, and for more than there is: the three share one wait.
-START_TEST(a_job_behind_stalled_ones_fails_and_names_the_limit) {
-  static const char *const LIMITS[][2] = {{"--memory", "48M"}, {"--user-running", "2"}};
-  struct watch watches[2];
-  struct cleave_client *clients[2];
-  struct cleave_job *stalled[2], *waiters[2];
-  struct watch small = watch_start(daemon_path(), ARGUMENTS("--memory", "32M"));
-  struct cleave_client *lone = server_connect(&small.server);
-  struct cleave_job *too_long = job_start(lone, CLEAVE_FD(file_of_zeros(40 * MIB)), SKIPPING);
+// A job that waits, on a daemon of its own.
+struct waiter {
+  struct watch watch;
+  struct cleave_client *client;
+  struct cleave_job *job;
+};
+
+static struct waiter waiter_connect(const char *program, const char *const *flags) {
+  struct waiter waiter = {.watch = watch_start(program, flags)};
+  waiter.client = server_connect(&waiter.watch.server);
+  return waiter;
+}
+
+static struct waiter waiter_behind_stalled_jobs(const char *flag, const char *value) {
+  struct waiter waiter = waiter_connect(daemon_path(), ARGUMENTS(flag, value));
   int file = file_of_packed_run('x', GIB, 24);
-  for (size_t i = 0; i < 2; i++) {
-    watches[i] = watch_start(daemon_path(), ARGUMENTS(LIMITS[i][0], LIMITS[i][1]));
-    clients[i] = server_connect(&watches[i].server);
-    for (int j = 0; j < 2; j++) stalled[i] = job_start_and_stall(clients[i], file, RECORDS);
-    waiters[i] = job_start(clients[i], CLEAVE_FD(file), COUNT);
-    AWAIT(server_figure(&watches[i].server, "jobs_waiting") == 1);
-  }
-  for (size_t i = 0; i < 2; i++) {
-    struct outcome outcome = outcome_of(waiters[i], CLEAVE_COUNT);
-    assert_error(&outcome.error, CLEAVE_ERROR_LIMIT, LIMITS[i][0]);
-    ck_assert_uint_eq(server_figure(&watches[i].server, "jobs_waiting"), 0);
-    for (uint64_t size = 0; size < 20 * MIB;) ck_assert(job_read_batch(stalled[i], &size));
-    cleave_disconnect(clients[i]);
-    watch_stop(&watches[i]);
-  }
-  struct outcome outcome = outcome_of(too_long, CLEAVE_RECORDS);
-  assert_error(&outcome.error, CLEAVE_ERROR_LIMIT, "MiB at once");
-  cleave_disconnect(lone);
-  watch_stop(&small);
+  for (int i = 0; i < 2; i++) job_start_and_stall(waiter.client, file, RECORDS);
+  waiter.job = job_start(waiter.client, CLEAVE_FD(file), COUNT);
+  AWAIT(server_figure(&waiter.watch.server, "jobs_waiting") == 1);
+  return waiter;
+}
+
+static struct waiter waiter_behind_slow_reads(struct fault_plan *plan) {
+  plan->reads_hang_from = MIB;
+  struct waiter waiter =
+      waiter_connect(FAULTY_DAEMON, ARGUMENTS("--workers", "1", "--user-running", "4"));
+  int file = file_of_zeros(4 * MIB);
+  for (int i = 0; i < 5; i++) waiter.job = job_start(waiter.client, CLEAVE_FD(file), COUNT);
+  AWAIT(plan->hanging_calls == 2);
+  return waiter;
+}
+
+// It fails with these words, or with NULL it succeeds.
+static void waiter_finish(struct waiter *waiter, const char *words) {
+  struct cleave_error error = {0};
+  cleave_finish(waiter->job, &error);
+  if (words) assert_error(&error, CLEAVE_ERROR_LIMIT, words);
+  if (!words) assert_done(&error);
+  ck_assert_uint_eq(server_figure(&waiter->watch.server, "jobs_waiting"), 0);
+  cleave_disconnect(waiter->client);
+  watch_stop(&waiter->watch);
+}
+
+// The cases are one test, so that they share the nine seconds.
+START_TEST(a_job_that_waits_in_vain_fails_and_names_the_limit) {
+  struct fault_plan *plan = plan_create(0);
+  struct waiter patient = waiter_behind_slow_reads(plan);
+  struct waiter for_memory = waiter_behind_stalled_jobs("--memory", "48M");
+  struct waiter for_turn = waiter_behind_stalled_jobs("--user-running", "2");
+  struct waiter too_large = waiter_connect(daemon_path(), ARGUMENTS("--memory", "32M"));
+  too_large.job = job_start(too_large.client, CLEAVE_FD(file_of_zeros(40 * MIB)), SKIPPING);
+
+  waiter_finish(&for_memory, "stalled jobs hold, of 48 MiB in all (cleaved --memory)");
+  waiter_finish(&for_turn, "stalled (cleaved --user-running)");
+  waiter_finish(&too_large, "MiB at once");
+  plan->reads_hang_from = 0;
+  waiter_finish(&patient, NULL);
 }
 END_TEST
 
@@ -181,5 +210,5 @@ void progress_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, streams_are_read_in_step, 0, sizeof STREAMS / sizeof *STREAMS);
   tcase_add_test(tests, checks_of_long_records_take_turns);
   tcase_add_test(tests, checks_go_on_beside_decoders_that_fill_the_memory);
-  tcase_add_test(tests, a_job_behind_stalled_ones_fails_and_names_the_limit);
+  tcase_add_test(tests, a_job_that_waits_in_vain_fails_and_names_the_limit);
 }

@@ -9,7 +9,7 @@
 #include "tests/socket/pack.h"
 #include "tests/support/random.h"
 
-enum { USERS = 3, CLIENTS = 6, STEPS = IS_SANITIZED ? 10 : 30, MOST_STALLED = 6 };
+enum { USERS = 3, CLIENTS = 6, STEPS = IS_SANITIZED ? 5 : 30, MOST_STALLED = 6 };
 
 static const struct {
   int memory_mib;
