@@ -138,7 +138,7 @@ START_TEST(a_closed_buffer_is_charged_until_it_is_unmapped) {
   struct cleave_buffer *buffer = cleave_buffer_create(client, 6 * MIB, CLEAVE_ON_HOST, &error);
   ck_assert_ptr_nonnull(cleave_buffer_data(buffer));
   pid_t mapper = process_fork();
-  while (mapper == 0) pause();
+  if (mapper == 0) _exit(pause());
   cleave_buffer_close(buffer);
   ck_assert_ptr_null(cleave_buffer_create(client, 6 * MIB, CLEAVE_ON_HOST, &error));
   assert_error(&error, CLEAVE_ERROR_LIMIT, "--user-host-buffers");
