@@ -33,6 +33,7 @@ FUZZERS = {
         "//client:libcleave",
         "//proto",
     ],
+    "values": ["//tests/unit/columns:reference"],
 }
 
 [
