@@ -11,7 +11,7 @@
 #define SLOT_MIN_SIZE (64 * KIB)
 #define SLOT_MAX_SIZE (8 * MIB)
 
-// One piece of output, as the client is told of it.
+// Output, as the client is told of it.
 struct batch {
   uint32_t stream;
   uint8_t *data, *values;

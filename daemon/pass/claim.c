@@ -52,7 +52,7 @@ void pass_choose_sizes(struct pass *pass) {
   if (setup->chunk_size)
     pass->chunk_size = halve_to_fit(setup->chunk_size, is_staged ? allowance : SIZE_MAX);
   if (is_staged)
-    pass->piece_size = round_up(source_piece_size(larger(pass->chunk_size, usual)), 4 * KIB);
+    pass->claim_size = round_up(source_claim_size(larger(pass->chunk_size, usual)), 4 * KIB);
   if (setup->op->type->has_notes) {
     pass->notes_size = round_up(clamp(2 * usual, LEAST_NOTES, larger(usual, MIB)), 4 * KIB);
   }
@@ -71,7 +71,7 @@ bool pass_can_claim(const struct pass *pass) {
   }
 
   const size_t *counts = pass->counts;
-  bool has_small_chunks = !pass->setup.gpu && pass->piece_size + pass->notes_size <= 2 * MIB;
+  bool has_small_chunks = !pass->setup.gpu && pass->claim_size + pass->notes_size <= 2 * MIB;
   size_t lead = pass->most_running * (has_small_chunks ? SMALL_CHUNK_LEEWAY : 1);
   return counts[TASK_RUNNING] < pass->most_running &&
          counts[TASK_AWAITS_SLOT] + counts[TASK_AWAITS_MEMORY] == 0 &&
@@ -149,14 +149,14 @@ static enum progress task_claim(struct queued_task *queued, bool is_end, size_t 
   struct task *task = &queued->task;
   if (queued->pages) {
     if (!pages_map(queued->pages, gpu_engine(setup->gpu), &task->failure)) return PROGRESS_FAILED;
-    queued->piece.memory = queued->pages->memory;
-    task->notes = queued->pages->memory + pass->piece_size;
+    queued->claim.memory = queued->pages->memory;
+    task->notes = queued->pages->memory + pass->claim_size;
     task->notes_size = pass->notes_size;
   }
   if (is_end) return task_claim_end(queued);
-  queued->piece.for_upload = setup->gpu != NULL;
+  queued->claim.for_upload = setup->gpu != NULL;
   enum progress progress =
-      source_claim(setup->source, most, setup->lookahead, &queued->piece, &task->failure);
+      source_claim(setup->source, most, setup->lookahead, &queued->claim, &task->failure);
   if (progress == PROGRESS_DONE) task_take_chunk(queued);
   return progress;
 }
@@ -180,7 +180,7 @@ static void pass_append(struct pass *pass, struct queued_task *queued) {
 static struct queued_task *pass_take_task(struct pass *pass, bool is_end, struct pages **pages) {
   struct failure failure;
   failure.kind = FAILURE_NONE;
-  size_t size = is_end && pass->notes_size == 0 ? 0 : pass->piece_size + pass->notes_size;
+  size_t size = is_end && pass->notes_size == 0 ? 0 : pass->claim_size + pass->notes_size;
   struct queued_task *queued = pass_find_task(pass, &failure);
   if (queued && size > 0) {
     *pages = pages_take_locked(pass_page_pool(pass), pass->context->holder, size,

@@ -70,7 +70,7 @@ struct queued_task {
   enum relay awaited;
 
   struct pages *pages;
-  struct piece piece;
+  struct claim claim;
   struct failure cut_by;  // what cut the chunk short; it counts once the bytes in front have run
   bool is_final;          // the range ends in it
 
@@ -101,7 +101,7 @@ struct pass {
   // Fixed while it runs.
   struct pass_setup setup;
   size_t chunk_size, most_running;
-  size_t piece_size, notes_size;  // each task's pages hold these two
+  size_t claim_size, notes_size;  // each task's pages hold these two
 
   uint64_t claimed, claims;  // the position and the number of the next claim
   uint64_t retired_up_to;

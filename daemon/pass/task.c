@@ -22,7 +22,7 @@ uint64_t tally_blamed(const struct tally *tally, const struct runnable *main) {
 void task_take_chunk(struct queued_task *queued) {
   const struct pass_setup *setup = &queued->pass->setup;
   struct task *task = &queued->task;
-  task->chunk = queued->piece.chunk;
+  task->chunk = queued->claim.chunk;
   task->chunk.position += setup->shift;
   task->end = task->chunk.position + task->chunk.size;
   task->begin = clamp(setup->carry.position, task->chunk.position, task->end);
@@ -150,11 +150,11 @@ static bool task_fill(struct queued_task *queued) {
   const struct pass *pass = queued->pass;
   struct task *task = &queued->task;
   queued->step = STEP_SUMMARIZE;
-  if (!task->is_end && !source_fill(pass->setup.source, &queued->piece, &queued->cut_by)) {
+  if (!task->is_end && !source_fill(pass->setup.source, &queued->claim, &queued->cut_by)) {
     task_take_chunk(queued);
     task->is_last = false;
   }
-  if (task->chunk.on_device && pass->piece_size > 0) {
+  if (task->chunk.on_device && pass->claim_size > 0) {
     uint8_t *data = queued->pages->memory + MARGIN;
     uint32_t before = task->chunk.before;
     if (!task_copy(task, data - before, task->chunk.data - before, before + task->chunk.size))

@@ -3,9 +3,9 @@
 package(default_visibility = ["//:daemon_users"])
 
 PUBLIC = [
-    "origins/bypass.h",
     "origins/feed.h",
     "origins/mapping.h",
+    "origins/nontemporal_copy.h",
     "source.h",
 ]
 

@@ -1,5 +1,5 @@
 // Chunks from a reader. A small one is copied from the window. A large one is read straight into
-// its piece, and only the bytes that it shares with the next go back to the window.
+// its claim, and only the bytes that it shares with the next go back to the window.
 #include "daemon/sources/sequential.h"
 
 #include <assert.h>
@@ -12,9 +12,9 @@ struct notes {
   uint32_t lookahead;
 };
 
-static_assert(sizeof(struct notes) <= sizeof((struct piece *)0)->notes, "the notes fit a piece");
+static_assert(sizeof(struct notes) <= sizeof((struct claim *)0)->notes, "the notes fit a claim");
 
-// A piece's bytes, from the start of the margin in front.
+// A claim's bytes, from the start of the margin in front.
 struct load {
   uint8_t *data;
   size_t size, room;
@@ -59,12 +59,12 @@ static void chunk_cut(struct chunk *chunk, size_t ahead, size_t spare, size_t mo
 }
 
 enum progress sequential_claim(struct window *window, uint8_t *data, size_t most,
-                               uint32_t lookahead, struct piece *piece, struct failure *failure) {
+                               uint32_t lookahead, struct claim *claim, struct failure *failure) {
   // The margins that go back to the window need their room before anything is read.
   enum progress progress = window_make_room(window, (size_t)2 * MARGIN, failure);
   if (progress != PROGRESS_DONE) return progress;
 
-  struct chunk *chunk = &piece->chunk;
+  struct chunk *chunk = &claim->chunk;
   struct notes notes = {.lookahead = lookahead};
   struct load load = {.room = chunk->before + most + MARGIN};
   load.data = data - chunk->before;
@@ -80,7 +80,7 @@ enum progress sequential_claim(struct window *window, uint8_t *data, size_t most
   size_t spare = holds_end ? 0 : lookahead;
   chunk_cut(chunk, ahead, notes.deferred.size > 0 ? MARGIN : spare, most);
   chunk->ends = holds_end && chunk->size + chunk->after == ahead;
-  memcpy(piece->notes, &notes, sizeof notes);
+  memcpy(claim->notes, &notes, sizeof notes);
 
   size_t spent = excess(chunk->before + chunk->size, MARGIN);
   if (load.size <= window->size) {
@@ -96,13 +96,13 @@ enum progress sequential_claim(struct window *window, uint8_t *data, size_t most
   return progress;
 }
 
-bool sequential_fill(const struct reader *reader, uint8_t *data, struct piece *piece,
+bool sequential_fill(const struct reader *reader, uint8_t *data, struct claim *claim,
                      struct failure *failure) {
   struct notes notes;
-  memcpy(&notes, piece->notes, sizeof notes);
+  memcpy(&notes, claim->notes, sizeof notes);
   if (notes.deferred.size == 0) return true;
 
-  struct chunk *chunk = &piece->chunk;
+  struct chunk *chunk = &claim->chunk;
   size_t ahead = chunk->size + chunk->after;
   size_t got;
   uint8_t *to = data + ahead - notes.deferred.size;

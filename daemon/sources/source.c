@@ -77,21 +77,21 @@ void source_seek(struct source *source, uint64_t position) {
   source->position = position;
 }
 
-size_t source_piece_size(size_t most) {
+size_t source_claim_size(size_t most) {
   return DATA_ALIGNMENT + MARGIN + most + MARGIN;
 }
 
-static uint8_t *piece_data(const struct piece *piece) {
-  uint8_t *earliest = piece->memory + MARGIN;
+static uint8_t *claim_data(const struct claim *claim) {
+  uint8_t *earliest = claim->memory + MARGIN;
   return earliest + -(uintptr_t)earliest % DATA_ALIGNMENT;
 }
 
 enum progress source_claim(struct source *source, size_t most, uint32_t lookahead,
-                           struct piece *piece, struct failure *failure) {
+                           struct claim *claim, struct failure *failure) {
   const struct head *head = &source->probe.head;
-  struct chunk *chunk = &piece->chunk;
+  struct chunk *chunk = &claim->chunk;
   *chunk = (struct chunk){
-      .data = head->in_place ? source->origin->memory + source->position : piece_data(piece),
+      .data = head->in_place ? source->origin->memory + source->position : claim_data(claim),
       .position = source->position,
       .before = (uint32_t)smaller(MARGIN, source->position - head->begin),
       .on_device = head->in_place && source->origin->on_device,
@@ -103,32 +103,32 @@ enum progress source_claim(struct source *source, size_t most, uint32_t lookahea
     chunk->after = (uint32_t)smaller(MARGIN, left - chunk->size);
     chunk->ends = chunk->size + chunk->after == left;
   } else {
-    progress = sequential_claim(&source->readers.window, piece_data(piece), most, lookahead, piece,
+    progress = sequential_claim(&source->readers.window, claim_data(claim), most, lookahead, claim,
                                 failure);
   }
   source->position += chunk->size;
   return progress;
 }
 
-static bool piece_read(struct piece *piece, struct origin *origin, struct failure *failure) {
-  const struct chunk *chunk = &piece->chunk;
+static bool claim_read(struct claim *claim, struct origin *origin, struct failure *failure) {
+  const struct chunk *chunk = &claim->chunk;
   uint64_t offset = chunk->position - chunk->before;
-  uint8_t *to = piece_data(piece) - chunk->before;
+  uint8_t *to = claim_data(claim) - chunk->before;
   size_t size = chunk->before + chunk->size + chunk->after;
-  bool can_stage = piece->for_upload && origin->type->stage;
+  bool can_stage = claim->for_upload && origin->type->stage;
   return (can_stage && origin->type->stage(origin, offset, to, size)) ||
          origin_read(origin, offset, to, size, failure);
 }
 
-bool source_fill(struct source *source, struct piece *piece, struct failure *failure) {
+bool source_fill(struct source *source, struct claim *claim, struct failure *failure) {
   const struct head *head = &source->probe.head;
   if (head->in_place) return true;
   if (!head->seekable)
-    return sequential_fill(source->readers.window.reader, piece_data(piece), piece, failure);
+    return sequential_fill(source->readers.window.reader, claim_data(claim), claim, failure);
 
-  if (piece_read(piece, source->origin, failure)) return true;
-  piece->chunk.size = piece->chunk.after = 0;
-  piece->chunk.ends = false;
+  if (claim_read(claim, source->origin, failure)) return true;
+  claim->chunk.size = claim->chunk.after = 0;
+  claim->chunk.ends = false;
   return false;
 }
 

@@ -52,7 +52,7 @@ struct head {
   uint64_t size;   // of the whole input, or SIZE_UNKNOWN
   bool seekable;
   bool file_positions;      // false once bytes are decompressed or decoded
-  bool in_place;            // chunks point into a memory source, so a piece needs no memory
+  bool in_place;            // chunks point into a memory source, so a claim needs no memory
   size_t least_chunk;       // smaller claims work, but waste time
   const char *compression;  // "none", "gzip", "bgzf", "zstd", "xz" or "bzip2"
   const char *encoding;     // that the bytes are decoded from, or NULL
@@ -93,27 +93,27 @@ enum progress source_read_head(struct source *source, const struct head **head,
 // Moves the next claim of a seekable source to a position from head->begin to head->size.
 void source_seek(struct source *source, uint64_t position);
 
-// One chunk in the making. The caller sets `memory` to source_piece_size(most) bytes, unless
+// One chunk in the making. The caller sets `memory` to source_claim_size(most) bytes, unless
 // the head says `in_place`. The chunk's data is then aligned to a page.
-struct piece {
+struct claim {
   uint8_t *memory;
   bool for_upload;  // a device reads it next, so it need not be in this core's cache
   struct chunk chunk;
   uint64_t notes[6];  // from the claim to the fill
 };
 
-size_t source_piece_size(size_t most);
+size_t source_claim_size(size_t most);
 
-// Takes the next 1 to `most` bytes, in order, and sets all of piece->chunk. At the end of the input
+// Takes the next 1 to `most` bytes, in order, and sets all of claim->chunk. At the end of the input
 // it gives a chunk with `ends` and nothing `after`, which may be empty. A feed with nothing more
 // yet gives what it has, less `lookahead` bytes. Bytes in front of damage are given before the
 // failure.
 enum progress source_claim(struct source *source, size_t most, uint32_t lookahead,
-                           struct piece *piece, struct failure *failure);
+                           struct claim *claim, struct failure *failure);
 
 // Puts a claimed chunk's bytes and margins in place: the part of reading that runs in parallel.
 // On failure the chunk is cut to the bytes in front of the damage, which may be none.
-bool source_fill(struct source *source, struct piece *piece, struct failure *failure);
+bool source_fill(struct source *source, struct claim *claim, struct failure *failure);
 
 // Fails if a file was rewritten since the first read. No fill may be running.
 bool source_is_unchanged(const struct source *source, struct failure *failure);

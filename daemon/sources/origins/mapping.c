@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "daemon/sources/common.h"
-#include "daemon/sources/origins/bypass.h"
+#include "daemon/sources/origins/nontemporal_copy.h"
 
 // Neighbouring chunks share a view, because each mmap and munmap holds up all other threads.
 enum { VIEW_SIZE = 64 << 20 };
@@ -120,7 +120,7 @@ bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t 
   }
   struct view *view = mapping_take_view(mapping, offset, size);
   if (!view) return false;
-  bool copied = bypass_copy(to, view->data + (offset - view->offset), size);
+  bool copied = nontemporal_copy(to, view->data + (offset - view->offset), size);
   view_drop_pages(view, offset - view->offset, size);
   mapping_give_view(mapping, view);
   // A file that was cut within a page gives zeros there, and no fault, even if it has grown back.

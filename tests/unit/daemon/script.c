@@ -62,7 +62,7 @@ static struct chunk chunk_of(uint64_t begin, uint64_t end) {
 }
 
 enum progress __wrap_source_claim(struct source *source, size_t most, uint32_t lookahead,
-                                  struct piece *piece, struct failure *failure) {
+                                  struct claim *claim, struct failure *failure) {
   (void)source;
   (void)lookahead;
   uint64_t bound = smaller(script.fed, script.claim_fails_at);
@@ -70,16 +70,16 @@ enum progress __wrap_source_claim(struct source *source, size_t most, uint32_t l
   if (next_claim == script.claim_fails_at) return fail_with(failure, "claim");
   if (next_claim == bound || !charge_try(&source_charge, script.source_size, PRIORITY_BULK))
     return PROGRESS_BLOCKED;
-  piece->chunk = chunk_of(next_claim, smaller(next_claim + most, smaller(bound, head.size)));
-  next_claim += piece->chunk.size;
+  claim->chunk = chunk_of(next_claim, smaller(next_claim + most, smaller(bound, head.size)));
+  next_claim += claim->chunk.size;
   return PROGRESS_DONE;
 }
 
-bool __wrap_source_fill(struct source *source, struct piece *piece, struct failure *failure) {
+bool __wrap_source_fill(struct source *source, struct claim *claim, struct failure *failure) {
   (void)source;
-  meanwhile(AT_FILL, piece->chunk.position);
-  if (!holds(&piece->chunk, script.damage_at)) return true;
-  piece->chunk = chunk_of(piece->chunk.position, script.damage_at);
+  meanwhile(AT_FILL, claim->chunk.position);
+  if (!holds(&claim->chunk, script.damage_at)) return true;
+  claim->chunk = chunk_of(claim->chunk.position, script.damage_at);
   fail_with(failure, "fill");
   return false;
 }

@@ -47,7 +47,7 @@ struct crew {
   atomic_size_t bytes, filled_late, faults;
 };
 
-static bool crew_claim(struct crew *crew, size_t most, struct piece *piece) {
+static bool crew_claim(struct crew *crew, size_t most, struct claim *piece) {
   struct failure failure;
   enum progress progress = PROGRESS_AGAIN;
   pthread_mutex_lock(&crew->turn);
@@ -68,7 +68,7 @@ static bool chunk_is_right(const struct chunk *chunk) {
 static void *crew_work(void *argument) {
   static const size_t mosts[] = {300000, 100, 250001, 70000};
   struct crew *crew = argument;
-  struct piece piece = piece_for(mosts[0]);
+  struct claim piece = piece_for(mosts[0]);
   for (size_t i = 0; crew_claim(crew, mosts[i % LENGTH(mosts)], &piece); i++) {
     struct failure failure;
     crew->filled_late += !chunk_is_right(&piece.chunk);
@@ -104,7 +104,7 @@ START_TEST(blocks_that_change_after_their_claim_are_an_error) {
   const struct head *head;
   struct failure failure;
   ck_assert_int_eq(source_read_head(input.source, &head, &failure), PROGRESS_DONE);
-  struct piece piece = piece_for(1 << 19);
+  struct claim piece = piece_for(1 << 19);
   ck_assert_int_eq(source_claim(input.source, 1 << 19, 0, &piece, &failure), PROGRESS_DONE);
   packed.data[packed_at[1]] = 0;
   ck_assert(!source_fill(input.source, &piece, &failure));

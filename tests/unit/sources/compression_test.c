@@ -112,7 +112,7 @@ START_TEST(empty_members_take_bounded_steps) {
   const struct head *head;
   struct failure failure;
   ck_assert_int_eq(source_read_head(input.source, &head, &failure), PROGRESS_DONE);
-  struct piece piece = piece_for(1 << 19);
+  struct claim piece = piece_for(1 << 19);
   ck_assert_int_eq(source_claim(input.source, 1 << 19, 0, &piece, &failure), PROGRESS_AGAIN);
   free(piece.memory);
   input_close(&input);
@@ -134,7 +134,7 @@ START_TEST(a_huge_ratio_takes_flat_memory) {
   struct failure failure;
   ck_assert_int_eq(source_read_head(input.source, &head, &failure), PROGRESS_DONE);
 
-  struct piece piece = piece_for(MOST);
+  struct claim piece = piece_for(MOST);
   while (!piece.chunk.ends || piece.chunk.after > 0) {
     ck_assert_int_eq(source_claim(input.source, MOST, 0, &piece, &failure), PROGRESS_DONE);
     ck_assert(source_fill(input.source, &piece, &failure));

@@ -140,7 +140,7 @@ void input_read_to(struct input *input, uint64_t end, size_t most) {
     progress = source_read_head(input->source, &head, &failure);
   } while (input_goes_on(input, progress));
   REQUIRE(progress == PROGRESS_DONE);
-  struct piece piece = piece_for(most);
+  struct claim piece = piece_for(most);
   for (uint64_t at = head->begin; at < end;) {
     progress = source_claim(input->source, end - at < most ? end - at : most, 0, &piece, &failure);
     if (input_goes_on(input, progress)) continue;
@@ -159,8 +159,8 @@ bool input_finish(struct input *input, struct failure *failure) {
   return progress == PROGRESS_DONE;
 }
 
-struct piece piece_for(size_t most) {
-  struct piece piece = {.memory = calloc(1, source_piece_size(most))};
+struct claim piece_for(size_t most) {
+  struct claim piece = {.memory = calloc(1, source_claim_size(most))};
   REQUIRE(piece.memory);
   return piece;
 }
@@ -184,8 +184,8 @@ static void note_chunk(struct reading *reading, struct bytes *seen, const struct
 static void read_chunks(struct input *input, struct reading *reading, size_t most,
                         uint32_t lookahead) {
   bool in_place = reading->head.in_place;
-  size_t piece_size = source_piece_size(most);
-  struct piece piece = {.memory = in_place ? NULL : guarded_allocate(piece_size, GUARD_AFTER)};
+  size_t piece_size = source_claim_size(most);
+  struct claim piece = {.memory = in_place ? NULL : guarded_allocate(piece_size, GUARD_AFTER)};
   const struct chunk *chunk = &piece.chunk;
   struct bytes seen = {0};
   uint64_t promised_end = NO_POSITION;

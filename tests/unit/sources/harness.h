@@ -59,7 +59,7 @@ void input_read_to(struct input *input, uint64_t end, size_t most);
 bool input_finish(struct input *input, struct failure *failure);
 
 // A piece with room for claims of up to `most` bytes. The caller frees its memory.
-struct piece piece_for(size_t most);
+struct claim piece_for(size_t most);
 
 // All that a job would learn.
 struct reading {

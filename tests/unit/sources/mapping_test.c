@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/sources/origins/bypass.h"
+#include "daemon/sources/origins/nontemporal_copy.h"
 #include "tests/unit/sources/harness.h"
 
 enum { COPY = MAPPING_LEAST_COPY, PAGE = 4096 };
@@ -40,7 +40,7 @@ static void copy_check(const uint8_t *from, size_t size, size_t shift, size_t ro
   memset(given, UNTOUCHED, room);
   memset(right, UNTOUCHED, room);
   memcpy(right + shift, from, size);
-  bool copied = bypass_copy(given + shift, from, size);
+  bool copied = nontemporal_copy(given + shift, from, size);
   if (!copied || memcmp(given, right, room) != 0) ck_abort_msg("%zu at %zu", size, shift);
 }
 
@@ -67,8 +67,8 @@ START_TEST(a_page_that_is_gone_ends_the_copy) {
   pthread_sigmask(SIG_BLOCK, &all, &usual);
   for (off_t size = COPY - PAGE; size > 0; size /= 3) {
     ck_assert_int_eq(ftruncate(fd, size), 0);
-    ck_assert(!bypass_copy(bytes.data, mapped, COPY));
-    ck_assert(bypass_copy(bytes.data, mapped, size));
+    ck_assert(!nontemporal_copy(bytes.data, mapped, COPY));
+    ck_assert(nontemporal_copy(bytes.data, mapped, size));
   }
   pthread_sigmask(SIG_SETMASK, &usual, NULL);
   munmap((void *)mapped, COPY);
@@ -79,7 +79,7 @@ END_TEST
 
 START_TEST(any_other_bus_error_is_still_fatal) {
   uint8_t byte = 0;
-  ck_assert(bypass_copy(&byte, (const uint8_t *)"x", 1));
+  ck_assert(nontemporal_copy(&byte, (const uint8_t *)"x", 1));
   const volatile uint8_t *gone = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, memfd_create("", 0), 0);
   byte = *gone;
 }
@@ -180,7 +180,7 @@ START_TEST(a_piece_for_upload_is_filled_as_any_other) {
   ck_assert_int_eq(source_read_head(source, &head, &failure), PROGRESS_DONE);
   ck_assert_int_eq(ftruncate(fd, SIZE - shrinks), 0);
 
-  struct piece piece = piece_for(SIZE);
+  struct claim piece = piece_for(SIZE);
   piece.for_upload = true;
   source_seek(source, COPY);
   ck_assert_int_eq(source_claim(source, SIZE, 0, &piece, &failure), PROGRESS_DONE);

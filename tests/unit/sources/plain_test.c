@@ -41,10 +41,10 @@ START_TEST(a_piece_fits_wherever_its_memory_lies) {
   struct input input;
   input_open(&input, WAY_FILE, bytes, options_default());
   head_of(input.source);
-  size_t size = source_piece_size(MOST);
+  size_t size = source_claim_size(MOST);
   uint8_t *memory = malloc(PAGE + size);
   for (size_t shift = 0; shift < PAGE; shift++) {
-    struct piece piece = {.memory = memory + shift};
+    struct claim piece = {.memory = memory + shift};
     struct failure failure;
     source_seek(input.source, MARGIN);
     ck_assert_int_eq(source_claim(input.source, MOST, 0, &piece, &failure), PROGRESS_DONE);
@@ -67,7 +67,7 @@ START_TEST(a_seek_goes_past_32_bits) {
   struct source *source = source_open_file(fd, 0, far + 6, &options, &failure);
   ck_assert_uint_eq(head_of(source)->size, far + 6);
 
-  struct piece piece = piece_for(2);
+  struct claim piece = piece_for(2);
   source_seek(source, far);
   ck_assert_int_eq(source_claim(source, 2, 0, &piece, &failure), PROGRESS_DONE);
   ck_assert(source_fill(source, &piece, &failure));
@@ -89,7 +89,7 @@ START_TEST(a_file_that_shrinks_is_an_error) {
   head_of(source);
   ck_assert_int_eq(ftruncate(fd, 99999), 0);
 
-  struct piece piece = piece_for(64);
+  struct claim piece = piece_for(64);
   source_seek(source, 99990);
   ck_assert_int_eq(source_claim(source, 64, 0, &piece, &failure), PROGRESS_DONE);
   ck_assert(!source_fill(source, &piece, &failure));
@@ -118,7 +118,7 @@ START_TEST(a_file_opened_for_direct_io_is_read) {
   struct failure failure;
   struct source *source = source_open_file(fd, START, SIZE, &options, &failure);
   head_of(source);
-  struct piece piece = piece_for(SIZE);
+  struct claim piece = piece_for(SIZE);
   ck_assert_int_eq(source_claim(source, SIZE, 0, &piece, &failure), PROGRESS_DONE);
   ck_assert(source_fill(source, &piece, &failure));
   ck_assert_uint_eq(piece.chunk.size, SIZE - START);
@@ -151,7 +151,7 @@ START_TEST(a_dry_feed_gives_all_but_the_lookahead) {
   head_of(input.source);
 
   size_t most = _i ? 1 << 17 : 64;
-  struct piece piece = piece_for(most);
+  struct claim piece = piece_for(most);
   struct failure failure;
   ck_assert_int_eq(source_claim(input.source, most, 2, &piece, &failure), PROGRESS_DONE);
   ck_assert(piece.chunk.size == 3 && piece.chunk.after == 2 && !piece.chunk.ends);
@@ -172,7 +172,7 @@ START_TEST(a_feed_must_have_its_stated_size) {
   struct source *source = source_open_feed(&feed, stated, &options, &failure);
   ck_assert_uint_eq(head_of(source)->size, stated);
 
-  struct piece piece = piece_for(64);
+  struct claim piece = piece_for(64);
   ck_assert_int_eq(source_claim(source, 64, 0, &piece, &failure), PROGRESS_DONE);
   ck_assert_int_eq(piece.chunk.ends, stated == 10);
   if (stated != 10) {

@@ -100,7 +100,7 @@ START_TEST(a_slow_pipe_gives_its_first_record_at_once) {
     input_feed(&input, bytes.size);
     const struct head *head;
     struct failure failure;
-    struct piece piece = piece_for(64);
+    struct claim piece = piece_for(64);
     ck_assert_int_eq(source_read_head(input.source, &head, &failure), PROGRESS_DONE);
     ck_assert_int_eq(source_claim(input.source, 64, 0, &piece, &failure), PROGRESS_DONE);
     ck_assert_uint_eq(piece.chunk.size, firsts[i].size);

@@ -1,4 +1,4 @@
-#include "daemon/sources/origins/bypass.h"
+#include "daemon/sources/origins/nontemporal_copy.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -74,7 +74,7 @@ static void bands_copy(uint8_t *to, const uint8_t *from, size_t size) {
   memcpy(to + at, from + at, size - at);
 }
 
-bool bypass_copy(uint8_t *to, const uint8_t *from, size_t size) {
+bool nontemporal_copy(uint8_t *to, const uint8_t *from, size_t size) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, catch_bus_errors);
   admit_bus_errors();

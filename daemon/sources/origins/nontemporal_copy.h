@@ -8,4 +8,4 @@
 #include <stdint.h>
 
 // Returns false if a page of `from` is gone, or cannot be read.
-bool bypass_copy(uint8_t *to, const uint8_t *from, size_t size);
+bool nontemporal_copy(uint8_t *to, const uint8_t *from, size_t size);
