@@ -12,6 +12,8 @@
 // A source's memory grows by this much only for a decoder or for a long first row.
 #define LARGE_STEP (384 * KIB)
 
+#define MOST_UNCHARGED (32 * MIB)
+
 static bool fail_file(struct failure *failure, const char *why) {
   return fail(failure, FAILURE_IO, "cannot read the input: %s", why);
 }
@@ -88,6 +90,13 @@ static struct source *data_open(struct job *job, struct failure *failure) {
   return source_open_memory(memory, &job->spec.source, failure);
 }
 
+// A window as large as all of the memory could never be charged. So the one source that has most
+// of the memory may hold a little more than it is charged, as the daemon's code and stacks do.
+static uint64_t source_charge_for(const struct job *job, uint64_t size) {
+  uint64_t most_of_it = job_service(job)->settings->memory / 4 * 3;
+  return size <= most_of_it ? size : larger(most_of_it, excess(size, MOST_UNCHARGED));
+}
+
 // A decoder's memory comes in one step. That for a first row grows by half at a time, and may end
 // as two and a half times the longest record, with the header's copy.
 static bool source_reserve(void *context, uint64_t size) {
@@ -95,9 +104,10 @@ static bool source_reserve(void *context, uint64_t size) {
   struct input *input = &job->input;
   uint64_t step = excess(size, input->source_size), longest = job->spec.source.max_record_size;
   bool keeps_growing = !input->head && step >= LARGE_STEP && step <= input->source_size;
-  uint64_t most = keeps_growing ? smaller(longest, UINT64_MAX / 3) * 3 : size;
-  bool fits = step > 0 ? charge_grow(&input->source_charge, size, most)
-                       : charge_try(&input->source_charge, size, PRIORITY_BULK);
+  uint64_t amount = source_charge_for(job, size);
+  uint64_t most = keeps_growing ? smaller(longest, UINT64_MAX / 3) * 3 : amount;
+  bool fits = step > 0 ? charge_grow(&input->source_charge, amount, most)
+                       : charge_try(&input->source_charge, amount, PRIORITY_BULK);
   if (fits) input->source_size = size;
   return fits;
 }

@@ -108,6 +108,17 @@ START_TEST(streams_are_read_in_step) {
 }
 END_TEST
 
+START_TEST(a_window_as_large_as_the_memory_is_read) {
+  struct watch watch = watch_start_small();
+  struct cleave_client *client = server_connect(&watch.server);
+  struct cleave_job *job = job_start_and_stall(client, file_of_packed_run('x', GIB, 27), RECORDS);
+  for (uint64_t size = 0; size < (IS_SANITIZED ? 4 : 160) * MIB;)
+    ck_assert(job_read_batch(job, &size));
+  cleave_disconnect(client);
+  watch_stop_within_bound(&watch);
+}
+END_TEST
+
 START_TEST(checks_of_long_records_take_turns) {
   enum { JOBS = 8 };
   const uint64_t size = (IS_SANITIZED ? 2 : 20) * MIB;
@@ -208,6 +219,7 @@ END_TEST
 void progress_add_tests(TCase *tests) {
   tcase_add_test(tests, a_pipeline_runs_alone_and_beside_unread_checks);
   tcase_add_loop_test(tests, streams_are_read_in_step, 0, sizeof STREAMS / sizeof *STREAMS);
+  tcase_add_test(tests, a_window_as_large_as_the_memory_is_read);
   tcase_add_test(tests, checks_of_long_records_take_turns);
   tcase_add_test(tests, checks_go_on_beside_decoders_that_fill_the_memory);
   tcase_add_test(tests, a_job_that_waits_in_vain_fails_and_names_the_limit);

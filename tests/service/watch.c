@@ -102,8 +102,9 @@ static int server_idle_fds(const struct server *server) {
 }
 
 struct watch watch_start(const char *program, const char *const *flags) {
-  const char *all[MAX_FLAGS] = {test_engine == CLEAVE_ENGINE_CUDA ? "--require-gpu" : "--no-gpu"};
-  for (size_t i = 0; flags[i]; i++) all[i + 1] = flags[i];
+  const char *all[MAX_FLAGS] = {test_engine == CLEAVE_ENGINE_CUDA ? "--require-gpu" : "--no-gpu",
+                                "--max-zstd-window=256M"};  // for server_least_charge
+  for (size_t i = 0; flags[i]; i++) all[i + 2] = flags[i];
   struct watch watch = {.server = server_start_program(program, all)};
   assert_serves(&watch.server);
   watch.idle_fds = server_idle_fds(&watch.server);
@@ -155,7 +156,7 @@ static uint64_t server_peak_size(const struct server *server) {
 // the program that assert_serves left there.
 static uint64_t server_least_charge(const struct server *server) {
   struct cleave_client *client = server_connect(server);
-  int file = file_of_packed_run('|', 1, 27);
+  int file = file_of_packed_run('|', 1, 28);
   struct cleave_job *job =
       job_start(client, CLEAVE_FD(file), CLEAVE_OPTIONS(.delimiter = {"|", 1}));
   struct outcome outcome = outcome_of(job, CLEAVE_OFFSETS);
