@@ -22,7 +22,7 @@ daemon_package(
     ],
     deps = [
         "//daemon/memory",
-        "//kernels/machine",
         "//kernels:engine",
+        "//kernels/machine",
     ],
 )

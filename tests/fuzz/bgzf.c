@@ -47,17 +47,17 @@ static uint64_t draw_virtual_offset(struct draw *draw) {
 
 static bool chunks_read(struct source *source, size_t most, struct buffer *given) {
   struct failure failure;
-  struct piece piece = {.memory = malloc(source_piece_size(most))};
+  struct claim claim = {.memory = malloc(source_claim_size(most))};
   enum progress progress;
   bool ended = false;
   while (!ended &&
-         (progress = source_claim(source, most, 0, &piece, &failure)) != PROGRESS_FAILED) {
+         (progress = source_claim(source, most, 0, &claim, &failure)) != PROGRESS_FAILED) {
     if (progress != PROGRESS_DONE) continue;
-    if (!source_fill(source, &piece, &failure)) break;
-    buffer_add(given, piece.chunk.data, piece.chunk.size);
-    ended = piece.chunk.ends && piece.chunk.after == 0;
+    if (!source_fill(source, &claim, &failure)) break;
+    buffer_add(given, claim.chunk.data, claim.chunk.size);
+    ended = claim.chunk.ends && claim.chunk.after == 0;
   }
-  free(piece.memory);
+  free(claim.memory);
   return ended;
 }
 

@@ -61,7 +61,6 @@ static void open_gpu(void) {
 }
 
 static void close_gpu(void) {
-  clock_seconds = 0;
   ck_assert_uint_eq(gpu_load(gpu), 0);
   gpu_destroy(gpu);
   ck_assert_int_eq(closed, opened);
@@ -143,6 +142,7 @@ START_TEST(a_lane_that_stays_parked_is_taken_back) {
   struct sized_lane kept = gpu_unpark_lane(gpu, &recent);
   ck_assert_ptr_nonnull(kept.lane);
   gpu_give_lane(gpu, kept);
+  clock_seconds = 0;  // Check times the test by this clock too
 }
 END_TEST
 
