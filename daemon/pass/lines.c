@@ -3,22 +3,38 @@
 
 #include "daemon/pass/internal.h"
 
-typedef int8_t bytes16 __attribute__((vector_size(16)));
+typedef uint8_t bytes16 __attribute__((vector_size(16)));
+
+// So few vectors that no byte of their sum overflows.
+enum { BLOCK_SIZE = 240 * sizeof(bytes16) };
+
+static bytes16 load(const uint8_t *data) {
+  bytes16 bytes;
+  memcpy(&bytes, data, sizeof bytes);
+  return bytes;
+}
+
+// Most text has no CR, and is counted in a third of the time.
+static uint64_t count_in_block(const uint8_t *data) {
+  bytes16 sums = {0};
+  if (memchr(data - 1, '\r', BLOCK_SIZE + 1)) {
+    for (const uint8_t *at = data; at < data + BLOCK_SIZE; at += sizeof sums)
+      sums -= (bytes16)((load(at) == '\r') | ((load(at) == '\n') & (load(at - 1) != '\r')));
+  } else {
+#pragma GCC unroll 8
+    for (size_t at = 0; at < BLOCK_SIZE; at += sizeof sums)
+      sums -= (bytes16)(load(data + at) == '\n');
+  }
+  uint64_t count = 0;
+  for (size_t i = 0; i < sizeof sums; i++) count += sums[i];
+  return count;
+}
 
 // A CR counts, and an LF unless it follows one. data[-1] can be read.
 static uint64_t count_line_ends(const uint8_t *data, size_t size) {
   uint64_t count = 0;
   size_t at = 0;
-  while (size - at >= sizeof(bytes16)) {
-    bytes16 sums = {0};
-    for (int i = 0; i < INT8_MAX && size - at >= sizeof sums; i++, at += sizeof sums) {
-      bytes16 bytes, previous;
-      memcpy(&bytes, data + at, sizeof bytes);
-      memcpy(&previous, data + at - 1, sizeof previous);
-      sums -= (bytes == '\r') | ((bytes == '\n') & (previous != '\r'));
-    }
-    for (size_t i = 0; i < sizeof sums; i++) count += (uint8_t)sums[i];
-  }
+  for (; size - at >= BLOCK_SIZE; at += BLOCK_SIZE) count += count_in_block(data + at);
   for (; at < size; at++)
     count += data[at] == '\r' || (data[at] == '\n' && (data + at)[-1] != '\r');
   return count;
