@@ -57,11 +57,9 @@ def test_waiting_job_lets_other_threads_run(pipe):
 
 
 def test_ctrl_c_stops_a_job_and_the_client_goes_on(pipe):
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         cleave.split(pipe[0])
-    signal.signal(signal.SIGINT, previous)
     assert cleave.split(b"a\nb", count=True) == 2
 
 

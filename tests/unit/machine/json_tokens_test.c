@@ -88,7 +88,9 @@ START_TEST(a_line_end_leaves_a_zero_carry) {
     struct chunk chunk = chunk_of(program, &input, 0, input.size);
     struct carry carry = scalar_run(program, &chunk, (struct carry){0}, input.size, NULL).carry;
     struct carry zero = {.position = input.size};
-    REQUIRE(memcmp(&carry, &zero, sizeof zero) == 0, "after %s", input_in_hex(&input));
+    REQUIRE(carry.position == zero.position && carry.counter == 0 && carry.state == 0 &&
+                carry.nest_state == 0 && memcmp(carry.stack, zero.stack, sizeof zero.stack) == 0,
+            "after %s", input_in_hex(&input));
   }
   program_free(program);
 }
