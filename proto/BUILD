@@ -29,3 +29,12 @@ cc_library(
     srcs = ["quantity.c"],
     hdrs = ["quantity.h"],
 )
+
+cc_library(
+    name = "table_stream",
+    hdrs = ["table_stream.h"],
+    visibility = [
+        "//:proto_users",
+        "//daemon/operators:__pkg__",
+    ],
+)
