@@ -53,6 +53,7 @@ enum cleave_reason {
   CLEAVE_REASON_DEPTH = 4,
   CLEAVE_REASON_FIELDS = 5,
   CLEAVE_REASON_QUOTE = 6,
+  CLEAVE_REASON_TYPE = 7,
 };
 
 // Its size never changes.
@@ -125,12 +126,21 @@ enum cleave_result {
   CLEAVE_OUTPUT_COUNT = 9,  // the report's count
 
   CLEAVE_CHECK = 10,  // values: each bad record's start; data: its reason. They fail no job.
+
+  CLEAVE_TABLE = 11,   // data: typed columns, to read with cleave_table.h
+  CLEAVE_SCHEMA = 12,  // likewise, but only their names and types
 };
 
 enum cleave_engine { CLEAVE_ENGINE_AUTO = 0, CLEAVE_ENGINE_CPU = 1, CLEAVE_ENGINE_CUDA = 2 };
 enum cleave_empty { CLEAVE_EMPTY_DEFAULT = 0, CLEAVE_EMPTY_KEEP = 1, CLEAVE_EMPTY_SKIP = 2 };
-enum cleave_invalid { CLEAVE_INVALID_KEEP = 0, CLEAVE_INVALID_FAIL = 1, CLEAVE_INVALID_SKIP = 2 };
 enum cleave_compression { CLEAVE_COMPRESSION_AUTO = 0, CLEAVE_COMPRESSION_NONE = 1 };
+
+enum cleave_invalid {
+  CLEAVE_INVALID_KEEP = 0,  // for a table, as CLEAVE_INVALID_FAIL
+  CLEAVE_INVALID_FAIL = 1,
+  CLEAVE_INVALID_SKIP = 2,
+  CLEAVE_INVALID_NULL = 3,  // tables: skip, but a value that does not fit costs only its cell
+};
 
 enum cleave_quoting {
   CLEAVE_QUOTING_DEFAULT = 0,  // strict, or loose with a carry of release 0.1
@@ -196,6 +206,8 @@ struct cleave_options {
   enum cleave_quoting quoting;
   bool skip_spaces;
   bool explain;  // also deliver CLEAVE_STREAM_DETAILS
+
+  const struct cleave_table_options *table;  // see cleave_table.h
 };
 
 #define CLEAVE_OPTIONS(...) \
@@ -287,14 +299,14 @@ struct cleave_report {
   bool file_positions;      // false where positions count decompressed or decoded bytes
   int64_t input_size;       // or -1 where it is not known
   const char *compression;  // "none", "gzip", "bgzf", "zstd", "xz" or "bzip2"
-  const char *warning;      // or NULL
+  const char *warning;      // or NULL; a line for each, and a table may add more until its end
   struct cleave_bytes header;
   int separator;  // or -1, also where it has several bytes: see `dialect`
   uint32_t fields;
 
   // Set at the end.
   uint64_t input_bytes;
-  uint64_t count;      // of records, parts or a transducer's output bytes
+  uint64_t count;      // of records, rows, parts or a transducer's output bytes
   uint64_t bad_count;  // of records that a check found, or that were skipped
   uint64_t data_size, value_count, nanoseconds;
   struct cleave_bytes summary, carry;  // versioned bytes, fit to store or send to another host
@@ -304,6 +316,8 @@ struct cleave_report {
   const char *encoding;  // that the input is decoded from, or NULL
   struct cleave_dialect dialect;
   uint32_t title_rows;  // passed over in front of the header
+
+  uint64_t nulled_count;  // set at the end: of values that CLEAVE_INVALID_NULL made nulls
 };
 
 // It lasts until the job is closed.

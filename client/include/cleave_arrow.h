@@ -69,6 +69,10 @@ struct ArrowArrayStream {
 // Makes a stream of tables with one large_binary column, "record". If the job fails, the stream
 // gives the records in front of the fault, and then an error with the job's message.
 //
+// It also takes a CLEAVE_TABLE or CLEAVE_SCHEMA job, and then has that table's columns: see
+// cleave_table.h. With `whole`, the stream's first call waits for all rows, and a failed job gives
+// none.
+//
 // On success the stream takes the job, and closes it when released. Its calls, release included,
 // are uses of the client, and so for one thread at a time. If the job or the client is closed
 // first, the stream gives an error, and can still be released.
