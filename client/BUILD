@@ -49,6 +49,7 @@ cc_library(
         ":connect",
         ":error",
         "//proto",
+        "//proto:table_stream",
     ],
     local_defines = ["_GNU_SOURCE"],
     visibility = ["//visibility:public"],

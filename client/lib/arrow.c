@@ -8,6 +8,7 @@
 #include "client/include/cleave_arrow.h"
 #include "client/lib/column.h"
 #include "client/lib/job.h"
+#include "client/lib/table_export.h"
 
 enum { BUFFER_VALIDITY, BUFFER_OFFSETS, BUFFER_DATA, BINARY_BUFFERS };
 
@@ -16,13 +17,13 @@ struct binary_array {
   struct column column;
 };
 
-struct table_array {
+struct wrapped_array {
   const void *validity;
   struct ArrowArray *children[1];
   struct ArrowArray records;
 };
 
-struct table_schema {
+struct wrapped_schema {
   struct ArrowSchema *children[1];
   struct ArrowSchema records;
 };
@@ -72,7 +73,7 @@ static bool binary_export(struct column *column, struct ArrowArray *array,
 }
 
 static void table_release(struct ArrowArray *array) {
-  struct table_array *table = array->private_data;
+  struct wrapped_array *table = array->private_data;
   if (table->records.release) table->records.release(&table->records);
   free(table);
   array->release = NULL;
@@ -80,7 +81,7 @@ static void table_release(struct ArrowArray *array) {
 
 static bool table_export(struct column *column, struct ArrowArray *array,
                          struct cleave_error *error) {
-  struct table_array *table = calloc(1, sizeof *table);
+  struct wrapped_array *table = calloc(1, sizeof *table);
   if (!table) return error_no_memory(error);
   if (!binary_export(column, &table->records, error)) {
     free(table);
@@ -137,30 +138,13 @@ bool cleave_arrow_array(struct cleave_job *job, struct ArrowSchema *schema,
   return done;
 }
 
-// Arrow's consumers choose their kind of exception by this.
-static int errno_of(const struct cleave_error *error) {
-  switch (error->code) {
-    case CLEAVE_OK:
-      return 0;
-    case CLEAVE_ERROR_INPUT:
-    case CLEAVE_ERROR_USAGE:
-      return EINVAL;
-    case CLEAVE_ERROR_CANCELLED:
-      return ECANCELED;
-    case CLEAVE_ERROR_DEADLINE:
-      return ETIMEDOUT;
-    default:
-      return EIO;
-  }
-}
-
 static int stream_get_schema(struct ArrowArrayStream *self, struct ArrowSchema *schema) {
-  struct table_schema *table = malloc(sizeof *table);
+  struct wrapped_schema *table = malloc(sizeof *table);
   if (!table) {
     error_no_memory(&((struct stream *)self->private_data)->error);
     return ENOMEM;
   }
-  *table = (struct table_schema){.children = {&table->records}, .records = binary_schema()};
+  *table = (struct wrapped_schema){.children = {&table->records}, .records = binary_schema()};
   *schema = (struct ArrowSchema){.format = "+s",
                                  .name = "",
                                  .n_children = 1,
@@ -180,7 +164,7 @@ static int stream_get_next(struct ArrowArrayStream *self, struct ArrowArray *arr
   while (!stream->ended && stream->column.count == 0) {
     stream->ended = job_read_into(stream->job, &stream->column, &stream->error) != CLEAVE_BATCH;
   }
-  if (stream->column.count == 0) return errno_of(&stream->error);
+  if (stream->column.count == 0) return error_to_errno(&stream->error);
   return table_export(&stream->column, array, &stream->error) ? 0 : ENOMEM;
 }
 
@@ -200,6 +184,7 @@ static void stream_release(struct ArrowArrayStream *self) {
 bool cleave_arrow_stream(struct cleave_job *job, struct ArrowArrayStream *stream,
                          struct cleave_error *error) {
   if (!job || !stream) return error_set(error, CLEAVE_ERROR_USAGE, "the job or the stream is NULL");
+  if (job->table) return table_export_job(job, stream, error);
   if (!job_suits_arrow(job, error)) return false;
   struct stream *state = malloc(sizeof *state);
   if (!state) return error_no_memory(error);

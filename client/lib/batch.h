@@ -9,7 +9,7 @@ struct batch {
   TAILQ_ENTRY(batch) in_job;
   bool has_slot, is_large, is_joined;
   uint64_t slot;
-  _Alignas(int64_t) uint8_t inline_bytes[];  // values, then data
+  _Alignas(16) uint8_t inline_bytes[];  // values, then data; aligned for a table's decimals
 };
 
 // Takes over the mapping.

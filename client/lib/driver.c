@@ -32,6 +32,13 @@ static const struct symbol {
     {"cuMemMap", (void *)&driver.map},
     {"cuMemUnmap", (void *)&driver.unmap},
     {"cuMemSetAccess", (void *)&driver.set_access},
+    {"cuMemAlloc_v2", (void *)&driver.memory_allocate},
+    {"cuMemFree_v2", (void *)&driver.memory_free},
+    {"cuMemcpyDtoDAsync_v2", (void *)&driver.copy},
+    {"cuStreamSynchronize", (void *)&driver.stream_wait},
+    {"cuEventCreate", (void *)&driver.event_create},
+    {"cuEventRecord", (void *)&driver.event_record},
+    {"cuEventDestroy_v2", (void *)&driver.event_destroy},
 };
 
 static void driver_load(void) {

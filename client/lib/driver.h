@@ -1,5 +1,5 @@
-// The few calls of the CUDA driver that map another process's memory. The library is built without
-// CUDA's headers and loads the driver only when asked, so their types are restated here.
+// The few calls of the CUDA driver that map and copy another process's memory. The library is built
+// without CUDA's headers and loads the driver only when asked, so their types are restated here.
 #pragma once
 
 #include "client/lib/error.h"
@@ -8,6 +8,8 @@ enum {
   DRIVER_HANDLE_IS_FD = 1,  // CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
   DRIVER_ON_DEVICE = 1,     // CU_MEM_LOCATION_TYPE_DEVICE
   DRIVER_READ_WRITE = 3,    // CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+  DRIVER_NO_TIMING = 2,     // CU_EVENT_DISABLE_TIMING
+  DRIVER_OWN_STREAM = 2,    // CU_STREAM_PER_THREAD
 };
 
 // CUmemAccessDesc
@@ -35,6 +37,13 @@ struct driver {
   int (*map)(void *address, size_t size, size_t offset, uint64_t handle, uint64_t flags);
   int (*unmap)(void *address, size_t size);
   int (*set_access)(void *address, size_t size, const struct driver_access *access, size_t count);
+  int (*memory_allocate)(void **address, size_t size);
+  int (*memory_free)(void *address);
+  int (*copy)(void *to, const void *from, size_t size, uintptr_t stream);
+  int (*stream_wait)(uintptr_t stream);
+  int (*event_create)(void **event, unsigned flags);
+  int (*event_record)(void *event, uintptr_t stream);
+  int (*event_destroy)(void *event);
 };
 
 // Loads and starts the driver, which then stays for the life of the process.

@@ -1,6 +1,7 @@
 // Error messages, kept to one line of plain text.
 #include "client/lib/error.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -77,4 +78,20 @@ bool error_no_memory(struct cleave_error *error) {
 
 bool error_is_no_memory(const struct cleave_error *error) {
   return strcmp(error->message, NO_MEMORY) == 0;
+}
+
+int error_to_errno(const struct cleave_error *error) {
+  switch (error->code) {
+    case CLEAVE_OK:
+      return 0;
+    case CLEAVE_ERROR_INPUT:
+    case CLEAVE_ERROR_USAGE:
+      return EINVAL;
+    case CLEAVE_ERROR_CANCELLED:
+      return ECANCELED;
+    case CLEAVE_ERROR_DEADLINE:
+      return ETIMEDOUT;
+    default:
+      return EIO;
+  }
 }

@@ -14,6 +14,9 @@ bool error_no_memory(struct cleave_error *error);
 // Whether error_no_memory filled in this one, which must not be NULL.
 bool error_is_no_memory(const struct cleave_error *error);
 
+// Arrow's consumers choose their kind of exception by this. The error must not be NULL.
+int error_to_errno(const struct cleave_error *error);
+
 enum { MAX_ESCAPED_SIZE = 4 };  // of one byte
 
 // Copies text with its control characters as \xHH, and adds a NUL. Returns where that is.

@@ -35,5 +35,15 @@ CLEAVE_0.1 {
 
 CLEAVE_0.2 {
   global:
+    cleave_arrow_device_stream;
     cleave_join;
+    cleave_table_read;
+    cleave_table_schema;
+    cleave_table_type;
 } CLEAVE_0.1;
+
+/* For the Python package of the same release, and no promise to others: see python.c. */
+CLEAVE_PRIVATE {
+  global:
+    cleave_python_*;
+};

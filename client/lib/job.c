@@ -2,12 +2,19 @@
 #include "client/lib/job.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "client/lib/batch.h"
 #include "client/lib/buffer.h"
 #include "client/lib/deadline.h"
 #include "client/lib/feed.h"
+#include "client/lib/table_reader.h"
+
+struct warning {
+  struct warning *earlier;
+  char text[];
+};
 
 struct cleave_job *job_create(struct cleave_client *client, uint64_t id,
                               struct cleave_error *error) {
@@ -44,6 +51,7 @@ void job_destroy(struct cleave_job *job) {
   deadline_clear(job);
   if (job->has_news) TAILQ_REMOVE(&client->jobs_with_news, job, in_news);
   if (!job->end_seen) client->awaited_jobs--;
+  table_reader_close(job->table);  // first, as its helpers read the batches
   batch_list_free(&job->queued);
   batch_list_free(&job->held);
   for (size_t i = 0; i < STREAM_COUNT; i++) free(job->joiners[i].bytes);
@@ -52,7 +60,10 @@ void job_destroy(struct cleave_job *job) {
   if (job->gpu.size > 0) close(job->gpu.fd);
   if (job->stream_link) *job->stream_link = NULL;
   free((void *)job->report.compression);
-  free((void *)job->report.warning);
+  for (struct warning *warning = job->warnings, *earlier; warning; warning = earlier) {
+    earlier = warning->earlier;
+    free(warning);
+  }
   free((void *)job->report.header.data);
   free((void *)job->report.summary.data);
   free((void *)job->report.carry.data);
@@ -76,6 +87,22 @@ void job_update_news(struct cleave_job *job) {
   } else {
     TAILQ_REMOVE(&job->client->jobs_with_news, job, in_news);
   }
+}
+
+void job_add_warning(struct cleave_job *job, const char *text) {
+  const char *old = job->report.warning ? job->report.warning : "";
+  if (!text || !*text || strstr(old, text)) return;  // a table that starts over may repeat itself
+  size_t size = strlen(text);
+  if (text[size - 1] == '\n') size--;
+  struct warning *warning = calloc(1, sizeof *warning + strlen(old) + size + 2);
+  if (!warning) {
+    client_lose_to_memory(job->client);
+    return;
+  }
+  memcpy(stpcpy(stpcpy(warning->text, old), *old ? "\n" : ""), text, size);
+  warning->earlier = job->warnings;
+  job->warnings = warning;
+  job->report.warning = warning->text;
 }
 
 void job_end(struct cleave_job *job, const struct cleave_error *failure) {

@@ -45,10 +45,12 @@ struct cleave_job {
   uint64_t max_record_size;
   struct joiner joiners[STREAM_COUNT];
   struct cleave_job **stream_link;  // an Arrow stream's pointer to this job, cleared at its end
+  struct table_reader *table;       // NULL unless the result is a table or a schema
 
   bool cancelled, ended, end_seen;
   struct cleave_error error;    // the first failure
   struct cleave_report report;  // owns what it points to
+  struct warning *warnings;     // all that the report's warning has been
   char *text;                   // a question's answer
   char **reasons;               // the word for each code
   size_t reason_count;
@@ -64,6 +66,10 @@ void job_destroy(struct cleave_job *job);
 
 // Lists the job for cleave_wait, or unlists it, as its state now requires.
 void job_update_news(struct cleave_job *job);
+
+// Adds lines to the report's warning. What that pointed to stays valid. `text` may be NULL or
+// empty.
+void job_add_warning(struct cleave_job *job, const char *text);
 
 // No more replies will come. `failure` is NULL after a success.
 void job_end(struct cleave_job *job, const struct cleave_error *failure);

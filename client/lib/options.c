@@ -1,6 +1,7 @@
 // From the caller's options to the wire's.
 #include "client/lib/options.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -9,6 +10,7 @@
 enum {
   FIRST_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_options, context),
   FIRST_INPUT_SIZE = SIZE_THROUGH(struct cleave_input, size),
+  FIRST_TABLE_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_table_options, whole),
 };
 
 static bool struct_import(const void *given, void *ours, size_t size, size_t first_size,
@@ -42,6 +44,13 @@ bool input_import(const struct cleave_input *given, struct cleave_input *input,
   *input = (struct cleave_input){0};
   if (!given) return error_set(error, CLEAVE_ERROR_USAGE, "the input is NULL");
   return struct_import(given, input, sizeof *input, FIRST_INPUT_SIZE, "input", error);
+}
+
+bool table_options_import(const struct cleave_table_options *given,
+                          struct cleave_table_options *options, struct cleave_error *error) {
+  *options = (struct cleave_table_options){0};
+  return !given || struct_import(given, options, sizeof *options, FIRST_TABLE_OPTIONS_SIZE,
+                                 "table's options", error);
 }
 
 bool options_give_one_stream(const struct cleave_options *options) {
@@ -129,4 +138,43 @@ Cleave__Wire__Options options_to_wire(const struct cleave_options *options) {
   wire.has_rejects = wire.rejects = options->rejects;
   wire.has_explain = wire.explain = options->explain;
   return wire;
+}
+
+static size_t list_size(const char *const *list) {
+  size_t size = 0;
+  while (list && *list) size += strlen(*list++) + 1;
+  return size;
+}
+
+// Writes the texts at `room`, and returns their end.
+static char *wire_set_list(protobuf_c_boolean *has, ProtobufCBinaryData *field,
+                           const char *const *list, char *room) {
+  *has = list != NULL;
+  *field = (ProtobufCBinaryData){list_size(list), (uint8_t *)room};
+  while (list && *list) room = stpcpy(room, *list++) + 1;
+  return room;
+}
+
+bool table_options_to_wire(const struct cleave_table_options *options, Cleave__Wire__Options *wire,
+                           char **lists, struct cleave_error *error) {
+  if (options->place != CLEAVE_ON_HOST && options->place != CLEAVE_ON_GPU) {
+    return error_set(error, CLEAVE_ERROR_USAGE, "the table's place is of no known kind");
+  }
+  char *room = malloc(list_size(options->columns) + list_size(options->names) +
+                      list_size(options->types) + list_size(options->nulls) + 1);
+  if (!room) return error_no_memory(error);
+  *lists = room;
+  room = wire_set_list(&wire->has_columns, &wire->columns, options->columns, room);
+  room = wire_set_list(&wire->has_names, &wire->names, options->names, room);
+  room = wire_set_list(&wire->has_types, &wire->types, options->types, room);
+  wire_set_list(&wire->has_nulls, &wire->nulls, options->nulls, room);
+  wire->decimal = (char *)options->decimal;
+  wire->date_order = (char *)options->date_order;
+  wire->date_format = (char *)options->date_format;
+  wire->has_no_header = wire->no_header = options->no_header;
+  wire->has_thousands = wire->thousands = options->thousands;
+  wire->has_pad = wire->pad = options->pad;
+  wire->has_whole = wire->whole = options->whole;
+  wire->has_on_gpu = wire->on_gpu = options->place == CLEAVE_ON_GPU;
+  return true;
 }

@@ -8,6 +8,7 @@
 #include "client/lib/batch.h"
 #include "client/lib/buffer.h"
 #include "client/lib/feed.h"
+#include "client/lib/table_reader.h"
 
 static void client_refuse(struct cleave_client *client, const char *what) {
   struct cleave_error why;
@@ -63,6 +64,12 @@ static void job_take_gpu_memory(struct cleave_job *job, const Cleave__Wire__Memo
                                 int fd) {
   if (job->gpu.size > 0 || memory->size == 0 || memory->gpu.len != sizeof job->gpu.uuid) {
     client_refuse(job->client, "GPU memory that cannot be mapped");
+    return;
+  }
+  if (job->table) {  // mapped at once, so that a job that is not read from gathers no descriptors
+    struct gpu_export part = {.fd = fd, .size = memory->size};
+    memcpy(part.uuid, memory->gpu.data, sizeof part.uuid);
+    table_reader_add_part(job, memory->part, &part);
     return;
   }
   job->gpu.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -132,9 +139,7 @@ static void job_take_started(struct cleave_job *job, const Cleave__Wire__Started
   if (started->has_input_size) report->input_size = (int64_t)started->input_size;
   job_keep_reading(job, started);
   if (started->has_header) report->header = client_keep_bytes(client, started->header);
-  if (started->warning && *started->warning) {
-    report->warning = client_keep_text(client, started->warning);
-  }
+  job_add_warning(job, started->warning);
 }
 
 static void job_take_credit(struct cleave_job *job, const Cleave__Wire__Credit *credit) {
@@ -177,12 +182,14 @@ static void job_take_done(struct cleave_job *job, const Cleave__Wire__Done *done
   report->input_bytes = done->input_bytes;
   report->count = done->count;
   report->bad_count = done->bad_count;
+  report->nulled_count = done->nulled_count;
   report->data_size = done->data_size;
   report->value_count = done->value_count;
   report->nanoseconds = done->nanoseconds;
   if (done->has_summary) report->summary = client_keep_bytes(job->client, done->summary);
   if (done->has_carry) report->carry = client_keep_bytes(job->client, done->carry);
   if (done->text) job->text = client_keep_text(job->client, done->text);
+  job_add_warning(job, done->warning);
   if (job->feed) mapping_drop(&job->memory);
 
   if (done->code == CLEAVE__WIRE__CODE__CODE_OK) {

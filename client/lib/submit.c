@@ -1,6 +1,7 @@
 // Starts a job, and picks the way that its input reaches the daemon.
 #include <errno.h>
 #include <linux/magic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 #include "client/lib/deadline.h"
 #include "client/lib/feed.h"
 #include "client/lib/options.h"
+#include "client/lib/table_reader.h"
 
 enum {
   MAX_INLINE_MEMORY = 128 << 10,  // copies through the socket cost less than setting up a feed
@@ -131,8 +133,20 @@ static bool submission_set_input(struct submission *submission, struct cleave_jo
   return error_set(error, CLEAVE_ERROR_USAGE, "the input is of no known kind");
 }
 
+// The daemon refuses a table's options in any other job.
+static bool job_set_table(struct cleave_job *job, const struct cleave_table_options *given,
+                          Cleave__Wire__Options *wire, char **lists, struct cleave_error *error) {
+  bool is_table = job->result == CLEAVE_TABLE || job->result == CLEAVE_SCHEMA;
+  if (!is_table && !given) return true;
+  struct cleave_table_options options;
+  return table_options_import(given, &options, error) &&
+         table_options_to_wire(&options, wire, lists, error) &&
+         (!is_table || table_reader_open(job, &options, error));
+}
+
 static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
-                       const struct cleave_options *given, struct cleave_error *error) {
+                       const struct cleave_options *given, char **lists,
+                       struct cleave_error *error) {
   struct cleave_options options;
   if (!options_import(given, &options, error)) return false;
   job->supply = options.supply;
@@ -147,6 +161,7 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
   struct submission submission = {CLEAVE__WIRE__SUBMIT__INIT, -1, file_room, NULL};
   Cleave__Wire__Submit *wire = &submission.wire;
   Cleave__Wire__Options wire_options = options_to_wire(&options);
+  if (!job_set_table(job, options.table, &wire_options, lists, error)) return false;
   wire->options = &wire_options;
   wire->has_count_first = wire->count_first = options.supply != NULL;
   wire->has_progress = wire->progress = options.progress;
@@ -169,7 +184,10 @@ struct cleave_job *cleave_submit(struct cleave_client *client, const struct clea
                                  const struct cleave_options *options, struct cleave_error *error) {
   struct cleave_job *job = job_create(client, 0, error);
   if (!job) return NULL;
-  if (!job_submit(job, input, options, error)) {
+  char *lists = NULL;
+  bool sent = job_submit(job, input, options, &lists, error);
+  free(lists);
+  if (!sent) {
     job_destroy(job);
     return NULL;
   }

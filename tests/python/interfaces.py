@@ -17,7 +17,7 @@ from pathlib import Path
 import cleave
 import cleave.dask
 
-HEADERS = ["cleave.h", "cleave_arrow.h", "cleave_gpu.h"]
+HEADERS = ["cleave.h", "cleave_arrow.h", "cleave_gpu.h", "cleave_table.h"]
 SCHEMA = Path(__file__).parents[2] / "proto/cleave.proto"
 VERBS = ["split", "transduce", "check", "machine", "status"]
 
@@ -67,7 +67,8 @@ def output_of(*command):
 
 def symbols(prefix):
     lines = output_of("nm", "-D", "--defined-only", prefix / "lib/libcleave.so.0").splitlines()
-    return sorted(line.split()[2] for line in lines if line.split()[1] != "A")
+    names = [line.split()[2] for line in lines if line.split()[1] != "A"]
+    return sorted(name for name in names if not name.endswith("@CLEAVE_PRIVATE"))
 
 
 def header_text(prefix):
