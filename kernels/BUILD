@@ -27,6 +27,7 @@ cc_library(
     deps = [
         ":program",
         "//deploy/bazel:widths",
+        "//kernels/columns",
     ],
 )
 

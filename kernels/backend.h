@@ -14,7 +14,20 @@
 #define CLEAVE_WIDTH_64 1
 #endif
 
-// Each is as its namesake in engine.h. Those from `pin` on may be NULL.
+// Each is as its namesake in engine.h.
+struct table_backend {
+  struct prepared_schema *(*prepare)(struct engine *engine, const struct schema *schema,
+                                     struct failure *failure);
+  void (*free)(struct prepared_schema *prepared);
+  size_t (*scratch)(const struct schema *schema, const struct rows *rows);
+  bool (*convert)(struct lane *lane, const struct prepared_schema *prepared,
+                  struct conversion *conversion, struct failure *failure);
+  bool (*pack)(struct lane *lane, const struct prepared_schema *prepared,
+               const struct conversion *conversion, const struct body *body,
+               struct failure *failure);
+};
+
+// Likewise. Those from `pin` on may be NULL.
 struct backend {
   const char *name;
   void (*close)(struct engine *engine);
@@ -30,6 +43,7 @@ struct backend {
   bool (*emit)(struct lane *lane, const struct prepared *prepared, struct carry carry, uint64_t end,
                const struct plan *plan, const struct output *output, struct tally *tally,
                struct failure *failure);
+  const struct table_backend *tables;
 
   bool (*pin)(struct engine *engine, void *memory, size_t size, struct failure *failure);
   void (*unpin)(struct engine *engine, void *memory);
@@ -53,6 +67,11 @@ struct engine {
 struct prepared {
   struct engine *engine;
   const struct program *program;
+};
+
+struct prepared_schema {
+  struct engine *engine;
+  const struct schema *schema;
 };
 
 struct lane {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/backend.h"
+#include "kernels/columns/schema.h"
 #include "kernels/engine_tail.h"
 #include "kernels/narrow.h"
 #include "kernels/scalar.h"
@@ -202,4 +203,31 @@ bool lane_emit(struct lane *lane, const struct prepared *prepared, struct carry 
 
 void plan_free(struct plan *plan) {
   if (plan) plan->engine->backend->plan_free(plan);
+}
+
+struct prepared_schema *engine_prepare_schema(struct engine *engine, const struct schema *schema,
+                                              struct failure *failure) {
+  struct prepared_schema *prepared = engine->backend->tables->prepare(engine, schema, failure);
+  if (prepared) *prepared = (struct prepared_schema){engine, schema};
+  return prepared;
+}
+
+void prepared_schema_free(struct prepared_schema *prepared) {
+  if (prepared) prepared->engine->backend->tables->free(prepared);
+}
+
+size_t prepared_schema_scratch(const struct prepared_schema *prepared, const struct rows *rows) {
+  return prepared->engine->backend->tables->scratch(prepared->schema, rows);
+}
+
+bool lane_convert(struct lane *lane, const struct prepared_schema *prepared,
+                  struct conversion *conversion, struct failure *failure) {
+  return lane->engine->backend->tables->convert(lane, prepared, conversion, failure);
+}
+
+bool lane_pack(struct lane *lane, const struct prepared_schema *prepared,
+               const struct conversion *conversion, const struct body *body,
+               struct failure *failure) {
+  return (!body->on_device || need_device(lane->engine, failure)) &&
+         lane->engine->backend->tables->pack(lane, prepared, conversion, body, failure);
 }

@@ -105,6 +105,28 @@ bool lane_emit(struct lane *lane, const struct prepared *prepared, struct carry 
                struct failure *failure);
 void plan_free(struct plan *plan);
 
+// Tables; kernels/columns/schema.h has the model.
+struct schema;
+struct rows;
+struct conversion;
+struct body;
+struct prepared_schema;
+
+// `schema` must outlive the result, unchanged.
+struct prepared_schema *engine_prepare_schema(struct engine *engine, const struct schema *schema,
+                                              struct failure *failure);
+void prepared_schema_free(struct prepared_schema *prepared);
+
+// The size of the scratch memory that a conversion of these rows needs. It grows with them.
+size_t prepared_schema_scratch(const struct prepared_schema *prepared, const struct rows *rows);
+
+// No other call on the lane may come between a conversion and its pack, which may be left out.
+bool lane_convert(struct lane *lane, const struct prepared_schema *prepared,
+                  struct conversion *conversion, struct failure *failure);
+bool lane_pack(struct lane *lane, const struct prepared_schema *prepared,
+               const struct conversion *conversion, const struct body *body,
+               struct failure *failure);
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,7 +9,6 @@ sh_test(
     data = [
         "scripts/totals.sh",
         "//kernels/cuda:cuda_ptxas",
-        "//tests/unit/columns:device_ptxas",
     ],
 )
 

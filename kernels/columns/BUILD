@@ -1,4 +1,4 @@
-# Values: the types of columns, a cell's conversion to one, and inference. For host and device.
+# Tables: fields, the types of columns, a cell's conversion and inference. For host and device.
 
 package(default_visibility = ["//:kernel_users"])
 

@@ -3,15 +3,14 @@
 
 #include "kernels/columns/cell.h"
 #include "kernels/columns/dates.h"
-#include "kernels/columns/floats.h"
-#include "kernels/columns/plain.h"
+#include "kernels/columns/ties.h"
 #include "kernels/columns/type.h"
 
 enum cell_result {
   CELL_VALUE,
   CELL_NULL,
   CELL_UNFIT,      // for text, it is not UTF-8
-  CELL_UNDECIDED,  // a long float next to a tie: ask cell_convert_on_host
+  CELL_UNDECIDED,  // a long float next to a tie: ask cell_break_tie
 };
 
 // Its lowest type_bits bits are Arrow's slot. Zero for all but CELL_VALUE, and for text, whose
@@ -19,19 +18,6 @@ enum cell_result {
 struct cell_value {
   uint64_t low, high;
 };
-
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-// As cell_convert, but never undecided.
-enum cell_result cell_convert_on_host(struct raw_cell cell, struct column_type type,
-                                      struct spelling spelling, const struct value_options *options,
-                                      struct cell_value *value);
-
-#ifdef __cplusplus
-}
-#endif
 
 PARSER enum cell_result convert_bool(struct slice text, struct cell_value *value) {
   bool truth = *text.at == '1';
@@ -112,27 +98,6 @@ PARSER enum cell_result convert_moment(struct slice text, struct column_type typ
   return CELL_VALUE;
 }
 
-// The short path to int64, float64 and date. False if it does not apply.
-PARSER bool convert_plain(struct slice text, uint8_t kind, uint8_t mark,
-                          const struct value_options *options, struct cell_value *value) {
-  if (kind == TYPE_DATE) {
-    struct moment day;
-    if (!plain_scan_date(text, options, &day)) return false;
-    value->low = (uint64_t)(int64_t)moment_days(&day);
-    return true;
-  }
-  struct plain plain;
-  if ((kind != TYPE_INT64 && kind != TYPE_FLOAT64) || !plain_scan(text, mark, &plain)) return false;
-  if (kind == TYPE_FLOAT64) {
-    value->low = float_nearest(plain.word, -(int64_t)plain.places, 64, options->powers) |
-                 float_sign(plain.negative, 64);
-    return true;
-  }
-  if (plain.places > 0) return false;
-  value->low = plain.negative ? 0 - plain.word : plain.word;
-  return true;
-}
-
 // `spelling` is the one that column_infer found, or else that of the options. The syntax of a
 // `json` cell is not checked here.
 PARSER enum cell_result cell_convert(struct raw_cell cell, struct column_type type,
@@ -145,7 +110,6 @@ PARSER enum cell_result cell_convert(struct raw_cell cell, struct column_type ty
   }
   struct slice text;
   if (!cell_find_value(cell, options, &text)) return CELL_NULL;
-  if (convert_plain(text, type.kind, spelling.mark, options, value)) return CELL_VALUE;
   switch (type.kind) {
     case TYPE_BOOL:
       return convert_bool(text, value);
@@ -161,4 +125,31 @@ PARSER enum cell_result cell_convert(struct raw_cell cell, struct column_type ty
     default:
       return convert_integer(text, type.kind, spelling, value);
   }
+}
+
+// Finishes a cell that was undecided. This step is apart since a GPU's threads share the scratch.
+PARSER enum cell_result cell_break_tie(struct raw_cell cell, struct column_type type,
+                                       struct spelling spelling,
+                                       const struct value_options *options,
+                                       uint32_t scratch[TIE_SCRATCH_LIMBS],
+                                       struct cell_value *value) {
+  uint32_t width = type.kind == TYPE_FLOAT32 ? 32 : 64;
+  struct numeral number;
+  uint64_t bits;
+  if (!numeral_read(slice_trim(cell.text), spelling, &number)) return CELL_UNFIT;
+  if (!float_round(&number, width, options->powers, &bits)) {
+    bits = float_break_tie(&number, bits, width, scratch);
+  }
+  return convert_rounded(bits, number.negative, width, value);
+}
+
+// As cell_convert, but never undecided.
+static inline enum cell_result cell_convert_on_host(struct raw_cell cell, struct column_type type,
+                                                    struct spelling spelling,
+                                                    const struct value_options *options,
+                                                    struct cell_value *value) {
+  uint32_t scratch[TIE_SCRATCH_LIMBS];
+  enum cell_result result = cell_convert(cell, type, spelling, options, value);
+  if (result != CELL_UNDECIDED) return result;
+  return cell_break_tie(cell, type, spelling, options, scratch, value);
 }

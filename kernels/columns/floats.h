@@ -2,21 +2,10 @@
 //
 // This is Eisel and Lemire's method. w * 10^q is w * 5^q * 2^q, and the first 128 bits of 5^q give
 // enough of the product to round any w of 64 bits. A longer number lies between its first 19
-// digits, w, and w + 1. Where those two round alike, so does it; the host decides the rest.
+// digits, w, and w + 1. Where those two round alike, so does it; ties.h decides the rest.
 #pragma once
 
 #include "kernels/columns/numeral.h"
-
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-// Host only: the bits of any number's size as a float of `width` 32 or 64, in any locale.
-uint64_t float_round_on_host(const struct numeral *number, uint32_t width);
-
-#ifdef __cplusplus
-}
-#endif
 
 PARSER int float_fraction_bits(uint32_t width) {
   return width == 64 ? 52 : 23;
@@ -73,7 +62,7 @@ PARSER uint64_t float_nearest(uint64_t word, int64_t exponent, uint32_t width,
   return bits < float_infinity(width) ? bits : float_infinity(width);
 }
 
-// The bits of a number's size. False if only float_round_on_host can tell.
+// The bits of a number's size. False if only float_break_tie can tell.
 PARSER bool float_round(const struct numeral *number, uint32_t width,
                         const struct power_of_five *powers, uint64_t *bits) {
   uint64_t word = number->word;
@@ -93,7 +82,7 @@ PARSER bool float_round(const struct numeral *number, uint32_t width,
   return !cut || *bits == float_nearest(word + 1, exponent, width, powers);
 }
 
-// Whether a number rounds to infinity as a double. This never needs the host.
+// Whether a number rounds to infinity as a double.
 PARSER bool float64_overflows(const struct numeral *number) {
   // 2^1024 - 2^970, halfway from the largest double to the next power of two.
   const char *limit =

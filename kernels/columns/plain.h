@@ -1,5 +1,5 @@
-// The short path for the commonest values, such as 42, -12.50 and 2024-01-31. It takes about a
-// quarter off their time. What it refuses goes to the full parsers.
+// The short path for the commonest values, such as 42, -12.50 and 2024-01-31. What it refuses
+// goes to the full parsers.
 #pragma once
 
 #include "kernels/columns/dates.h"
@@ -38,4 +38,21 @@ PARSER bool plain_scan_date(struct slice text, const struct value_options *optio
   return slice_size(text) == 10 && !options->date_format[0] && date_take_iso(&text, moment) &&
          year_has_nanoseconds(moment->year) &&
          day_is_real(moment->year, moment->month, moment->day);
+}
+
+// Likewise with a time in whole seconds, as in 2024-01-31 09:05:00, and no zone.
+PARSER bool plain_scan_timestamp(struct slice text, const struct value_options *options,
+                                 struct moment *moment) {
+  const uint8_t *at = text.at;
+  if (slice_size(text) != 19 || (at[10] != ' ' && at[10] != 'T') || at[13] != ':' ||
+      at[16] != ':') {
+    return false;
+  }
+  text.end = at + 10;
+  moment->hour = digit_pair(at + 11);
+  moment->minute = digit_pair(at + 14);
+  moment->second = digit_pair(at + 17);
+  moment->offset = 0;
+  return plain_scan_date(text, options, moment) && moment->hour < 24 && moment->minute < 60 &&
+         moment->second < 60;
 }

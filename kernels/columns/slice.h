@@ -71,6 +71,33 @@ PARSER uint32_t slice_take_digits(struct slice *text, uint32_t most, uint32_t *v
   return count;
 }
 
+// Long text is searched a word at a time. A GPU loads only words that are aligned.
+typedef uint64_t __attribute__((may_alias)) byte_word;
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+PARSER bool slice_starts_with_word(struct slice text) {
+  return (uintptr_t)text.at % sizeof(byte_word) == 0 && slice_size(text) >= sizeof(byte_word);
+}
+
+PARSER bool word_has_either(uint64_t word, uint8_t one, uint8_t other) {
+  uint64_t a = word ^ EACH_BYTE(one), b = word ^ EACH_BYTE(other);
+  return (((a - EACH_BYTE(1)) & ~a) | ((b - EACH_BYTE(1)) & ~b)) & EACH_BYTE(0x80);
+}
+
+// The first of either byte, or the end.
+PARSER const uint8_t *slice_find(struct slice text, uint8_t one, uint8_t other) {
+  for (; !slice_is_empty(text) && !slice_starts_with_word(text); text.at++) {
+    if (*text.at == one || *text.at == other) return text.at;
+  }
+  while (slice_size(text) >= sizeof(byte_word) &&
+         !word_has_either(*(const byte_word *)text.at, one, other)) {
+    text.at += sizeof(byte_word);
+  }
+  while (!slice_is_empty(text) && *text.at != one && *text.at != other) text.at++;
+  return text.at;
+}
+
 // Takes one character of UTF-8, as RFC 3629 has it, from a slice that is not empty.
 PARSER bool slice_take_character(struct slice *text) {
   uint8_t lead = *text->at++;
@@ -88,7 +115,11 @@ PARSER bool slice_take_character(struct slice *text) {
 
 PARSER bool slice_is_utf8(struct slice text) {
   while (!slice_is_empty(text)) {
-    if (!slice_take_character(&text)) return false;
+    if (slice_starts_with_word(text) && !(*(const byte_word *)text.at & EACH_BYTE(0x80))) {
+      text.at += sizeof(byte_word);
+    } else if (!slice_take_character(&text)) {
+      return false;
+    }
   }
   return true;
 }

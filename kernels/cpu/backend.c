@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/cpu/grid.h"
 #include "kernels/cpu/lane.h"
 
 struct cpu_engine {
@@ -86,6 +87,7 @@ static const struct backend cpu_backend = {
     .summarize = cpu_summarize,
     .count = cpu_count,
     .emit = cpu_emit,
+    .tables = &cpu_tables,
 };
 
 static const struct vector *vector_for(enum cpu_variant variant) {

@@ -14,17 +14,6 @@ constexpr int STATIC_SHARED = 20 << 10;  // more than any kernel with dynamic me
 // The pool keeps this much that lanes and plans have freed, since mapping memory anew is slow.
 constexpr uint64_t POOL_KEEPS = uint64_t{1} << 30;
 
-int device_of(const engine *engine) {
-  return static_cast<const Engine *>(engine)->device;
-}
-
-// Freeing reports no error: after a lost context there is nothing left to free.
-template <class Object>
-void destroy(const engine *engine, Object *object) {
-  cudaSetDevice(device_of(engine));
-  delete object;
-}
-
 void close_engine(engine *engine) {
   delete static_cast<Engine *>(engine);
 }
@@ -57,16 +46,6 @@ void free_plan(plan *plan) {
 
 void unload(lane *lane) {
   cudaStreamSynchronize(static_cast<Lane *>(lane)->queue.stream);
-}
-
-// After an error, no copy or kernel may still be using the caller's memory.
-template <class Work>
-bool on_lane(lane *lane, const char *task, failure *failure, Work work) {
-  if (attempt(device_of(lane->engine), task, failure, [&] { work(*static_cast<Lane *>(lane)); })) {
-    return true;
-  }
-  unload(lane);
-  return false;
 }
 
 bool load(lane *lane, failure *failure) {
@@ -152,9 +131,9 @@ void trim(engine *engine) {
 }
 
 constexpr backend BACKEND = {
-    "cuda", close_engine, prepare,   free_prepared, open_lane, close_lane,  summarize,
-    count,  emit,         pin,       unpin,         allocate,  free_memory, copy,
-    load,   unload,       free_plan, share,         trim,
+    "cuda", close_engine, prepare,        free_prepared, open_lane, close_lane, summarize,
+    count,  emit,         &TABLE_BACKEND, pin,           unpin,     allocate,   free_memory,
+    copy,   load,         unload,         free_plan,     share,     trim,
 };
 
 std::unique_ptr<Engine> start_engine(int device) {

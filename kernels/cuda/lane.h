@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 
+#include "kernels/cuda/grid.h"
 #include "kernels/cuda/table.h"
 
 namespace cleave {
@@ -47,6 +48,8 @@ struct Lane : lane {
   const uint8_t *data = nullptr;  // the chunk, on the device
   DeviceMemory planes[PROGRAM_MAX_PLANES], matches, starts, links;
   DeviceMemory staged_bytes, staged_marks;  // output on its way to the host
+  Grid grid = {};                           // of the last conversion
+  DeviceMemory grid_memory, array_layouts;
 
  private:
   void release();
@@ -55,6 +58,27 @@ struct Lane : lane {
   Report *report_ = nullptr;  // in mapped host memory
   bool dirty_ = true;         // the board is not known to be zero
 };
+
+inline int device_of(const engine *engine) {
+  return static_cast<const Engine *>(engine)->device;
+}
+
+// Freeing reports no error: after a lost context there is nothing left to free.
+template <class Object>
+void destroy(const engine *engine, Object *object) {
+  cudaSetDevice(device_of(engine));
+  delete object;
+}
+
+// After an error, no copy or kernel may still be using the caller's memory.
+template <class Work>
+bool on_lane(lane *lane, const char *task, failure *failure, Work work) {
+  if (attempt(device_of(lane->engine), task, failure, [&] { work(*static_cast<Lane *>(lane)); })) {
+    return true;
+  }
+  cudaStreamSynchronize(static_cast<Lane *>(lane)->queue.stream);
+  return false;
+}
 
 // What came of one piece. Its carry is the one at the piece's end.
 struct Result {

@@ -63,6 +63,9 @@ static inline int token_first(struct token token) {
 
 bool dialect_equals(const struct dialect *a, const struct dialect *b);
 
+// Fills in the default separator, and drops the options that change nothing.
+struct dialect dialect_settled(struct dialect dialect);
+
 // Has exactly one of `format`, `builtin` and `machine`. Options that it has no use for are ignored.
 struct recipe {
   const char *format;
@@ -116,6 +119,7 @@ enum fault {
   FAULT_DEPTH = 4,      // nested past STACK_DEPTH
   FAULT_FIELDS = 5,     // not the expected number of fields
   FAULT_QUOTE = 6,      // text follows a closing quote, or the row ends inside quotes
+  FAULT_TYPE = 7,       // a value does not fit its column
 };
 
 // Added to a fault that lies in the byte before its mark.
@@ -137,7 +141,7 @@ struct program *check_compile(const struct recipe *split, uint32_t index, uint32
 
 // Says what was expected and what was found in a bad record, as one line of printable ASCII.
 // `offset` is that of the fault's byte in the record, which may be cut short after that byte.
-enum { EXPLANATION_SIZE = 200 };
+enum { EXPLANATION_SIZE = 240 };
 void check_explain(const struct recipe *split, uint32_t fields, struct text record, size_t offset,
                    enum fault fault, char explanation[EXPLANATION_SIZE]);
 

@@ -5,6 +5,7 @@ const char *fault_name(uint32_t fault) {
   static const char *const names[] = {
       [FAULT_UTF8] = "utf8",   [FAULT_SYNTAX] = "syntax", [FAULT_TRUNCATED] = "truncated",
       [FAULT_DEPTH] = "depth", [FAULT_FIELDS] = "fields", [FAULT_QUOTE] = "quote",
+      [FAULT_TYPE] = "type",
   };
   return fault < sizeof names / sizeof *names ? names[fault] : NULL;
 }

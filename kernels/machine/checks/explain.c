@@ -159,6 +159,8 @@ void check_explain(const struct recipe *split, uint32_t fields, struct text reco
     case FAULT_QUOTE:
       explain_quote(split, record, offset, explanation);
       return;
+    case FAULT_TYPE:
+      break;  // no check finds it
   }
   snprintf(explanation, EXPLANATION_SIZE, "the record is bad");
 }

@@ -43,9 +43,6 @@ struct csv_move {
   bool spans_lines;  // the quoted field at fault held a line end
 };
 
-// Fills in the default separator, and drops the options that change nothing.
-struct dialect dialect_settled(struct dialect dialect);
-
 static inline struct csv_grammar csv_grammar_of(const struct recipe *recipe) {
   return (struct csv_grammar){dialect_settled(recipe->dialect), recipe_skips_empty(recipe, true)};
 }

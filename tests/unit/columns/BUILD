@@ -1,7 +1,6 @@
 # The value parsers and inference, against the C library and a naive reference.
 
 load("//deploy/bazel:check.bzl", "check_test")
-load("//deploy/bazel:cuda.bzl", "cuda_library")
 
 cc_library(
     name = "reference",
@@ -25,12 +24,4 @@ check_test(
         "//kernels/columns",
         "//kernels/machine",
     ],
-)
-
-# Only built, where there is a toolkit. //tests:spills_test reads the compiler's report.
-cuda_library(
-    name = "device",
-    srcs = ["device.cu"],
-    visibility = ["//tests:__pkg__"],
-    deps = ["//kernels/columns"],
 )

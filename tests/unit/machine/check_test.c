@@ -204,8 +204,8 @@ START_TEST(what_cannot_be_checked_is_refused) {
 END_TEST
 
 START_TEST(reasons_keep_their_numbers_and_words) {
-  static const char *const names[] = {NULL,    "utf8",   "syntax", "truncated",
-                                      "depth", "fields", "quote",  NULL};
+  static const char *const names[] = {NULL,     "utf8",  "syntax", "truncated", "depth",
+                                      "fields", "quote", "type",   NULL};
   for (uint32_t i = 0; i < COUNT_OF(names); i++) ck_assert_pstr_eq(fault_name(i), names[i]);
 }
 END_TEST

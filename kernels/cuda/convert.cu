@@ -1,0 +1,176 @@
+// Reads rows into the grid, and tallies its columns.
+#include <algorithm>
+#include <cub/block/block_scan.cuh>
+
+#include "kernels/cuda/errors.h"
+#include "kernels/cuda/grid.h"
+
+namespace cleave {
+namespace {
+
+constexpr int ROWS = 128;  // of a block
+constexpr unsigned ALL_THREADS = ~0U;
+
+// A block whose rows fit copies them to shared memory, where threads that each read their own row
+// do not wait for one another's cache lines.
+constexpr size_t MOST_STAGE = 40 << 10;
+
+// A row, and where its thread reads it.
+struct Row {
+  uint32_t index;
+  const uint8_t *in_global;
+  row_reader reader;
+  uint8_t verdict;
+};
+
+// Returns where offset 0 would be in the stage, or in the chunk if the rows do not fit.
+__device__ const uint8_t *stage_rows(const Grid &grid, uint32_t stage_size) {
+  extern __shared__ uint4 stage[];
+  uint32_t first = blockIdx.x * ROWS, last = min(first + ROWS, grid.row_count) - 1;
+  if (first == 0 && grid.first) first++;
+  if (first > last) return grid.text;
+  uint32_t begin = grid.bounds[first * grid.bound_step];
+  uint32_t skew = reinterpret_cast<uintptr_t>(grid.text + begin) % GROUP;
+  uint32_t size = skew + grid.bounds[last * grid.bound_step + 1] - begin;
+  if (size > stage_size) return grid.text;
+  const auto *from = reinterpret_cast<const uint4 *>(grid.text + begin - skew);
+  for (uint32_t i = threadIdx.x; i * GROUP < size; i += ROWS) stage[i] = from[i];
+  __syncthreads();
+  return reinterpret_cast<const uint8_t *>(stage) + skew - begin;
+}
+
+// A thread past the last row gets one that has ended.
+__device__ Row row_open(const Grid &grid, const uint8_t *staged) {
+  Row row = {};
+  row.index = blockIdx.x * ROWS + threadIdx.x;
+  row.reader.has_ended = true;
+  if (row.index >= grid.row_count) return row;
+  const uint32_t *bounds = grid.bounds + row.index * grid.bound_step;
+  bool is_apart = row.index == 0 && grid.first;
+  row.in_global = is_apart ? grid.first : grid.text + bounds[0];
+  const uint8_t *at = is_apart ? grid.first : staged + bounds[0];
+  row.reader = row_reader_of({at, at + (bounds[1] - bounds[0])}, grid.shadow + bounds[0]);
+  return row;
+}
+
+// Ties are rare, so a warp's threads take turns with one scratch.
+__device__ __forceinline__ cell_result read_cell(const column &column, raw_cell cell,
+                                                 const value_options &options, uint32_t &fits,
+                                                 cell_value &value) {
+  __shared__ uint32_t scratch[ROWS / WARP][TIE_SCRATCH_LIMBS];
+  cell_result result = column_read(&column, cell, &options, &fits, &value);
+  for (unsigned ties = __ballot_sync(ALL_THREADS, result == CELL_UNDECIDED); ties;
+       ties &= ties - 1) {
+    if (threadIdx.x % WARP == __ffs(static_cast<int>(ties)) - 1U) {
+      result = cell_break_tie(cell, column.type, column.spelling, &options,
+                              scratch[threadIdx.x / WARP], &value);
+    }
+    __syncwarp();
+  }
+  return result;
+}
+
+__device__ void store_text(const Grid &grid, const column &column, const Row &row,
+                           const field &field, bool is_valid) {
+  uint32_t written = is_valid ? slice_size(field.cell.text) : 0;
+  uint32_t size = is_valid ? written - field.doubled : 0;
+  const uint8_t *at = field.cell.text.at;
+  if (!field.is_in_shadow) at = row.in_global + (at - row.reader.begin);
+  grid.track(column.track)[row.index] = reinterpret_cast<uint64_t>(at);
+  grid.track(column.track + 1)[row.index] = uint64_t{written} << 32 | size;
+  uint32_t sum = __reduce_add_sync(ALL_THREADS, size);
+  if (threadIdx.x % WARP == 0)
+    grid.text_starts[grid.band_index(column.place, row.index / WARP)] = sum;
+}
+
+__device__ void store_outcome(const Grid &grid, const column &column, uint32_t band,
+                              cell_result result, uint32_t fits) {
+  unsigned valid = __ballot_sync(ALL_THREADS, result == CELL_VALUE);
+  unsigned unfit = __ballot_sync(ALL_THREADS, result == CELL_UNFIT);
+  fits = __reduce_and_sync(ALL_THREADS, fits);
+  if (threadIdx.x % WARP > 0) return;
+  column_tally &tally = grid.tallies[column.place];
+  grid.validity[grid.band_index(column.place, band)] = valid;
+  if (unfit) atomicAdd(&tally.unfit_count, __popc(unfit));
+  if (fits != column.fits && (tally.fits & ~fits)) atomicAnd(&tally.fits, fits);
+}
+
+__device__ __forceinline__ void read_field(const schema &schema, const Grid &grid,
+                                           const column column, Row &row, field field) {
+  if (field.doubled > 0 && !(column_is_just_text(&column) && schema.options.nulls_size == 0)) {
+    field_undouble(&field, &row.reader, static_cast<uint8_t>(schema.syntax.quote));
+  }
+  uint32_t fits = column.fits;
+  cell_value value;
+  cell_result result = read_cell(column, field.cell, schema.options, fits, value);
+  if (result == CELL_UNFIT) row.verdict |= column_blame(&column, &schema);
+  if (type_is_text(column.type)) {
+    store_text(grid, column, row, field, result == CELL_VALUE);
+  } else {
+    grid.track(column.track)[row.index] = value.low;
+    if (column.bits > 64) grid.track(column.track + 1)[row.index] = value.high;
+  }
+  store_outcome(grid, column, row.index / WARP, result, fits);
+}
+
+__global__ __launch_bounds__(ROWS, 1) void convert_rows(const __grid_constant__ schema schema,
+                                                        const __grid_constant__ Grid grid,
+                                                        uint32_t stage_size) {
+  Row row = row_open(grid, stage_rows(grid, stage_size));
+  if (row.index / WARP >= grid.band_count) return;
+  bool is_short = false;
+  for (uint32_t i = 0; i < schema.field_count; i++) {
+    is_short = row.reader.has_ended;
+    field field = field_take(&row.reader, &schema.syntax);
+    __syncwarp();
+    if (schema.fields[i].place != NOT_CHOSEN)
+      read_field(schema, grid, schema.fields[i], row, field);
+  }
+  if (row.index >= grid.row_count) return;
+  uint8_t shape = row_judge(&row.reader, is_short, &schema);
+  uint8_t verdict = shape ? shape : row.verdict;
+  grid.verdicts[row.index] = verdict;
+  if (verdict && (verdict & ~*grid.found)) atomicOr(grid.found, verdict);
+}
+
+constexpr int TALLY_THREADS = 512;
+
+// A block for each column. One scan adds up its valid rows in the high half, and its text.
+__global__ __launch_bounds__(TALLY_THREADS) void tally_columns(const column *fields,
+                                                               const uint32_t *chosen,
+                                                               const __grid_constant__ Grid grid) {
+  using Scan = cub::BlockScan<uint64_t, TALLY_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage storage;
+  bool is_text = type_is_text(fields[chosen[blockIdx.x]].type);
+  uint64_t total = 0;
+  for (uint32_t first = 0; first < grid.band_count; first += TALLY_THREADS) {
+    bool is_band = first + threadIdx.x < grid.band_count;
+    size_t index = grid.band_index(blockIdx.x, first + threadIdx.x);
+    uint64_t own = 0, before, sum;
+    if (is_band) own = static_cast<uint64_t>(__popc(grid.validity[index])) << 32;
+    if (is_band && is_text) own |= grid.text_starts[index];
+    Scan(storage).ExclusiveSum(own, before, sum);
+    if (is_band && is_text) grid.text_starts[index] = static_cast<uint32_t>(total + before);
+    total += sum;
+    __syncthreads();
+  }
+  if (threadIdx.x > 0) return;
+  grid.tallies[blockIdx.x].null_count = grid.row_count - static_cast<uint32_t>(total >> 32);
+  grid.tallies[blockIdx.x].text_size = static_cast<uint32_t>(total);
+}
+
+}  // namespace
+
+void launch_convert(const Queue &queue, const schema &schema, const Grid &grid, size_t size) {
+  size_t usual = size * ROWS / grid.row_count;
+  size_t stage =
+      usual > MOST_STAGE ? 0 : std::min(usual + usual / 8 + 512, MOST_STAGE) / GROUP * GROUP;
+  int blocks = divide_up(static_cast<int>(grid.row_count), ROWS);
+  convert_rows<<<blocks, ROWS, stage, queue.stream>>>(schema, grid, static_cast<uint32_t>(stage));
+  check(cudaGetLastError());
+  tally_columns<<<schema.column_count, TALLY_THREADS, 0, queue.stream>>>(schema.fields,
+                                                                         schema.chosen, grid);
+  check(cudaGetLastError());
+}
+
+}  // namespace cleave

@@ -1,0 +1,43 @@
+// The CUDA engine's conversion of rows to columns, and the memory that it leaves for a pack.
+//
+// A thread takes a row, so a warp is always in one column: its threads mostly branch alike, and
+// their stores coalesce. The 32 rows of a warp are a band.
+#pragma once
+
+#include "kernels/columns/schema.h"
+#include "kernels/cuda/launch.h"
+
+namespace cleave {
+
+// All on the device. Offsets count from the start of the conversion's first row.
+struct Grid {
+  const uint8_t *text;   // where offset 0 would be in the chunk
+  const uint8_t *first;  // the bytes of row 0, if they are not there
+  uint8_t *shadow;
+  const uint32_t *bounds;  // row i is from bounds[i * bound_step] to the bound after that
+  uint32_t bound_step;
+  uint32_t row_count, band_count;
+
+  uint64_t *tracks;  // a word for each row. Text has its address in one, and its sizes in the next
+  uint32_t *validity;     // by column, a word for each band
+  uint32_t *text_starts;  // likewise: its text's size, and then its place in the column's
+  uint8_t *verdicts;
+  column_tally *tallies;
+  uint32_t *found;
+
+  HOST_DEVICE uint64_t *track(uint32_t index) const {
+    return tracks + size_t{index} * band_count * WARP;
+  }
+  HOST_DEVICE size_t band_index(uint32_t place, uint32_t band) const {
+    return size_t{place} * band_count + band;
+  }
+};
+
+// `schema` points to device memory. The first fills the grid from `size` bytes of rows.
+void launch_convert(const Queue &queue, const schema &schema, const Grid &grid, size_t size);
+void launch_pack(const Queue &queue, const schema &schema, const Grid &grid,
+                 const array_layout *arrays, uint8_t *body);
+
+extern const table_backend TABLE_BACKEND;
+
+}  // namespace cleave
