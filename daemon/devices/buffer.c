@@ -19,15 +19,13 @@ static uint64_t buffer_quota(const struct buffer *buffer) {
   return engine_memory(gpu_engine(buffer->gpu)) / 2;
 }
 
-static bool buffer_find_gpu(struct buffer *buffer, struct buffer_owner *owner,
-                            struct failure *failure) {
+struct gpu *buffer_owner_gpu(struct buffer_owner *owner, struct failure *failure) {
   if (!owner->gpu) {
     struct gpu *none = NULL, *picked = gpus_pick(owner->devices->gpus, failure);
-    if (!picked) return false;
     atomic_compare_exchange_strong(&owner->gpu, &none, picked);
+    if (!picked) return NULL;
   }
-  buffer->gpu = owner->gpu;
-  return true;
+  return owner->gpu;
 }
 
 // Their number is limited too: each is a mapping, and the kernel allows a process only so many.
@@ -89,7 +87,8 @@ struct buffer *buffer_create(struct buffer_owner *owner, uint64_t size, bool on_
       .references = 1,
       .pin_lock = PTHREAD_MUTEX_INITIALIZER,
   };
-  if ((!on_gpu || buffer_find_gpu(buffer, owner, failure)) && buffer_charge(buffer, failure) &&
+  if (on_gpu) buffer->gpu = buffer_owner_gpu(owner, failure);
+  if ((!on_gpu || buffer->gpu) && buffer_charge(buffer, failure) &&
       buffer_allocate(buffer, failure)) {
     return buffer;
   }

@@ -32,6 +32,9 @@ struct buffer {
   LIST_ENTRY(buffer) closed_link;
 };
 
+// For workers. It picks one if the owner has none yet.
+struct gpu *buffer_owner_gpu(struct buffer_owner *owner, struct failure *failure);
+
 // For workers. Its bytes start as zeros.
 struct buffer *buffer_create(struct buffer_owner *owner, uint64_t size, bool on_gpu,
                              struct failure *failure);

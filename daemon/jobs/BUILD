@@ -6,7 +6,6 @@ daemon_package(
     name = "jobs",
     implementation_deps = [
         "//daemon/pass",
-        "//daemon/sinks",
     ],
     public = [
         "job.h",
@@ -22,6 +21,7 @@ daemon_package(
         "//daemon/devices",
         "//daemon/memory",
         "//daemon/operators",
+        "//daemon/sinks",
         "//daemon/sources",
         "//daemon/workers",
     ],

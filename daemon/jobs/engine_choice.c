@@ -6,7 +6,10 @@
 #define GPU_MIN_SIZE (32 * MIB)
 #define GPU_MIN_SIZE_FOR_PLAIN_SPLIT (256 * MIB)
 
-// What one worker gets through while the CUDA driver starts.
+// A GPU gives each row of a table a thread, and a chunk of wider rows has too few.
+enum { GPU_MOST_FIELDS = 2048 };
+
+// What one worker gets through while the CUDA driver starts; of a table, half.
 #define COLD_GPU_MIN_SIZE_PER_WORKER GIB
 
 // The rule behind `--engine auto`, for input in host memory. Cores search for a literal faster than
@@ -14,20 +17,23 @@
 static bool gpu_is_faster(const struct job *job) {
   const struct head *head = job->input.head;
   const struct program *program = job_program(job);
-  bool only_splits = !spec_checks(&job->spec) && !job->spec.transduces;
+  bool only_splits =
+      !spec_checks(&job->spec) && !spec_makes_table(&job->spec) && !job->spec.transduces;
   bool is_search = only_splits && program->literal.shape != LITERAL_NONE;
   bool is_plain = only_splits && program->plane_count == 0 && !program->counts;
-  if (!head->seekable || is_search) return false;
+  bool is_wide = spec_makes_table(&job->spec) && head->fields > GPU_MOST_FIELDS;
+  if (!head->seekable || is_search || is_wide) return false;
   uint64_t size = smaller(head->size, job->spec.range_end - job->spec.range_begin);
   if (size < (is_plain ? GPU_MIN_SIZE_FOR_PLAIN_SPLIT : GPU_MIN_SIZE)) return false;
+  uint64_t cold_size = COLD_GPU_MIN_SIZE_PER_WORKER / (spec_makes_table(&job->spec) ? 2 : 1);
   return gpus_survey(job_service(job)->devices.gpus).ready > 0 ||
-         size / job_service(job)->settings->workers >= COLD_GPU_MIN_SIZE_PER_WORKER;
+         size / job_service(job)->settings->workers >= cold_size;
 }
 
 static bool job_uses_gpu_memory(const struct job *job) {
   const struct submission *submission = &job->submission;
-  return buffer_is_on_gpu(submission->buffer) || buffer_is_on_gpu(submission->output.data) ||
-         buffer_is_on_gpu(submission->output.values);
+  return job->spec.table.on_gpu || buffer_is_on_gpu(submission->buffer) ||
+         buffer_is_on_gpu(submission->output.data) || buffer_is_on_gpu(submission->output.values);
 }
 
 static bool runnable_ready(struct runnable *runnable, const struct gpu *gpu,
@@ -45,8 +51,11 @@ static bool job_ready_programs(struct job *job, struct failure *failure) {
 }
 
 static bool job_move_to_gpu(struct job *job, struct failure *failure) {
-  if (job_uses_gpu_memory(job)) job->pipeline.gpu = job->tenant->buffers.gpu;
-  if (!job->pipeline.gpu) job->pipeline.gpu = gpus_pick(job_service(job)->devices.gpus, failure);
+  if (job_uses_gpu_memory(job)) {
+    job->pipeline.gpu = buffer_owner_gpu(&job->tenant->buffers, failure);
+  } else if (!job->pipeline.gpu) {
+    job->pipeline.gpu = gpus_pick(job_service(job)->devices.gpus, failure);
+  }
   if (!job->pipeline.gpu || !job_ready_programs(job, failure)) return false;
   if (job->input.head->in_place) buffer_pin(job->submission.buffer, job->pipeline.gpu);
   buffer_pin(job->submission.output.data, job->pipeline.gpu);
@@ -57,7 +66,8 @@ static bool job_move_to_gpu(struct job *job, struct failure *failure) {
 bool engine_choose(struct job *job, struct failure *failure) {
   enum engine_choice choice = job->spec.engine;
   if (choice == ENGINE_CPU && job_uses_gpu_memory(job)) {
-    return fail(failure, FAILURE_USAGE, "--engine cpu cannot use a buffer on the GPU");
+    return fail(failure, FAILURE_USAGE,
+                "--engine cpu cannot use a buffer on the GPU, or leave a table there");
   }
   if (choice == ENGINE_CUDA || job_uses_gpu_memory(job)) return job_move_to_gpu(job, failure);
   if (choice == ENGINE_AUTO && gpu_is_faster(job)) {

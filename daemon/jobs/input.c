@@ -97,13 +97,14 @@ static uint64_t source_charge_for(const struct job *job, uint64_t size) {
   return size <= most_of_it ? size : larger(most_of_it, excess(size, MOST_UNCHARGED));
 }
 
-// A decoder's memory comes in one step. That for a first row grows by half at a time, and may end
-// as two and a half times the longest record, with the header's copy.
+// A decoder's memory comes in one step. That for a first row or a table's sample grows by half at a
+// time, and may end as two and a half times the longest record, with the header's copy.
 static bool source_reserve(void *context, uint64_t size) {
   struct job *job = context;
   struct input *input = &job->input;
   uint64_t step = excess(size, input->source_size), longest = job->spec.source.max_record_size;
-  bool keeps_growing = !input->head && step >= LARGE_STEP && step <= input->source_size;
+  bool is_sampling = !input->head || job->spec.source.is_for_table;
+  bool keeps_growing = is_sampling && step >= LARGE_STEP && step <= input->source_size;
   uint64_t amount = source_charge_for(job, size);
   uint64_t most = keeps_growing ? smaller(longest, UINT64_MAX / 3) * 3 : amount;
   bool fits = step > 0 ? charge_grow(&input->source_charge, amount, most)

@@ -81,6 +81,7 @@ struct job {
   struct summary look_back;  // of the bytes in front of the range, so far
   struct start start;
   struct amount sized;
+  struct gpu_parts parts;  // of a table that stays on the GPU
   struct outcome outcome;
 
   // Written by whoever calls the source.
@@ -117,6 +118,12 @@ static inline const struct program *job_program(const struct job *job) {
 
 // stages.c and outcome.c.
 stage stage_open, stage_reopen, stage_finish, stage_finish_summary;
+
+// A stage that reads the head, and has the job go on with `next`.
+enum progress job_read_head(struct job *job, stage *next);
+
+// table.c, in place of the main pass.
+stage stage_table;
 
 // input.c. The event tells the client of room in its feed, or is 0.
 enum progress input_open(struct job *job);

@@ -45,6 +45,7 @@ static void job_drop_header(struct job *job) {
 
 static void job_free(struct job *job) {
   share_close(&job->share);
+  gpu_parts_close(&job->parts);
   shared_destroy(&job->input.feed_memory);
   charge_refund(&job->input.feed_charge);
   job_drop_header(job);
@@ -97,10 +98,12 @@ static void job_handle_events(struct completion *completion, unsigned posted) {
   };
   STAILQ_INIT(&events.slots);
   if (posted & EVENT_BATCHES) share_collect(&job->share, &events.slots);
+  events.parts = gpu_parts_collect(&job->parts);  // after the batches, so none of theirs is missed
   if (events.feed) job->front.feed_size = job->input.feed.size;
   if (events.sized) job->front.awaits_supply = true;
   job->front.listener(job->front.owner, &events);
   share_note_sent(&job->share, &events.slots);
+  part_notices_free(events.parts);
   if (events.start) job_drop_header(job);
   if (posted & EVENT_OVER) job_end(job);
 }
@@ -149,13 +152,14 @@ static void job_init(struct job *job, struct tenant *tenant) {
       holder_charge(&job->holder);
   job->share = (struct share){&tenant->ring, .holder = &job->holder};
   share_init(&job->share);
+  gpu_parts_init(&job->parts, &tenant->buffers);
 }
 
 static bool job_suits_loop(const struct job *job) {
   const struct submission *submission = &job->submission;
   return submission->kind == INPUT_DATA && submission->data.size <= LOOP_MAX_SIZE &&
          job->spec.engine != ENGINE_CUDA && !job->spec.source.encoding &&
-         !spec_checks(&job->spec) && !job_has_buffers(job);
+         !spec_checks(&job->spec) && !spec_makes_table(&job->spec) && !job_has_buffers(job);
 }
 
 struct job *job_submit(struct tenant *tenant, const struct submission *submission,

@@ -3,6 +3,7 @@
 
 #include "daemon/jobs/spec.h"
 #include "daemon/jobs/tenant.h"
+#include "daemon/sinks/gpu_parts.h"
 
 enum input_kind { INPUT_FILE, INPUT_DATA, INPUT_FEED, INPUT_BUFFER };
 
@@ -37,7 +38,8 @@ struct outcome {
   uint64_t error_position;  // or NO_POSITION
   bool started, on_gpu;
   uint32_t reason;  // enum fault, if a bad record failed the job
-  uint64_t input_bytes, count, bad_count, nanoseconds;
+  uint64_t input_bytes, count, bad_count, nulled_count, nanoseconds;
+  char warning[TABLE_WARNING_SIZE];  // a line for each
   struct amount amount;
   struct stored_carry carry;
   const struct summary *summary;  // or NULL
@@ -50,7 +52,8 @@ struct job_events {
   struct shared *feed;
   const struct start *start;
   const uint64_t *feed_taken;
-  struct slot_list slots;  // those in the ring are the client's until it releases them
+  struct part_notice *parts;  // take each descriptor, and leave -1
+  struct slot_list slots;     // those in the ring are the client's until it releases them
   uint32_t value_width;
   const uint64_t *progress;
   const struct amount *sized;     // the job now waits for job_supply

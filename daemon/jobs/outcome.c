@@ -92,6 +92,7 @@ enum progress stage_finish(struct job *job) {
   outcome->count = job_count(job, &result->total, amount);
   outcome->input_bytes = job_input_bytes(job);
   outcome->bad_count = job->pipeline.findings.bad_count;
+  outcome->nulled_count = job->pipeline.findings.nulled_count;
   outcome->reason = job->pipeline.findings.reason;
   outcome->failure = result->failure;
   if (!result->failure.kind && job->is_writing &&

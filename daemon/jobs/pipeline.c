@@ -6,6 +6,9 @@
 // Enough to ride out the milliseconds for which a busy host does not run the client.
 enum { SLOTS_PER_WORKER = 64 };
 
+// Each slot of a table on the GPU stands for megabytes there.
+enum { MOST_BATCHES_ON_GPU = 48 };
+
 // One core cannot fill more of a ring than this while a client that keeps up is away.
 #define SERIAL_RING_SIZE (16 * MIB)
 
@@ -19,6 +22,10 @@ static struct recipe job_recipe(const struct job *job) {
   bool blanks_are_nulls = recipe.builtin && (builtin_find(recipe.builtin)->traits & TRAIT_NULLS) &&
                           head->fields == 1 && job->spec.version > 1;
   if (blanks_are_nulls && recipe.empty == EMPTY_DEFAULT) recipe.empty = EMPTY_KEEP;
+  if (spec_makes_table(&job->spec)) {
+    bool has_one_field = table_field_count(&job->spec.table, head) == 1;
+    recipe.empty = has_one_field && recipe.empty != EMPTY_SKIP ? EMPTY_KEEP : EMPTY_SKIP;
+  }
   return recipe;
 }
 
@@ -84,6 +91,7 @@ bool pipeline_open_sink(struct job *job) {
   job->share.most_size = smaller(settings->ring_size, is_serial ? SERIAL_RING_SIZE : UINT64_MAX);
   job->share.most_slots = SLOTS_PER_WORKER * settings->workers;
   job->share.pin_for = gpu_engine(job->pipeline.gpu);
+  if (spec->table.on_gpu) job->share.most_slots = MOST_BATCHES_ON_GPU;
   job->pipeline.setup.sink =
       job->is_writing || job_has_buffers(job)
           ? buffer_sink_create(spec->layout, spec->width, output.data, output.values, failure)
@@ -183,6 +191,7 @@ void pipeline_close(struct job *job) {
   struct pipeline *pipeline = &job->pipeline;
   pipeline_close_operator(pipeline);
   free(pipeline->setup.sink);
+  table_reader_destroy(pipeline->setup.table);
   count_cache_destroy(pipeline->setup.counts);
   pipeline_release_programs(job);
 }

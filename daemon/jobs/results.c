@@ -13,4 +13,6 @@ const struct result_kind result_kinds[RESULT_KINDS] = {
     [RESULT_OUTPUT_BYTES_AND_INDEXES] = {&operator_emit, SHAPE_BYTES_AND_INDEXES, LAYOUT_BOTH},
     [RESULT_OUTPUT_COUNT] = {&operator_count, SHAPE_BYTES, LAYOUT_NONE},
     [RESULT_CHECK] = {&operator_check, SHAPE_STARTS, LAYOUT_BOTH},
+    [RESULT_TABLE] = {&operator_table, SHAPE_SPANS, LAYOUT_DATA},
+    [RESULT_SCHEMA] = {&operator_table, SHAPE_SPANS, LAYOUT_DATA},
 };

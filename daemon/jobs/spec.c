@@ -5,6 +5,7 @@
 
 #include "daemon/base/basics.h"
 #include "daemon/jobs/subject.h"
+#include "daemon/jobs/table_spec.h"
 #include "kernels/engine.h"
 
 #define MIN_CHUNK_SIZE 64
@@ -141,7 +142,8 @@ static bool take_result(const struct options *options, struct spec *spec, struct
 static bool take_invalid(const struct options *options, struct spec *spec,
                          struct failure *failure) {
   enum result result = spec->result;
-  if (options->invalid >= INVALID_CHOICES) return refuse(failure, "--invalid is fail or skip");
+  if (spec_makes_table(spec)) return true;  // it has its own rules
+  if (options->invalid >= INVALID_NULL) return refuse(failure, "--invalid is fail or skip");
   if (result == RESULT_SUMMARY) return true;  // it serves ranges that are checked, too
   spec->check.invalid = options->invalid;
   spec->check.rejects = options->rejects;
@@ -185,6 +187,7 @@ static bool take_source(const struct options *options, const struct settings *se
       .traits = traits,
       .format = spec->recipe.format,
       .chooses_json = source->chooses_json,
+      .may_be_json = source->may_be_json,
       .default_delimiter = (traits & TRAIT_DELIMITER) && !options->delimiter.data,
       .has_quote = options->quote.data,
       .only_splits = !spec_checks(spec) && !spec->transduces,
@@ -283,5 +286,5 @@ bool spec_from_options(const struct options *options, const struct settings *set
          take_recipe(options, entry->traits, spec, failure) &&
          take_result(options, spec, failure) && take_invalid(options, spec, failure) &&
          take_source(options, settings, entry->traits, spec, failure) &&
-         take_carry(options, spec, failure);
+         table_spec_take(options, spec, failure) && take_carry(options, spec, failure);
 }

@@ -4,6 +4,7 @@
 #include "daemon/base/settings.h"
 #include "daemon/jobs/options.h"
 #include "daemon/operators/operators.h"
+#include "daemon/operators/table/reader.h"
 
 // As the protocol numbers them.
 enum result {
@@ -18,6 +19,8 @@ enum result {
   RESULT_OUTPUT_BYTES_AND_INDEXES,
   RESULT_OUTPUT_COUNT,
   RESULT_CHECK,
+  RESULT_TABLE,
+  RESULT_SCHEMA,
   RESULT_KINDS,
 };
 
@@ -37,6 +40,7 @@ struct spec {
   const struct operator_kind *operator_kind;
   bool transduces;
   struct check_options check;
+  struct table_options table;
 
   enum engine_choice engine;
   struct recipe recipe;
@@ -57,4 +61,8 @@ bool spec_from_options(const struct options *options, const struct settings *set
 
 static inline bool spec_checks(const struct spec *spec) {
   return spec->operator_kind == &operator_check;
+}
+
+static inline bool spec_makes_table(const struct spec *spec) {
+  return spec->operator_kind == &operator_table;
 }

@@ -37,8 +37,9 @@ static bool job_vet_output(const struct job *job, struct failure *failure) {
   if (job->spec.layout == LAYOUT_NONE || job->spec.layout == LAYOUT_PARTS) {
     return fail(failure, FAILURE_USAGE, "counts, parts and summaries do not go into buffers");
   }
-  if (spec_checks(&job->spec)) {
-    return fail(failure, FAILURE_USAGE, "checked records come in batches, and not in buffers");
+  if (spec_checks(&job->spec) || spec_makes_table(&job->spec)) {
+    return fail(failure, FAILURE_USAGE,
+                "tables and checked records come in batches, and not in buffers");
   }
   if (submission->count_first && job_has_buffers(job)) {
     return fail(failure, FAILURE_USAGE, "a job that counts first is given its buffers afterwards");
@@ -85,13 +86,17 @@ static enum progress stage_resume(struct job *job) {
   return job_go(job, stage_main_pass);
 }
 
-static enum progress stage_read_head(struct job *job) {
+enum progress job_read_head(struct job *job, stage *next) {
   enum progress progress =
       source_read_head(job->input.source, &job->input.head, &job->outcome.failure);
   if (input_credit(job)) job_post(job, EVENT_CREDIT, URGENT);
   if (progress != PROGRESS_DONE) return progress;
-  job->stage = job->is_writing ? stage_resume : stage_start;
+  job->stage = next;
   return job->runs_on_loop && !job->input.head->in_place ? job_leave_loop(job) : PROGRESS_DONE;
+}
+
+static enum progress stage_read_head(struct job *job) {
+  return job_read_head(job, job->is_writing ? stage_resume : stage_start);
 }
 
 // The header is copied once more, into the reply.
@@ -115,7 +120,7 @@ static void job_announce_start(struct job *job) {
   struct start *start = &job->start;
   job->outcome.started = true;
   job->outcome.on_gpu = start->on_gpu = job->pipeline.gpu;
-  start->checks = spec_checks(&job->spec);
+  start->checks = spec_checks(&job->spec) || spec_makes_table(&job->spec);
   start->value_width = job->spec.width;
   job_post(job, EVENT_START, job->input.head->size > MIB ? URGENT : 1);
 }
@@ -197,6 +202,7 @@ static enum progress stage_main_pass(struct job *job) {
   const struct spec *spec = &job->spec;
   struct pipeline *pipeline = &job->pipeline;
   const struct operator_kind *kind = spec->operator_kind;
+  if (spec_makes_table(spec)) return job_go(job, stage_table);
   if (job->submission.count_first && !job->is_writing) {
     kind = &operator_count;
     enum progress progress = count_cache_create(&pipeline->setup.counts, job->input.head->size,

@@ -30,9 +30,11 @@ static bool has_csv_flag(const struct options *options) {
 
 // The format of a job that names none. `chooses_json` leaves it to the head which JSON it is.
 static const char *default_format(const struct options *options, struct spec *spec) {
-  if (options->delimiter.data || options->overlapping || spec->version == 1) return "delimited";
+  bool is_delimited = options->delimiter.data || options->overlapping || spec->version == 1;
+  if (is_delimited && !spec_makes_table(spec)) return "delimited";
   const char *format = options->name.data ? format_by_name((const char *)options->name.data) : NULL;
-  if (!format) return has_csv_flag(options) ? "csv" : "delimited";
+  spec->source.may_be_json = spec_makes_table(spec) && !format && !has_csv_flag(options);
+  if (!format) return has_csv_flag(options) || spec_makes_table(spec) ? "csv" : "delimited";
   spec->source.chooses_json = strcmp(format, "json") == 0;
   return spec->source.chooses_json ? "jsonl" : format;  // which takes the flags of all three
 }
@@ -46,6 +48,8 @@ static const struct entry *take_subject(const struct options *options,
   const struct entry *entry = NULL;
   if (!!options->format.data + !!options->machine.data + !!options->machine_text.data > 1) {
     fail(failure, FAILURE_USAGE, "give one of --format and --machine");
+  } else if (spec_makes_table(spec) && (options->machine.data || options->machine_text.data)) {
+    fail(failure, FAILURE_USAGE, "--machine does not go with table");
   } else if (options->machine_text.size > settings->max_machine) {
     fail(failure, FAILURE_USAGE,
          "the machine file is over the limit of %" PRIu64 " bytes (cleaved --max-machine)",
@@ -112,5 +116,10 @@ static bool vet_relevance(const struct options *options, const struct entry *ent
 const struct entry *subject_choose(const struct options *options, const struct settings *settings,
                                    struct spec *spec, struct failure *failure) {
   const struct entry *entry = take_subject(options, settings, spec, failure);
+  if (entry && spec_makes_table(spec) && !(entry->traits & TRAIT_CSV)) {
+    fail(failure, FAILURE_USAGE, "tables are made only from CSV, and this is read as %s%s",
+         entry->name, options->format.data ? "" : ": if it is CSV, give --format csv");
+    return NULL;
+  }
   return entry && vet_relevance(options, entry, failure) ? entry : NULL;
 }

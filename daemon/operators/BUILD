@@ -4,9 +4,11 @@ load("//deploy/bazel:daemon.bzl", "daemon_package")
 
 daemon_package(
     name = "operators",
+    implementation_deps = ["//proto:table_stream"],
     public = [
         "count_cache.h",
         "operators.h",
+        "table/reader.h",
     ],
     users = [
         "jobs",
@@ -14,5 +16,6 @@ daemon_package(
     deps = [
         "//daemon/pass",
         "//daemon/sinks",
+        "//kernels/columns",
     ],
 )

@@ -5,7 +5,7 @@
 #include "daemon/operators/count_cache.h"
 #include "daemon/sinks/sink.h"
 
-enum invalid { INVALID_KEEP, INVALID_FAIL, INVALID_SKIP, INVALID_CHOICES };
+enum invalid { INVALID_KEEP, INVALID_FAIL, INVALID_SKIP, INVALID_NULL, INVALID_CHOICES };
 
 // What becomes of bad records.
 struct check_options {
@@ -29,13 +29,15 @@ struct operator_setup {
   const struct runnable *starts;    // marks where records start, if the kind or a range needs that
   struct sink *sink;                // or NULL
   struct count_cache *counts;       // in a job that counts first, else NULL
+  struct table_reader *table;       // in a table job, else NULL
   struct holder *holder;
 };
 
 // What an operator has found, beyond its pass's tally.
 struct findings {
   uint64_t bad_count;
-  uint32_t reason;  // enum fault, if a bad record failed the pass
+  uint64_t dropped_count, nulled_count;  // of a table's rows, and of its cells
+  uint32_t reason;                       // enum fault, if a bad record failed the pass
   struct summary summary;
 };
 
@@ -62,6 +64,7 @@ extern const struct operator_kind operator_summary;  // of a range, for any carr
 extern const struct operator_kind operator_count;    // of what the program would write
 extern const struct operator_kind operator_emit;     // writes that to the sink
 extern const struct operator_kind operator_check;    // judges each record, and writes good and bad
+extern const struct operator_kind operator_table;    // turns rows into columns
 extern const struct operator_kind operator_idle;     // nothing, for a pass that only counts lines
 
 static inline struct job_operator *job_operator_of(struct chunk_operator *op) {

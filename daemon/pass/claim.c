@@ -40,21 +40,25 @@ void pass_choose_sizes(struct pass *pass) {
   if (!head->seekable && head->least_chunk == 0) {
     allowance = larger(allowance / SERIAL_ALLOWANCE_DIVISOR, 64 * KIB);
   }
-  size_t usual =
-      halve_to_fit(setup->gpu ? settings->gpu_chunk_size : settings->cpu_chunk_size, allowance);
+  size_t usual = setup->gpu ? settings->gpu_chunk_size : settings->cpu_chunk_size;
+  usual = halve_to_fit(usual * larger(setup->op->chunk_factor, 1),
+                       allowance / larger(setup->op->notes_quarters / 4, 1));
   bool is_fetched = setup->on_device && (setup->op->reads_on_host || setup->counts_lines);
   bool is_staged = !head->in_place || is_fetched;
 
   pass->chunk_size = larger(usual, head->least_chunk);
   if (setup->on_device && !is_fetched) {
-    pass->chunk_size = setup->joiner ? DEVICE_CHUNK_FOR_BATCHES : DEVICE_CHUNK;
+    pass->chunk_size =
+        setup->joiner || setup->op->type->has_notes ? DEVICE_CHUNK_FOR_BATCHES : DEVICE_CHUNK;
   }
   if (setup->chunk_size)
     pass->chunk_size = halve_to_fit(setup->chunk_size, is_staged ? allowance : SIZE_MAX);
   if (is_staged)
     pass->claim_size = round_up(source_claim_size(larger(pass->chunk_size, usual)), 4 * KIB);
   if (setup->op->type->has_notes) {
-    pass->notes_size = round_up(clamp(2 * usual, LEAST_NOTES, larger(usual, MIB)), 4 * KIB);
+    size_t quarters = setup->op->notes_quarters;
+    size_t size = quarters ? usual / 4 * quarters : smaller(2 * usual, larger(usual, MIB));
+    pass->notes_size = round_up(larger(size, LEAST_NOTES), 4 * KIB);
   }
   pass->most_running =
       setup->gpu ? smaller(settings->workers, settings->gpu_lanes) : settings->workers;

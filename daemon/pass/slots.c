@@ -36,6 +36,19 @@ struct slot *task_take_slot(struct task *task, size_t size, bool is_tiny) {
   return slot;
 }
 
+// A task that waits for a slot is made ready when it has become the oldest.
+bool task_charge(struct task *task, struct charge *charge, uint64_t amount) {
+  struct queued_task *queued = queued_of(task);
+  struct pass *pass = queued->pass;
+  if (!charge->account) *charge = holder_charge(pass->context->holder);
+  workers_lock(pass_workers(pass));
+  bool is_oldest = TAILQ_FIRST(&pass->tasks) == queued;
+  bool fits = charge_try_locked(charge, amount, is_oldest ? PRIORITY_SLOT : PRIORITY_SPARE);
+  if (!fits) queued->blocked_in = is_oldest ? TASK_AWAITS_MEMORY : TASK_AWAITS_SLOT;
+  workers_unlock(pass_workers(pass));
+  return fits;
+}
+
 void task_deliver(struct queued_task *queued) {
   struct pass *pass = queued->pass;
   struct pass_context *context = pass->context;

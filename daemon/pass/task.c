@@ -88,6 +88,17 @@ bool task_emit(struct task *task, const struct runnable *runnable, struct span s
                                         output, tally, &task->failure);
 }
 
+bool task_convert(struct task *task, const struct prepared_schema *schema,
+                  struct conversion *conversion) {
+  struct queued_task *queued = queued_of(task);
+  return task_load(queued) && lane_convert(queued->lane, schema, conversion, &task->failure);
+}
+
+bool task_pack(struct task *task, const struct prepared_schema *schema,
+               const struct conversion *conversion, const struct body *body) {
+  return lane_pack(queued_of(task)->lane, schema, conversion, body, &task->failure);
+}
+
 bool task_is_short(const struct task *task, uint64_t size) {
   return size <= SHORT_RUN && !task->chunk.on_device;
 }

@@ -63,6 +63,10 @@ bool task_count(struct task *task, const struct runnable *runnable, struct span 
                 struct plan **plan, struct tally *tally);
 bool task_emit(struct task *task, const struct runnable *runnable, struct span span,
                const struct plan *plan, const struct output *output, struct tally *tally);
+bool task_convert(struct task *task, const struct prepared_schema *schema,
+                  struct conversion *conversion);
+bool task_pack(struct task *task, const struct prepared_schema *schema,
+               const struct conversion *conversion, const struct body *body);
 
 // As task_emit to host memory, but on the worker's own core if the span is short.
 bool task_emit_nearby(struct task *task, const struct runnable *runnable, struct span span,
@@ -84,6 +88,10 @@ uint64_t task_line_at(struct task *task, uint64_t position);
 // A slot with an empty batch, which is delivered in its turn once the task takes another or `run`
 // returns. NULL if the task is blocked or has failed.
 struct slot *task_take_slot(struct task *task, size_t size, bool is_tiny);
+
+// As charge_try, but only the oldest task may use up the memory that it needs to go on. False if
+// the task is blocked.
+bool task_charge(struct task *task, struct charge *charge, uint64_t amount);
 
 // Adds the tally of what came next.
 void tally_add(struct tally *tally, const struct tally *next);

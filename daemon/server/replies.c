@@ -99,13 +99,16 @@ void reply_memory(struct connection *connection, uint64_t id, int *fd, size_t si
   send_memory(connection, id, fd, size, 0);
 }
 
-void reply_gpu_memory(struct connection *connection, uint64_t id, const struct exported *exported) {
+void reply_gpu_memory(struct connection *connection, uint64_t id, struct exported *exported,
+                      uint64_t part) {
   Cleave__Wire__Memory memory = CLEAVE__WIRE__MEMORY__INIT;
   SET(memory, size, exported->size);
   SET(memory, gpu, bytes_of(exported->uuid, sizeof exported->uuid));
+  if (part) SET(memory, part, part);
   Cleave__Wire__Reply reply = reply_of(id, CLEAVE__WIRE__REPLY__KIND_MEMORY);
   reply.memory = &memory;
   connection_send(connection, &reply, exported->fd);
+  exported->fd = -1;
 }
 
 static bool segment_is_known(const struct segment *segment) {
@@ -223,6 +226,8 @@ static void send_outcome(struct connection *connection, uint64_t id,
   SET(done, value_count, outcome->amount.value_count);
   SET(done, nanoseconds, outcome->nanoseconds);
   if (outcome->bad_count) SET(done, bad_count, outcome->bad_count);
+  if (outcome->nulled_count) SET(done, nulled_count, outcome->nulled_count);
+  if (outcome->warning[0]) done.warning = (char *)outcome->warning;
   if (outcome->reason) SET(done, reason, outcome->reason);
   if (outcome->summary) {
     SET(done, summary, summary_pack(outcome, &stored));
@@ -237,6 +242,8 @@ void reply_events(struct connection *connection, uint64_t id, const struct job_e
   if (events->feed) reply_memory(connection, id, &events->feed->fd, events->feed->size);
   if (events->start) send_start(connection, id, events->start);
   if (events->feed_taken) send_credit(connection, id, *events->feed_taken);
+  for (struct part_notice *part = events->parts; part; part = part->next)
+    reply_gpu_memory(connection, id, &part->exported, part->number);
   const struct slot *slot;
   STAILQ_FOREACH(slot, &events->slots, link) send_slot(connection, id, slot, events->value_width);
   if (events->progress && STAILQ_EMPTY(&events->slots))

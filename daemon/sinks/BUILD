@@ -5,6 +5,7 @@ load("//deploy/bazel:daemon.bzl", "daemon_package")
 daemon_package(
     name = "sinks",
     public = [
+        "gpu_parts.h",
         "sink.h",
     ],
     users = [

@@ -69,11 +69,25 @@ enum progress source_read_head(struct source *source, const struct head **head,
   if (progress != PROGRESS_DONE) return progress;
   *head = &source->probe.head;
   source->position = (*head)->begin;
-  if ((*head)->seekable) window_free(&source->readers.window);
+  if ((*head)->seekable && !source->options->is_for_table) window_free(&source->readers.window);
   return PROGRESS_DONE;
 }
 
+// A pass meets any damage again, after the rows in front of it.
+enum progress source_peek(struct source *source, size_t size, struct chunk *chunk,
+                          struct failure *failure) {
+  struct window *window = &source->readers.window;
+  struct failure cause;
+  enum progress progress = window_need(window, size, &cause);
+  *chunk = (struct chunk){window->data, window->size, window->position, .ends = window->ended};
+  if (progress != PROGRESS_FAILED) return progress;
+  if (window->failure.kind) return PROGRESS_DONE;
+  *failure = cause;
+  return PROGRESS_FAILED;
+}
+
 void source_seek(struct source *source, uint64_t position) {
+  window_free(&source->readers.window);
   source->position = position;
 }
 

@@ -40,6 +40,8 @@ struct source_options {
   bool has_quote;          // the dialect's quote is the user's, and not the default
   bool only_splits;        // rows are told apart, and no field is looked at
   bool resumes_version_1;  // the head must come out as it did when that carry was made
+  bool is_for_table;       // source_peek will be called
+  bool may_be_json;  // nothing has said that it is CSV, so what starts as JSON does is refused
   uint64_t max_record_size;
   bool is_piece;  // more input follows in another job, so the head must lie within this
 };
@@ -89,6 +91,12 @@ void source_close(struct source *source);
 // Reads the head. Once it is done, the next claim starts at head->begin.
 enum progress source_read_head(struct source *source, const struct head **head,
                                struct failure *failure);
+
+// For `is_for_table`, between the head and the first seek or claim: the bytes from head->begin on.
+// They are `size` at least, unless the input ends or is damaged sooner, and last until the next
+// call.
+enum progress source_peek(struct source *source, size_t size, struct chunk *chunk,
+                          struct failure *failure);
 
 // Moves the next claim of a seekable source to a position from head->begin to head->size.
 void source_seek(struct source *source, uint64_t position);

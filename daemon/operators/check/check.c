@@ -1,7 +1,6 @@
 // A task's way through its rounds, and the faults that the engine finds in each.
 #include "daemon/operators/check/check.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "daemon/operators/edge.h"
@@ -123,36 +122,34 @@ static bool check_list_header(const struct check *check, struct task *task, stru
 }
 
 static void check_stop(const struct check *check, struct task *task, struct check_state *state) {
-  const struct verdict *verdict = &state->verdict;
+  const struct verdict *verdict = &state->round.verdict;
   struct round *round = &state->round;
   uint64_t start = round->spans.marks[2 * verdict->count];
   round->tally.failed = false;
   round->tally.last_start = start;
   task->blames_record = true;
-  state->reason = verdict->stop_fault.reason;
+  state->reason = state->stop_fault.reason;
   if (!state->reason) {
     record_refuse(&check->records, start, &task->failure);
     return;
   }
   char explanation[EXPLANATION_SIZE];
-  round_explain(check, task, verdict->count, verdict->stop_fault, explanation);
-  if (task->failure.kind) return;
-  fail(&task->failure, FAILURE_INPUT, "the record that starts at byte %" PRIu64 " is bad: %s: %s",
-       start, fault_name(state->reason), explanation);
+  round_explain(check, task, verdict->count, state->stop_fault, explanation);
+  if (!task->failure.kind) record_blame(start, state->reason, explanation, &task->failure);
 }
 
 // The tally gets the marks that an unchecked job would have made for the records that are counted.
 static void check_end_round(const struct check *check, struct task *task,
                             struct check_state *state) {
   const struct operator_setup *setup = check->base.setup;
-  const struct verdict *verdict = &state->verdict;
+  const struct verdict *verdict = &state->round.verdict;
   struct round *round = &state->round;
   uint64_t counted = setup->check.lists ? verdict->count : verdict->count - verdict->bad_count;
   round->tally.marks = setup->layout == LAYOUT_SPANS ? 2 * counted : counted;
   if (verdict->stops) check_stop(check, task, state);
   task_note_run(task, &round->tally);
   state->bad_count += verdict->bad_count;
-  state->written = (struct written){0};
+  state->explained = (struct fault_cursor){0};
   if (!state->is_header) task->opens_range = false;
   round_clear(round);
 }
@@ -166,7 +163,7 @@ static enum progress check_take_step(struct check *check, struct task *task,
       progress = task_find_span(task, NULL);
       if (progress != PROGRESS_DONE) return progress;
       state->is_header = check_list_header(check, task, round);
-      if (state->is_header) state->verdict = round_judge(check, round);
+      if (state->is_header) round_judge(check, state);
       state->step = state->is_header ? CHECK_WRITE : CHECK_LIST;
       return PROGRESS_AGAIN;
     case CHECK_LIST:
@@ -176,11 +173,11 @@ static enum progress check_take_step(struct check *check, struct task *task,
       progress = round_await(round, &check->records, task);
       if (progress != PROGRESS_DONE) return progress;
       if (!check_join(check, task, state)) return PROGRESS_FAILED;
-      state->verdict = round_judge(check, round);
+      round_judge(check, state);
       state->step = CHECK_WRITE;
       return PROGRESS_AGAIN;
     case CHECK_WRITE:
-      progress = round_write(check, task);
+      progress = round_write(round, &check->records, task);
       if (progress != PROGRESS_DONE) return progress;
       check_end_round(check, task, state);
       bool goes_on = state->is_header ? !task_has_failed(task) : task_has_more_to_run(task);
@@ -226,6 +223,14 @@ static size_t check_list_programs(const struct operator_setup *setup, struct blu
   return count;
 }
 
+static void check_explain_record(struct job_operator *op, struct task *task, size_t index,
+                                 char explanation[EXPLANATION_SIZE]) {
+  struct check_state *state = task->state;
+  const uint64_t *span = state->round.spans.marks + 2 * index;
+  struct found_fault fault = round_fault(&state->round, &state->explained, span[0], span[1]);
+  round_explain(check_of(&op->op), task, index, fault, explanation);
+}
+
 static void check_open(struct job_operator *op) {
   struct check *check = check_of(&op->op);
   const struct operator_setup *setup = op->setup;
@@ -237,6 +242,8 @@ static void check_open(struct job_operator *op) {
       .contents = setup->recipe.strip ? setup->programs + 1 : NULL,
       .extra_lists = checks_needed(&setup->recipe),
       .keep = check_holds_records(setup) ? setup->max_record_size : explains * MOST_EXPLAINED,
+      .are_the_result = setup->layout != LAYOUT_NONE,
+      .explain = check_explain_record,
   };
   op->op.reads_on_host = check_holds_records(setup);
   op->op.counts_lines = setup->check.explain;

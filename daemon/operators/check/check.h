@@ -3,7 +3,7 @@
 // A check is a program that marks faults, and it can start afresh at any record's start. So each
 // round checks all that follows its first start with no help from the round before it. Only the
 // seam, which belongs to the record that came in open, is checked in order. Then each record gets
-// its verdict (judge.c), and goes to the streams that want it (write.c).
+// its verdict (judge.c), and goes to the streams that want it.
 #pragma once
 
 #include "daemon/operators/records/records.h"
@@ -37,28 +37,14 @@ struct fault_cursor {
   size_t next[MAX_CHECKS];
 };
 
-// From the judge. If any record is bad, round.tags has each one's reason.
-struct verdict {
-  size_t count, bad_count;        // of whole records, up to one that stops the job
-  bool stops;                     // record `count` fails the job
-  struct found_fault stop_fault;  // its reason is 0 if the record is too long to hold
-};
-
-// How far the writing has come.
-struct written {
-  size_t outlet, next;
-  uint64_t bytes;  // of record `next`
-  struct fault_cursor faults;
-};
-
 struct check_state {
   struct placement placement;
   enum check_step step;
   struct round round;
   bool is_header;                    // the round is the header's
   struct carry carries[MAX_CHECKS];  // at the round's end, if a record starts in it
-  struct verdict verdict;
-  struct written written;
+  struct found_fault stop_fault;     // of the record that stops the job, unless that is too long
+  struct fault_cursor explained;
   uint64_t bad_count;  // in all of its rounds
   uint8_t reason;      // of the record that failed it
 };
@@ -72,13 +58,12 @@ static inline struct found_fault list_fault(const struct list *list, size_t inde
 struct found_fault round_fault(const struct round *round, struct fault_cursor *cursor,
                                uint64_t start, uint64_t end);
 
-struct verdict round_judge(const struct check *check, struct round *round);
+// Sets the round's verdict and tags.
+void round_judge(const struct check *check, struct check_state *state);
 
 // Says what was expected and found in record `index`, which need not be whole.
 void round_explain(const struct check *check, struct task *task, size_t index,
                    struct found_fault fault, char explanation[EXPLANATION_SIZE]);
-
-enum progress round_write(const struct check *check, struct task *task);
 
 // Whether a bad record's bytes, or all records', must be kept whole.
 static inline bool check_holds_records(const struct operator_setup *setup) {

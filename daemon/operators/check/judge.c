@@ -55,28 +55,32 @@ static bool record_stops(const struct check *check, uint64_t start, uint64_t end
   return setup->check.invalid == INVALID_FAIL && fault->reason && !awaits_explanation;
 }
 
-struct verdict round_judge(const struct check *check, struct round *round) {
+void round_judge(const struct check *check, struct check_state *state) {
+  struct round *round = &state->round;
   const struct list *spans = &round->spans;
-  struct verdict verdict = {.count = spans->count / 2};
+  struct verdict *verdict = &round->verdict;
+  *verdict = (struct verdict){.count = spans->count / 2};
   struct fault_cursor cursor = {0};
   size_t fault_count = 0;
   for (size_t i = 0; i < MAX_CHECKS; i++) fault_count += round->extra[i].count;
   bool holds_all =
       check->base.setup->layout == LAYOUT_RECORDS;  // so that a good one can be too long
-  if (fault_count == 0 && !holds_all) return verdict;
+  if (fault_count == 0 && !holds_all) return;
 
-  memset(round->tags, 0, verdict.count);
+  memset(round->tags, 0, verdict->count);
   for (size_t i = 0;; i++) {
     if (!holds_all) i = next_suspect(round, &cursor, i);
-    if (2 * i >= spans->count) return verdict;
+    if (2 * i >= spans->count) return;
     bool is_whole = 2 * i + 1 < spans->count;
     uint64_t start = spans->marks[2 * i], end = is_whole ? spans->marks[2 * i + 1] : round->end;
     struct found_fault fault = round_fault(round, &cursor, start, end);
     if (record_stops(check, start, end, !is_whole && !round->tally.failed, &fault)) {
-      return (struct verdict){i, verdict.bad_count, true, fault};
+      *verdict = (struct verdict){i, verdict->bad_count, true};
+      state->stop_fault = fault;
+      return;
     }
     round->tags[i] = fault.reason;
-    verdict.bad_count += is_whole && fault.reason;
+    verdict->bad_count += is_whole && fault.reason;
   }
 }
 

@@ -14,6 +14,14 @@ void held_release(struct held *held) {
   *held = (struct held){0};
 }
 
+bool held_make_room(struct held *held, size_t size, struct failure *failure) {
+  if (size <= held->capacity) return true;
+  free(held->bytes);
+  held->bytes = aligned_alloc(64, round_up(size, 64));
+  held->capacity = held->bytes ? size : 0;
+  return held->bytes || fail_memory(failure);
+}
+
 void round_clear(struct round *round) {
   held_release(&round->first.held);
   held_release(&round->last);
@@ -66,7 +74,7 @@ static uint64_t round_last_start(const struct round *round, bool came_in_open) {
 
 // Only a long seam is worth keeping a lane and a worker for.
 enum progress round_await(struct round *round, struct records *records, struct task *task) {
-  bool is_short = task_is_short(task, round_seam_end(round) - round->begin);
+  bool is_short = !records->needs_lane && task_is_short(task, round_seam_end(round) - round->begin);
   if (is_short) task_unload(task);
   if (!(is_short ? relay_poll : relay_await)(task, RELAY_OPERATOR)) return PROGRESS_BLOCKED;
 
@@ -142,4 +150,10 @@ void record_refuse(const struct records *records, uint64_t start, struct failure
        "the record that starts at byte %" PRIu64 " is longer than --max-record-size (%" PRIu64
        " bytes)",
        start, records->op->setup->max_record_size);
+}
+
+void record_blame(uint64_t start, enum fault reason, const char *explanation,
+                  struct failure *failure) {
+  fail(failure, FAILURE_INPUT, "the record that starts at byte %" PRIu64 " is bad: %s: %s", start,
+       fault_name(reason), explanation);
 }

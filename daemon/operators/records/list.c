@@ -6,6 +6,7 @@
 
 // So little input fits in any round's lists.
 #define LEAST_ROUND KIB
+#define LEAST_LISTS (128 * KIB)
 
 // The join adds marks in front of a list, and the end of the input adds some behind it.
 enum { SPARE_MARKS = 2 * RULE_MAX_OUTPUT };
@@ -18,7 +19,9 @@ void round_lay_out(struct round *round, const struct records *records, struct ta
   if (records->contents) lists[count++] = &round->contents;
   for (size_t i = 0; i < records->extra_lists; i++) lists[count++] = &round->extra[i];
 
-  size_t each = task->notes_size / (count * (sizeof(uint64_t) + 1) + 1);
+  size_t quarters = records->list_quarters ? records->list_quarters : 4;
+  round->lists_size = larger(task->notes_size / 4 * quarters, LEAST_LISTS);
+  size_t each = round->lists_size / (count * (sizeof(uint64_t) + 1) + 1);
   uint64_t *marks = (uint64_t *)task->notes;
   uint8_t *codes = (uint8_t *)(marks + count * each);
   for (size_t i = 0; i < count; i++) {
@@ -38,15 +41,12 @@ void list_prepend(struct list *list, uint64_t mark, uint8_t code) {
   list->count++;
 }
 
-// A build without 64-bit kernels writes narrow marks.
-static void list_take(struct list *list, size_t count, uint32_t width) {
-  uint64_t *marks = list->marks + list->count;
+void marks_widen(uint64_t *marks, size_t count, uint32_t width) {
   for (size_t i = count; width != sizeof *marks && i-- > 0;) {
     uint32_t narrow;
     memcpy(&narrow, (const uint8_t *)marks + i * width, sizeof narrow);
     marks[i] = narrow;
   }
-  list->count += count;
 }
 
 enum fit list_fill(struct list *list, const struct round *round, struct task *task,
@@ -62,7 +62,8 @@ enum fit list_fill(struct list *list, const struct round *round, struct task *ta
                             .mark_width = widest_mark()};
     struct tally tally;
     if (!task_emit_nearby(task, runnable, span, &output, &tally)) return FIT_FAILED;
-    list_take(list, tally.marks, output.mark_width);
+    marks_widen(list->marks + list->count, tally.marks, output.mark_width);
+    list->count += tally.marks;
     tally_add(total, &tally);
   }
   return FITS;
@@ -82,7 +83,7 @@ static enum fit round_fill(struct round *round, struct list *list, struct task *
 // Starts and ends look alike among spans, but one of the first two marks is a start.
 static bool round_find_first_start(struct round *round, const struct records *records,
                                    struct task *task) {
-  if (round->spans.count == 0) return true;
+  if (round->spans.count == 0 || records->needs_lane) return true;
   uint64_t end = smaller(round->spans.marks[round->spans.count > 1] + 1, round->end);
   struct output output = scratch_output(task->scratch);
   struct tally tally = {.carry = task->span.from};

@@ -116,10 +116,25 @@ static enum progress settle_format(struct probe *probe, struct failure *failure)
   return PROGRESS_DONE;
 }
 
+static enum progress refuse_json(struct probe *probe, struct failure *failure) {
+  struct window *window = probe->window;
+  struct json_look *look = &probe->json;
+  enum progress progress = window_need(window, look->at + 1, failure);
+  if (progress != PROGRESS_DONE && window->failure.kind == FAILURE_NONE) return progress;
+  if (look->at == smaller(window->size, SAMPLE_SIZE)) return PROGRESS_DONE;
+  json_look_add(look, window->data[look->at]);
+  if (!look->has_begun) return PROGRESS_AGAIN;
+  if (!is_one_of(look->last, "[{")) return PROGRESS_DONE;
+  return FAIL_STEP(failure, FAILURE_INPUT,
+                   "the input starts as JSON does, and tables are made only from CSV: if it is "
+                   "CSV, give --format csv");
+}
+
 enum progress probe_json(struct probe *probe, struct failure *failure) {
   struct window *window = probe->window;
   struct json_look *look = &probe->json;
   const char *format = probe->head.format;
+  if (probe->options->may_be_json) return refuse_json(probe, failure);
   if (!format || strncmp(format, "json", 4) != 0 || probe->options->resumes_version_1) {
     return PROGRESS_DONE;
   }

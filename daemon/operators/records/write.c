@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "daemon/operators/check/check.h"
+#include "daemon/operators/records/records.h"
 
 enum { MOST_OUTLETS = 4, DETAIL_SIZE = EXPLANATION_SIZE + 48 };
 
@@ -17,18 +17,17 @@ struct outlet {
 };
 
 struct writer {
-  const struct check *check;
+  const struct records *records;
   struct task *task;
-  struct check_state *state;
+  struct round *round;
   struct outlet outlet;
   struct output room;
   struct tally tally;
 };
 
 // Among offsets, the start of a record that fails the job still ends the one before it.
-static size_t outlet_limit(const struct outlet *outlet, const struct check_state *state) {
-  const struct verdict *verdict = &state->verdict;
-  const struct round *round = &state->round;
+static size_t outlet_limit(const struct outlet *outlet, const struct round *round) {
+  const struct verdict *verdict = &round->verdict;
   if (outlet->takes_bad && verdict->bad_count == 0) return 0;
   if (!layout_has_closing_offset(outlet->layout))
     return smaller(verdict->count, outlet->spans->count / 2);
@@ -36,11 +35,11 @@ static size_t outlet_limit(const struct outlet *outlet, const struct check_state
   return verdict->count + (is_last && 2 * verdict->count < round->spans.count);
 }
 
-static size_t outlets_list(const struct check *check, const struct check_state *state,
+static size_t outlets_list(const struct records *records, const struct round *round,
                            struct outlet outlets[MOST_OUTLETS]) {
-  const struct operator_setup *setup = check->base.setup;
+  const struct operator_setup *setup = records->op->setup;
   const bool wanted[MOST_OUTLETS] = {
-      [STREAM_RESULT] = setup->layout != LAYOUT_NONE,
+      [STREAM_RESULT] = records->are_the_result,
       [STREAM_FAULTS] = setup->check.rejects && !setup->check.lists,
       [STREAM_REJECTS] = setup->check.rejects,
       [STREAM_DETAILS] = setup->check.explain,
@@ -52,36 +51,34 @@ static size_t outlets_list(const struct check *check, const struct check_state *
     struct outlet *outlet = &outlets[count++];
     *outlet =
         (struct outlet){stream, sink_layout(setup->sink, stream), !is_result || setup->check.lists,
-                        .spans = is_result && check->records.contents ? &state->round.contents
-                                                                      : &state->round.spans};
-    outlet->limit = outlet_limit(outlet, state);
+                        .spans = is_result && records->contents ? &round->contents : &round->spans};
+    outlet->limit = outlet_limit(outlet, round);
   }
   return count;
 }
 
 static bool writer_takes(const struct writer *writer, size_t index) {
-  const struct check_state *state = writer->state;
-  return state->verdict.bad_count == 0 ||
-         (state->round.tags[index] != 0) == writer->outlet.takes_bad;
+  const struct round *round = writer->round;
+  return round->verdict.bad_count == 0 || (round->tags[index] != 0) == writer->outlet.takes_bad;
 }
 
 // Moves on to the next record that the outlet takes, and returns false if there is none.
 static bool writer_seek(const struct writer *writer) {
-  size_t *next = &writer->state->written.next;
+  size_t *next = &writer->round->written.next;
   while (*next < writer->outlet.limit && !writer_takes(writer, *next)) ++*next;
   return *next < writer->outlet.limit;
 }
 
 static struct wish writer_wish(const struct writer *writer) {
-  const struct check_state *state = writer->state;
+  const struct round *round = writer->round;
   const struct outlet *outlet = &writer->outlet;
-  size_t count = outlet->takes_bad ? state->verdict.bad_count : state->verdict.count + 1;
+  size_t count = outlet->takes_bad ? round->verdict.bad_count : round->verdict.count + 1;
   struct amount amount = {count, outlet->layout == LAYOUT_SPANS ? 2 * count : count};
   if (outlet->stream == STREAM_DETAILS) {
     amount.data_size = count * DETAIL_SIZE / 2;
   } else if (outlet->layout == LAYOUT_RECORDS) {
-    const uint64_t *marks = state->round.spans.marks;
-    for (size_t i = state->written.next; i < state->verdict.count; i++) {
+    const uint64_t *marks = round->spans.marks;
+    for (size_t i = round->written.next; i < round->verdict.count; i++) {
       if (writer_takes(writer, i)) amount.data_size += marks[2 * i + 1] - marks[2 * i];
     }
   }
@@ -92,7 +89,7 @@ static struct wish writer_wish(const struct writer *writer) {
 static bool write_positions(struct writer *writer) {
   const struct output *room = &writer->room;
   struct tally *tally = &writer->tally;
-  size_t *next = &writer->state->written.next;
+  size_t *next = &writer->round->written.next;
   bool has_reasons = writer->outlet.layout == LAYOUT_BOTH;
   size_t each = writer->outlet.layout == LAYOUT_SPANS ? 2 : 1;
   size_t most = has_reasons ? smaller(room->mark_room, room->byte_room) : room->mark_room;
@@ -101,7 +98,7 @@ static bool write_positions(struct writer *writer) {
     if (!value_fits(span[each - 1], room->mark_width, &writer->task->failure)) return false;
     for (size_t i = 0; i < each; i++)
       value_set(room->marks, room->mark_width, tally->marks++, span[i]);
-    if (has_reasons) room->bytes[tally->bytes++] = writer->state->round.tags[*next];
+    if (has_reasons) room->bytes[tally->bytes++] = writer->round->tags[*next];
   }
   return true;
 }
@@ -109,10 +106,10 @@ static bool write_positions(struct writer *writer) {
 static bool write_bytes(struct writer *writer) {
   const struct output *room = &writer->room;
   struct tally *tally = &writer->tally;
-  struct written *written = &writer->state->written;
+  struct written *written = &writer->round->written;
   for (; tally->marks < room->mark_room && writer_seek(writer); written->next++) {
     const uint64_t *span = writer->outlet.spans->marks + 2 * written->next;
-    const uint8_t *bytes = round_bytes(&writer->state->round, writer->task, span[0], span[1]);
+    const uint8_t *bytes = round_bytes(writer->round, writer->task, span[0], span[1]);
     if (!bytes) return fail_input_changed(&writer->task->failure);
     size_t left = span[1] - span[0] - written->bytes,
            size = smaller(left, room->byte_room - tally->bytes);
@@ -130,16 +127,15 @@ static bool write_bytes(struct writer *writer) {
 
 static bool write_details(struct writer *writer) {
   const struct output *room = &writer->room;
-  const struct round *round = &writer->state->round;
+  const struct round *round = writer->round;
   struct tally *tally = &writer->tally;
-  struct written *written = &writer->state->written;
+  struct written *written = &writer->round->written;
   for (; tally->marks < room->mark_room && tally->bytes + DETAIL_SIZE <= room->byte_room &&
          writer_seek(writer);
        written->next++) {
     const uint64_t *span = round->spans.marks + 2 * written->next;
-    struct found_fault fault = round_fault(round, &written->faults, span[0], span[1]);
     char explanation[EXPLANATION_SIZE];
-    round_explain(writer->check, writer->task, written->next, fault, explanation);
+    writer->records->explain(writer->records->op, writer->task, written->next, explanation);
     tally->bytes += snprintf((char *)room->bytes + tally->bytes, DETAIL_SIZE, "%" PRIu64 ": %s: %s",
                              round_line(round, writer->task, span[0]),
                              fault_name(round->tags[written->next]), explanation);
@@ -149,13 +145,12 @@ static bool write_details(struct writer *writer) {
 }
 
 static enum progress writer_fill_batch(struct writer *writer) {
-  struct sink *sink = writer->check->base.setup->sink;
-  struct placement *placement = &writer->state->placement;
+  struct sink *sink = writer->records->op->setup->sink;
+  struct placement *placement = writer->task->state;
   enum progress progress =
       sink->type->reserve(sink, writer->task, placement, writer_wish(writer), &writer->room);
   if (progress != PROGRESS_DONE) return progress;
-  writer->tally =
-      (struct tally){.carry.position = writer->state->round.end, .last_start = NO_POSITION};
+  writer->tally = (struct tally){.carry.position = writer->round->end, .last_start = NO_POSITION};
   bool (*write)(struct writer *) =
       writer->outlet.layout == LAYOUT_RECORDS ? write_bytes : write_positions;
   bool is_sound = (writer->outlet.stream == STREAM_DETAILS ? write_details : write)(writer);
@@ -163,13 +158,12 @@ static enum progress writer_fill_batch(struct writer *writer) {
   return is_sound ? PROGRESS_DONE : PROGRESS_FAILED;
 }
 
-enum progress round_write(const struct check *check, struct task *task) {
-  struct check_state *state = task->state;
-  struct written *written = &state->written;
+enum progress round_write(struct round *round, const struct records *records, struct task *task) {
+  struct written *written = &round->written;
   struct outlet outlets[MOST_OUTLETS];
-  size_t count = outlets_list(check, state, outlets);
+  size_t count = outlets_list(records, round, outlets);
   for (; written->outlet < count; written->outlet++, written->next = 0) {
-    struct writer writer = {check, task, state, .outlet = outlets[written->outlet]};
+    struct writer writer = {records, task, round, .outlet = outlets[written->outlet]};
     while (writer_seek(&writer)) {
       enum progress progress = writer_fill_batch(&writer);
       if (progress != PROGRESS_DONE) return progress;

@@ -1,0 +1,129 @@
+#include "daemon/jobs/table_spec.h"
+
+#include <string.h>
+
+static bool refuse(struct failure *failure, const char *message) {
+  return fail(failure, FAILURE_USAGE, "%s", message);
+}
+
+struct flag_use {
+  const char *flag;
+  bool given;
+};
+
+static bool refuse_any(const struct flag_use *uses, size_t count, const char *why,
+                       struct failure *failure) {
+  for (size_t i = 0; i < count; i++) {
+    if (uses[i].given) return fail(failure, FAILURE_USAGE, "%s %s", uses[i].flag, why);
+  }
+  return true;
+}
+
+static bool refuse_table_flags(const struct options *options, struct failure *failure) {
+  const struct flag_use uses[] = {
+      {"--columns", options->columns.data},
+      {"--names", options->names.data},
+      {"--type", options->types.data},
+      {"--null", options->nulls.data},
+      {"--no-header", options->no_header},
+      {"--decimal", options->decimal.data},
+      {"--thousands", options->thousands},
+      {"--date-order", options->date_order.data},
+      {"--date-format", options->date_format.data},
+      {"--pad", options->pad},
+      {"`whole`", options->whole},
+      {"`on_gpu`", options->on_gpu},
+  };
+  return refuse_any(uses, sizeof uses / sizeof *uses, "goes with table alone", failure);
+}
+
+static bool vet_lists(const struct options *options, struct failure *failure) {
+  const struct text lists[] = {options->columns, options->names, options->types, options->nulls};
+  for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+    if (lists[i].size > 0 && lists[i].data[lists[i].size - 1] != '\0')
+      return refuse(failure, "a NUL must end each text of a list");
+  }
+  if (options->columns.data && options->columns.size == 0)
+    return refuse(failure, "--columns needs a name");
+  if (options->names.data && options->names.size == 0)
+    return refuse(failure, "--names needs a name");
+  if (list_count(options->types) % 2) return refuse(failure, "--type takes NAME=TYPE");
+  struct column_type type;
+  for (struct text rest = options->types; list_take(&rest);) {
+    if (!type_parse(list_take(&rest), &type, failure)) return false;
+  }
+  return true;
+}
+
+static bool is_word(struct text text, const char *word) {
+  return text.data && strcmp((const char *)text.data, word) == 0;
+}
+
+static bool take_values(const struct options *options, struct value_options *values,
+                        struct failure *failure) {
+  value_options_init(values, NO_BYTE);
+  values->spelling = (struct spelling){MARK_EITHER, ORDER_EITHER, options->thousands};
+  if (is_word(options->decimal, ".")) values->spelling.mark = MARK_POINT;
+  if (is_word(options->decimal, ",")) values->spelling.mark = MARK_COMMA;
+  if (is_word(options->date_order, "dmy")) values->spelling.order = ORDER_DMY;
+  if (is_word(options->date_order, "mdy")) values->spelling.order = ORDER_MDY;
+  if (options->decimal.data && values->spelling.mark == MARK_EITHER)
+    return refuse(failure, "--decimal is . or ,");
+  if (options->date_order.data && values->spelling.order == ORDER_EITHER)
+    return refuse(failure, "--date-order is dmy or mdy");
+
+  struct text nulls = options->nulls;
+  for (const char *text; (text = list_take(&nulls));) {
+    if (!value_options_add_null(values, text, failure)) return false;
+  }
+  // An empty list still takes the place of the built-in words.
+  if (nulls.data && values->nulls_size == 0) value_options_add_null(values, "", failure);
+  return !options->date_format.data ||
+         value_options_set_date_format(values, (const char *)options->date_format.data, failure);
+}
+
+static bool take_invalid(const struct options *options, struct check_options *check,
+                         struct failure *failure) {
+  if (options->invalid >= INVALID_CHOICES)
+    return refuse(failure, "--invalid is fail, skip or null");
+  *check =
+      (struct check_options){options->invalid == INVALID_KEEP ? INVALID_FAIL : options->invalid,
+                             .rejects = options->rejects, .explain = options->explain};
+  const struct flag_use uses[] = {{"--rejects", check->rejects}, {"--explain", check->explain}};
+  return check->invalid != INVALID_FAIL ||
+         refuse_any(uses, sizeof uses / sizeof *uses, "goes with --invalid skip or null", failure);
+}
+
+static bool take_source(const struct options *options, struct source_options *source,
+                        struct failure *failure) {
+  size_t name_count = list_count(options->names);
+  if (options->header && options->no_header)
+    return refuse(failure, "give one of --header and --no-header");
+  if (name_count > 0 && source->fields > 0 && name_count != source->fields)
+    return refuse(failure, "--fields differs from the number of --names");
+  source->is_for_table = source->count_fields = true;
+  source->only_splits = false;
+  source->header = !options->no_header;
+  if (options->no_header && name_count > 0) source->fields = (uint32_t)name_count;
+  source->max_record_size = smaller(source->max_record_size, TABLE_MOST_BYTES);
+  return true;
+}
+
+bool table_spec_take(const struct options *options, struct spec *spec, struct failure *failure) {
+  if (!spec_makes_table(spec)) return refuse_table_flags(options, failure);
+  if (options->strip) return refuse(failure, "--strip does not go with table");
+  spec->table = (struct table_options){
+      .columns = options->columns,
+      .names = options->names,
+      .types = options->types,
+      .says_header = options->header || options->no_header,
+      .says_fields = options->fields.given,
+      .pads = options->pad,
+      .keeps_empty = options->empty == EMPTY_KEEP,
+      .is_whole = options->whole,
+      .on_gpu = options->on_gpu && spec->result == RESULT_TABLE,
+  };
+  return vet_lists(options, failure) && take_values(options, &spec->table.values, failure) &&
+         take_invalid(options, &spec->check, failure) &&
+         take_source(options, &spec->source, failure);
+}

@@ -1,0 +1,71 @@
+// Says what is wrong with a row of a table, by reading it again on the host.
+#include <stdio.h>
+#include <string.h>
+
+#include "daemon/operators/table/internal.h"
+
+static bool cell_is_unfit(const struct column *column, struct raw_cell cell,
+                          const struct value_options *options) {
+  struct cell_value value;
+  uint32_t fits = column->fits, scratch[TIE_SCRATCH_LIMBS];
+  enum cell_result result = column_read(column, cell, options, &fits, &value);
+  if (result == CELL_UNDECIDED)
+    result = cell_break_tie(cell, column->type, column->spelling, options, scratch, &value);
+  return result == CELL_UNFIT;
+}
+
+// A value may be of its type under another spelling.
+static const char *advice_for(const struct column *column, struct raw_cell cell,
+                              const struct value_options *options) {
+  if (type_is_text(column->type)) return "; if the input has another encoding, give --encoding";
+  if (column->fits) return "; a pipe's types come from its first 64 MiB, so give --type";
+  struct column other = *column;
+  other.spelling.order = ORDER_DMY;
+  if (!column->spelling.order && !cell_is_unfit(&other, cell, options))
+    return "; give --date-order";
+  other.spelling.groups = true;
+  if (!cell_is_unfit(&other, cell, options)) return "; give --thousands or --decimal";
+  return "";
+}
+
+static void explain_value(const struct table_reader *reader, struct row_reader row,
+                          enum fault reason, char *explanation) {
+  const struct schema *schema = &reader->schema;
+  for (uint32_t field = 0; field < schema->field_count; field++) {
+    const struct column *column = &schema->fields[field];
+    struct raw_cell cell = row_take_cell(&row, &schema->syntax);
+    if (column->place == NOT_CHOSEN || type_is_text(column->type) != (reason == FAULT_UTF8) ||
+        !cell_is_unfit(column, cell, &schema->options)) {
+      continue;
+    }
+    char type[TYPE_TEXT_ROOM] = "UTF-8";
+    if (reason != FAULT_UTF8) type_name(column->type, type);
+    snprintf(explanation, EXPLANATION_SIZE, "expected %s in column %s, found %s%s", type,
+             quotation_of(reader->names[field].text).text, quotation_of_slice(cell.text).text,
+             advice_for(column, cell, &schema->options));
+    return;
+  }
+}
+
+static void explain_fields(const struct table_reader *reader, struct row_reader row,
+                           char *explanation) {
+  uint32_t expected = reader->schema.field_count, found = 0;
+  for (; !row.has_ended; found++) field_take(&row, &reader->schema.syntax);
+  const char *advice = found < expected ? "--pad ends short rows in nulls"
+                                        : "if a column lacks a name, give --names for all";
+  snprintf(explanation, EXPLANATION_SIZE, "expected %u field%s, found %u; %s", expected,
+           expected == 1 ? "" : "s", found, advice);
+}
+
+void table_explain(const struct table_reader *reader, struct slice row, uint8_t *shadow,
+                   enum fault reason, char explanation[EXPLANATION_SIZE]) {
+  snprintf(explanation, EXPLANATION_SIZE, "the row has changed since");
+  if (reason == FAULT_QUOTE) {
+    check_explain(&reader->setup->recipe, reader->schema.field_count,
+                  (struct text){row.at, slice_size(row)}, 0, reason, explanation);
+  } else if (reason == FAULT_FIELDS) {
+    explain_fields(reader, row_reader_of(row, shadow), explanation);
+  } else {
+    explain_value(reader, row_reader_of(row, shadow), reason, explanation);
+  }
+}

@@ -1,0 +1,129 @@
+// The names of a table's fields: from --names or the header, made whole and distinct.
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "daemon/operators/table/internal.h"
+
+// A name may grow by "column16384", by a suffix, and by its NUL.
+enum { NAME_GROWTH = 32 };
+
+static size_t names_text_size(const struct table_options *options, const struct head *head) {
+  size_t given = options->names.data ? options->names.size : head->header.size;
+  return given + (size_t)table_field_count(options, head) * NAME_GROWTH;
+}
+
+size_t names_size(const struct table_options *options, const struct head *head) {
+  enum { TREE_NODE_SIZE = 32 };
+  return names_text_size(options, head) + head->header.size +
+         (size_t)table_field_count(options, head) * TREE_NODE_SIZE;
+}
+
+// Leaves room behind it, and returns where the next goes.
+static char *name_copy(struct table_reader *reader, uint32_t field, struct slice text, char *to) {
+  text = slice_trim(text);
+  if (!slice_is_empty(text)) memcpy(to, text.at, slice_size(text));
+  reader->names[field] = (struct name){to, field, .next_suffix = 2};
+  return to + slice_size(text) + NAME_GROWTH;
+}
+
+static uint32_t header_count_fields(const struct table_reader *reader, uint8_t *shadow) {
+  struct row_reader row = row_reader_of(reader->schema.header, shadow);
+  uint32_t count = 0;
+  for (; !row.has_ended && count <= reader->schema.field_count; count++)
+    field_take(&row, &reader->schema.syntax);
+  return count;
+}
+
+static bool header_is_text(const struct table_reader *reader, struct failure *failure) {
+  struct slice header = reader->schema.header;
+  const char *fault = slice_is_utf8(header) ? NULL : "is not UTF-8";
+  if (memchr(header.at, '\0', slice_size(header))) fault = "has a NUL";
+  return !fault ||
+         fail(failure, FAILURE_INPUT,
+              "line %" PRIu64 ": the header %s; if the input has another encoding, give --encoding",
+              reader->head.header_line, fault);
+}
+
+// The head has counted one field more than the header has only where that is R's.
+static bool names_read_header(struct table_reader *reader, struct failure *failure) {
+  const struct schema *schema = &reader->schema;
+  bool has_header = reader->head.header.size > 0;
+  if (has_header && !header_is_text(reader, failure)) return false;
+  uint8_t *shadow = allocate(slice_size(schema->header) + 1, failure);
+  if (!shadow) return false;
+  bool has_row_names = !reader->options->says_fields &&
+                       header_count_fields(reader, shadow) + 1 == schema->field_count;
+  struct row_reader row = row_reader_of(schema->header, shadow);
+  char *to = reader->name_texts;
+  for (uint32_t field = 0; field < schema->field_count; field++) {
+    bool is_named = field > 0 || !has_row_names;
+    to = name_copy(reader, field,
+                   is_named ? row_take_cell(&row, &schema->syntax).text : (struct slice){0}, to);
+  }
+  free(shadow);
+  return true;
+}
+
+static bool names_read_list(struct table_reader *reader, struct failure *failure) {
+  struct text list = reader->options->names;
+  char *to = reader->name_texts;
+  for (uint32_t field = 0; field < reader->schema.field_count; field++) {
+    const uint8_t *text = (const uint8_t *)list_take(&list);
+    struct slice name = {text, list.data - 1};
+    if (!slice_is_utf8(name)) return fail(failure, FAILURE_USAGE, "--names must be UTF-8");
+    to = name_copy(reader, field, name, to);
+  }
+  return true;
+}
+
+// For a name that is empty, or that an earlier field has.
+static void name_make_distinct(struct table_reader *reader, struct name *name) {
+  char *text = (char *)name->text;
+  if (!*text) snprintf(text, NAME_GROWTH, "column%" PRIu32, name->field + 1);
+  struct name *first = name_set_find(&reader->name_set, text);
+  char *suffix = text + strlen(text);
+  while (first && name_set_find(&reader->name_set, text))
+    sprintf(suffix, "_%" PRIu32, first->next_suffix++);
+}
+
+// The names that the file has go into the tree first, so that no made-up one takes theirs.
+bool names_make(struct table_reader *reader, struct failure *failure) {
+  reader->name_texts = allocate(names_text_size(reader->options, &reader->head) + 1, failure);
+  if (!reader->name_texts) return false;
+  if (!(reader->options->names.data ? names_read_list : names_read_header)(reader, failure))
+    return false;
+  struct name *end = reader->names + reader->schema.field_count;
+  for (struct name *name = reader->names; name < end; name++) {
+    if (*name->text && !name_set_add(&reader->name_set, name)) return fail_memory(failure);
+  }
+  for (struct name *name = reader->names; name < end; name++) {
+    if (name_set_find(&reader->name_set, name->text) == name) continue;
+    name_make_distinct(reader, name);
+    if (!name_set_add(&reader->name_set, name)) return fail_memory(failure);
+  }
+  return true;
+}
+
+void names_free(struct table_reader *reader) {
+  name_set_clear(&reader->name_set);
+  free(reader->name_texts);
+}
+
+bool names_find(const struct table_reader *reader, const char *flag, const char *text,
+                uint32_t *field, struct failure *failure) {
+  const struct name *name = name_set_find(&reader->name_set, text);
+  if (name) *field = name->field;
+  if (name) return true;
+  char list[320] = "";
+  uint32_t listed = 0, count = reader->schema.field_count;
+  for (size_t size = 0; listed < count; listed++) {
+    struct quotation next = quotation_of(reader->names[listed].text);
+    if (size + strlen(next.text) + sizeof ", " > sizeof list) break;
+    size += sprintf(list + size, listed ? ", %s" : "%s", next.text);
+  }
+  char rest[sizeof " and 16384 more" + 8] = "";
+  if (listed < count) snprintf(rest, sizeof rest, " and %" PRIu32 " more", count - listed);
+  return fail(failure, FAILURE_INPUT, "%s: no column is named %s; there are %s%s", flag,
+              quotation_of(text).text, list, rest);
+}

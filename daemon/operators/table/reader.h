@@ -1,0 +1,69 @@
+// What a table job knows of its columns, from its head to its end. Only one stage or one pass uses
+// it at a time.
+#pragma once
+
+#include "daemon/operators/operators.h"
+#include "daemon/sinks/gpu_parts.h"
+#include "kernels/columns/schema.h"
+
+enum { TABLE_SAMPLE_SIZE = 64 * 1024, TABLE_WARNING_SIZE = 1024 };
+
+// In a list, a NUL ends each text. Its `data` is NULL if it is not given.
+struct table_options {
+  struct text columns, names;
+  struct text types;              // a name, its type, a name, its type and so on
+  struct value_options values;    // with MARK_EITHER, the separator has a say in the mark
+  bool says_header, says_fields;  // a flag has settled that
+  bool pads, keeps_empty, is_whole, on_gpu;
+};
+
+// The first text of a list, or NULL.
+const char *list_take(struct text *list);
+size_t list_count(struct text list);
+
+uint32_t table_field_count(const struct table_options *options, const struct head *head);
+
+struct table_reader;
+
+// The options and the setup must outlive it. It may be blocked for memory.
+enum progress table_reader_create(struct table_reader **reader, const struct table_options *options,
+                                  const struct operator_setup *setup, struct failure *failure);
+void table_reader_destroy(struct table_reader *reader);
+
+// Whether a head that was read again is the one that the reader was made from.
+bool table_has_head(const struct table_reader *reader, const struct head *head);
+
+// Infers types from the whole rows of a sample, which starts at the head's end. The first sample
+// also judges the header. A later one must be longer, and only its new rows are read.
+bool table_needs_sample(const struct table_reader *reader);
+enum progress table_take_sample(struct table_reader *reader, struct engine *cpu,
+                                const struct chunk *sample, struct failure *failure);
+size_t table_sampled_size(const struct table_reader *reader);
+
+// Whether the rest of the input can change no type.
+bool table_is_settled(const struct table_reader *reader);
+
+enum table_pass {
+  TABLE_SURVEY,  // infers types, and writes nothing
+  TABLE_GUESS,   // infers them too, and writes as long as the sample's types stand
+  TABLE_WRITE,   // writes by the types so far
+};
+
+struct table_run {
+  enum table_pass pass;
+  struct engine *engine;
+  bool is_on_gpu;
+  struct gpu_parts *parts;
+  uint64_t input_size;  // or 0 if it is not known
+};
+
+// Readies it for a pass of operator_table.
+bool table_begin_pass(struct table_reader *reader, const struct table_run *run,
+                      struct failure *failure);
+
+// After a pass: whether that was a guess, and has written the right table.
+bool table_guess_held(const struct table_reader *reader);
+
+// Each adds lines, as far as they fit. A schema that is no guess has the first kind in it.
+void table_warn_of_types(const struct table_reader *reader, char warning[TABLE_WARNING_SIZE]);
+void table_warn_of_rows(uint64_t dropped_count, char warning[TABLE_WARNING_SIZE]);

@@ -1,0 +1,278 @@
+// A run: as many of a round's rows as make one batch. It is sized, converted, judged and packed
+// with no wait in between, since a task that waits gives up its lane.
+#include <assert.h>
+#include <string.h>
+
+#include "daemon/operators/table/internal.h"
+#include "proto/table_stream.h"
+
+_Static_assert(sizeof(struct array_layout) == sizeof(struct table_array) &&
+                   offsetof(struct array_layout, buffers) == offsetof(struct table_array, buffers),
+               "the engine's layout goes to the client as it is");
+
+// 16 suits every type. cuDF reads bitmaps in words of 64 bytes.
+enum { HOST_ALIGNMENT = 16, GPU_ALIGNMENT = 64, LINE = 64 };
+
+struct run {
+  struct table_reader *reader;
+  struct task *task;
+  struct table_state *state;
+  bool writes;
+  struct rows rows;
+  struct output slot;  // has no bytes if the message goes out in pieces
+  uint8_t *message;
+  struct conversion conversion;
+};
+
+static size_t directory_size(const struct schema *schema) {
+  return sizeof(struct table_header) + schema->column_count * sizeof(struct table_array);
+}
+
+static size_t tallies_size(const struct schema *schema) {
+  return round_up(schema->column_count * sizeof(struct column_tally), LINE);
+}
+
+static struct rows run_first_rows(const struct run *run, size_t count) {
+  return (struct rows){run->rows.spans, count, run->rows.first};
+}
+
+static size_t run_message_bound(const struct run *run, struct rows rows) {
+  const struct schema *schema = &run->reader->schema;
+  if (!run->writes) return 0;
+  if (run->reader->options->on_gpu) return directory_size(schema);
+  return directory_size(schema) + schema_body_bound(schema, rows, HOST_ALIGNMENT);
+}
+
+// Of the tallies, the engine's scratch, and a message that has no slot.
+static size_t run_memory_size(const struct run *run, struct rows rows) {
+  return tallies_size(&run->reader->schema) +
+         round_up(prepared_schema_scratch(run->reader->prepared, &rows), LINE) +
+         (run->slot.bytes ? 0 : run_message_bound(run, rows));
+}
+
+static bool run_fits(const struct run *run, size_t count, size_t memory) {
+  struct rows rows = run_first_rows(run, count);
+  return count * run->reader->schema.column_count <= TABLE_MOST_CELLS &&
+         rows_size(rows) <= TABLE_MOST_BYTES && run_memory_size(run, rows) <= memory &&
+         (!run->slot.bytes || run_message_bound(run, rows) <= run->slot.byte_room);
+}
+
+// The most rows that fit, or 0.
+static size_t run_most_rows(const struct run *run, size_t memory) {
+  size_t low = 0, high = run->rows.count;
+  if (run_fits(run, high, memory)) return high;
+  while (high - low > 1) {
+    size_t middle = low + (high - low) / 2;
+    *(run_fits(run, middle, memory) ? &low : &high) = middle;
+  }
+  return low;
+}
+
+static enum progress slot_reserve(struct sink *sink, struct task *task, size_t size,
+                                  struct output *slot) {
+  return sink->type->reserve(sink, task, task->state, (struct wish){.amount.data_size = size},
+                             slot);
+}
+
+static void slot_commit(struct sink *sink, struct task *task, const struct output *slot,
+                        size_t size) {
+  const struct round *round = &((struct table_state *)task->state)->round;
+  struct tally tally = {.carry.position = round->end, .bytes = size, .last_start = NO_POSITION};
+  sink->type->commit(sink, task, task->state, slot, &tally);
+}
+
+// A slot is of no use if it is too small for a row, or if the columns' own overhead would fill it.
+static enum progress run_take_slot(struct run *run) {
+  if (!run->writes) return PROGRESS_DONE;
+  size_t wish = run_message_bound(run, run->rows);
+  size_t least = run_message_bound(run, run_first_rows(run, 1));
+  if (least > SLOT_MAX_SIZE) return PROGRESS_DONE;
+  enum progress progress = slot_reserve(run->reader->setup->sink, run->task, wish, &run->slot);
+  if (run->slot.byte_room < smaller(wish, 2 * least)) run->slot.bytes = NULL;
+  return progress;
+}
+
+// Memory comes from the notes. Where they are too small for a row, or a wide table's batches would
+// be mostly overhead, it comes from the heap.
+static enum progress run_take_memory(struct run *run, uint8_t **memory) {
+  struct task *task = run->task;
+  size_t lists = run->state->round.lists_size, size = task->notes_size - lists;
+  size_t least = run_memory_size(run, run_first_rows(run, 1));
+  size_t overhead = run_memory_size(run, run_first_rows(run, 0));
+  *memory = task->notes + lists;
+  size_t most = run_most_rows(run, larger(size, least + 2 * overhead));
+  size_t runs = (run->rows.count + larger(most, 1) - 1) / larger(most, 1);
+  run->rows.count = (run->rows.count + runs - 1) / runs;  // so that the last is not a stub
+  size_t needed = run_memory_size(run, run->rows);
+  if (needed <= size) return PROGRESS_DONE;
+
+  struct held *heap = &run->state->heap;
+  if (needed > heap->capacity && !task_charge(task, &heap->charge, needed)) return PROGRESS_BLOCKED;
+  if (!held_make_room(heap, needed, &task->failure)) return PROGRESS_FAILED;
+  *memory = heap->bytes;
+  return PROGRESS_DONE;
+}
+
+static enum progress run_prepare(struct run *run) {
+  uint8_t *memory;
+  enum progress progress = run_take_slot(run);
+  if (progress == PROGRESS_DONE) progress = run_take_memory(run, &memory);
+  if (progress != PROGRESS_DONE) return progress;
+  struct round *round = &run->state->round;
+  uint8_t *scratch = memory + tallies_size(&run->reader->schema);
+  run->conversion = (struct conversion){run->rows, scratch, round->tags + round->verdict.count,
+                                        .tallies = (struct column_tally *)memory};
+  run->message = run->slot.bytes;
+  if (!run->message)
+    run->message =
+        scratch + round_up(prepared_schema_scratch(run->reader->prepared, &run->rows), LINE);
+  return PROGRESS_DONE;
+}
+
+static bool run_convert(struct run *run, uint8_t skips) {
+  run->conversion.skips = skips;
+  return task_convert(run->task, run->reader->prepared, &run->conversion);
+}
+
+// Rows that are bad by their shape take no part in inference.
+static bool run_infer(struct run *run) {
+  struct table_reader *reader = run->reader;
+  if (reader->run.pass == TABLE_WRITE) return true;
+  if ((run->conversion.found & ROW_SHAPE) && !run_convert(run, ROW_SHAPE)) return false;
+  if (table_note_fits(reader, &reader->schema, run->conversion.tallies)) return true;
+  reader->guess_is_wrong = true;
+  run->writes = false;
+  return true;
+}
+
+static uint8_t reason_of(uint8_t verdict) {
+  if (verdict & ROW_QUOTE) return FAULT_QUOTE;
+  if (verdict & ROW_FIELDS) return FAULT_FIELDS;
+  if (verdict & ROW_UTF8) return FAULT_UTF8;
+  return verdict & (ROW_TYPE | ROW_SURPRISE) ? FAULT_TYPE : 0;
+}
+
+// Until the types are settled, a value that does not fit an inferred one is no fault.
+static uint8_t run_faults(const struct run *run) {
+  return run->writes ? ROW_ANY : ROW_ANY & ~ROW_SURPRISE;
+}
+
+// Ends the run in front of a row that fails the job.
+static void run_find_stop(struct run *run) {
+  struct conversion *conversion = &run->conversion;
+  if (run->reader->setup->check.invalid != INVALID_FAIL) return;
+  for (size_t row = 0; row < conversion->rows.count; row++) {
+    run->state->reason = reason_of(conversion->verdicts[row] & run_faults(run));
+    if (!run->state->reason) continue;
+    run->state->round.verdict.stops = true;
+    conversion->rows.count = row;
+  }
+}
+
+// Turns the verdicts into the round's tags, and counts them.
+static void run_tag(struct run *run, bool has_verdicts) {
+  struct conversion *conversion = &run->conversion;
+  struct table_state *state = run->state;
+  state->round.verdict.count += conversion->rows.count;
+  if (!has_verdicts) memset(conversion->verdicts, 0, conversion->rows.count);
+  for (size_t row = 0; has_verdicts && row < conversion->rows.count; row++) {
+    uint8_t *verdict = &conversion->verdicts[row];
+    state->dropped_count += *verdict == ROW_DROPPED;
+    *verdict = reason_of(*verdict);
+    state->round.verdict.bad_count += *verdict != 0;
+  }
+}
+
+static bool run_pack_on_gpu(struct run *run, struct table_header *header, struct body *body) {
+  const struct table_run *setting = &run->reader->run;
+  struct failure *failure = &run->task->failure;
+  struct gpu_room room;
+  bool is_whole = run->reader->options->is_whole;
+  if (is_whole ? !gpu_parts_take_shared(setting->parts, body->size, rows_size(run->rows),
+                                        setting->input_size, &room, failure)
+               : !gpu_parts_take_own(setting->parts, body->size, &room, failure)) {
+    return false;
+  }
+  header->flags = is_whole ? 0 : TABLE_LAST_USE;
+  header->gpu_memory = room.part;
+  header->gpu_offset = room.offset;
+  body->memory = room.memory;
+  bool is_packed = task_pack(run->task, run->reader->prepared, &run->conversion, body);
+  buffer_release(room.own);
+  return is_packed;
+}
+
+static bool run_pack(struct run *run) {
+  const struct schema *schema = &run->reader->schema;
+  const struct conversion *conversion = &run->conversion;
+  bool on_gpu = run->reader->options->on_gpu;
+  struct table_header *header = (struct table_header *)run->message;
+  struct array_layout *arrays = (struct array_layout *)(header + 1);
+  struct body body = {
+      arrays, run->message + directory_size(schema),
+      schema_lay_out(schema, conversion, on_gpu ? GPU_ALIGNMENT : HOST_ALIGNMENT, arrays), on_gpu};
+  size_t size = directory_size(schema) + (on_gpu ? 0 : body.size);
+  if (size > run_message_bound(run, run->rows)) return fail_input_changed(&run->task->failure);
+  *header = (struct table_header){size, TABLE_BATCH, .field_count = schema->column_count,
+                                  .rows = conversion->row_count, .body_size = body.size};
+  if (on_gpu ? !run_pack_on_gpu(run, header, &body)
+             : !task_pack(run->task, run->reader->prepared, conversion, &body)) {
+    return false;
+  }
+  if (run->slot.bytes) {
+    slot_commit(run->reader->setup->sink, run->task, &run->slot, size);
+  } else {
+    run->state->pending = (struct pending){run->message, size};
+  }
+  return true;
+}
+
+// `found` has the bits of the first conversion's verdicts.
+static bool run_write(struct run *run, uint8_t found) {
+  struct conversion *conversion = &run->conversion;
+  if (conversion->rows.count == 0) return true;
+  bool is_stale = (found & ~conversion->skips) || conversion->rows.count < run->rows.count;
+  if (is_stale && !run_convert(run, ROW_ANY)) return false;
+  if (conversion->found) return fail_input_changed(&run->task->failure);
+  if (conversion->row_count == 0) return true;
+  run->state->row_count += conversion->row_count;
+  for (uint32_t place = 0; place < run->reader->schema.column_count; place++)
+    run->state->nulled_count += conversion->tallies[place].unfit_count;
+  return run_pack(run);
+}
+
+enum progress run_take(struct table_reader *reader, struct task *task) {
+  struct table_state *state = task->state;
+  const struct round *round = &state->round;
+  size_t next = round->verdict.count;
+  struct run run = {reader, task, state,
+                    .writes = reader->run.pass != TABLE_SURVEY && !reader->guess_is_wrong,
+                    .rows = {round->spans.marks + 2 * next, state->limit - next}};
+  if (run.rows.spans[0] < round->begin) {
+    run.rows.first = round_bytes(round, task, run.rows.spans[0], run.rows.spans[1]);
+    assert(run.rows.first);  // it is within the limit, and so was kept whole
+  }
+  enum progress progress = run_prepare(&run);
+  if (progress != PROGRESS_DONE) return progress;
+  if (!run_convert(&run, 0)) return PROGRESS_FAILED;
+  uint8_t found = run.conversion.found;
+  if (!run_infer(&run)) return PROGRESS_FAILED;
+  if (found) run_find_stop(&run);
+  if (run.writes && !run_write(&run, found)) return PROGRESS_FAILED;
+  run_tag(&run, found && run.writes);
+  return PROGRESS_DONE;
+}
+
+enum progress pending_write(struct sink *sink, struct task *task) {
+  struct pending *pending = &((struct table_state *)task->state)->pending;
+  while (pending->size > 0) {
+    struct output slot;
+    enum progress progress = slot_reserve(sink, task, pending->size, &slot);
+    if (progress != PROGRESS_DONE) return progress;
+    size_t size = smaller(pending->size, slot.byte_room);
+    memcpy(slot.bytes, pending->bytes, size);
+    slot_commit(sink, task, &slot, size);
+    *pending = (struct pending){pending->bytes + size, pending->size - size};
+  }
+  return PROGRESS_DONE;
+}
