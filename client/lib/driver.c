@@ -35,6 +35,7 @@ static const struct symbol {
     {"cuMemAlloc_v2", (void *)&driver.memory_allocate},
     {"cuMemFree_v2", (void *)&driver.memory_free},
     {"cuMemcpyDtoDAsync_v2", (void *)&driver.copy},
+    {"cuMemcpyDtoH_v2", (void *)&driver.download},
     {"cuStreamSynchronize", (void *)&driver.stream_wait},
     {"cuEventCreate", (void *)&driver.event_create},
     {"cuEventRecord", (void *)&driver.event_record},

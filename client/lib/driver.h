@@ -40,6 +40,7 @@ struct driver {
   int (*memory_allocate)(void **address, size_t size);
   int (*memory_free)(void *address);
   int (*copy)(void *to, const void *from, size_t size, uintptr_t stream);
+  int (*download)(void *to, const void *from, size_t size);
   int (*stream_wait)(uintptr_t stream);
   int (*event_create)(void **event, unsigned flags);
   int (*event_record)(void *event, uintptr_t stream);

@@ -134,3 +134,13 @@ struct block *gpu_block_gather(const struct block *beside, const struct gpu_piec
   gpu_block_leave(source);
   return gpu ? &gpu->block : NULL;
 }
+
+bool gpu_block_download(const struct block *block, struct gpu_piece piece, void *to,
+                        struct cleave_error *error) {
+  const struct gpu_block *gpu = (const struct gpu_block *)block;
+  if (piece.size == 0) return true;
+  if (!gpu_block_enter(gpu, error)) return false;
+  int result = gpu->driver->download(to, piece.bytes, piece.size);
+  gpu_block_leave(gpu);
+  return driver_check(result, "copy the table from the GPU", error);
+}

@@ -16,3 +16,7 @@ struct gpu_piece {
 // copies stay on the device, and are complete when it returns.
 struct block *gpu_block_gather(const struct block *beside, const struct gpu_piece *pieces,
                                size_t count, size_t size, struct cleave_error *error);
+
+// Copies a piece of the block to the host.
+bool gpu_block_download(const struct block *block, struct gpu_piece piece, void *to,
+                        struct cleave_error *error);

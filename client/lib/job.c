@@ -94,12 +94,12 @@ void job_add_warning(struct cleave_job *job, const char *text) {
   if (!text || !*text || strstr(old, text)) return;  // a table that starts over may repeat itself
   size_t size = strlen(text);
   if (text[size - 1] == '\n') size--;
-  struct warning *warning = calloc(1, sizeof *warning + strlen(old) + size + 2);
+  struct warning *warning = malloc(sizeof *warning + strlen(old) + size + 2);
   if (!warning) {
     client_lose_to_memory(job->client);
     return;
   }
-  memcpy(stpcpy(stpcpy(warning->text, old), *old ? "\n" : ""), text, size);
+  strncat(stpcpy(stpcpy(warning->text, old), *old ? "\n" : ""), text, size);
   warning->earlier = job->warnings;
   job->warnings = warning;
   job->report.warning = warning->text;

@@ -120,13 +120,22 @@ void cleave_python_help(struct copier *copier) {
   copier_help(copier);
 }
 
-// The schema and the rows that were put aside, between two messages.
-struct table_value *cleave_python_take(struct cleave_job *job, struct cleave_error *error) {
-  struct table_reader *reader = job->table;
+static void reader_finish_copies(struct table_reader *reader) {
   while (reader->copier && copier_collect(reader->copier)) copier_advance(reader->copier);
   copier_close(reader->copier);
   reader->copier = NULL;
-  return table_reader_is_complete(reader, error) ? table_reader_take(reader, error) : NULL;
+}
+
+// The schema and the rows that were put aside, between two messages.
+struct table_value *cleave_python_take(struct cleave_job *job, struct cleave_error *error) {
+  reader_finish_copies(job->table);
+  return table_reader_is_complete(job->table, error) ? table_reader_take(job->table, error) : NULL;
+}
+
+// Sends the helpers away and frees the rows, for a job that may not be closed for a while.
+void cleave_python_stop(struct cleave_job *job) {
+  reader_finish_copies(job->table);
+  table_reader_drop_rows(job->table);
 }
 
 // Tables
@@ -137,6 +146,11 @@ struct table_value *cleave_python_retain(struct table_value *table) {
 
 void cleave_python_drop(struct table_value *table) {
   table_value_drop(table);
+}
+
+struct table_value *cleave_python_download(const struct table_value *table,
+                                           struct cleave_error *error) {
+  return table_value_download(table, error);
 }
 
 const struct table_field *cleave_python_field(const struct table_value *table, size_t column) {

@@ -3,6 +3,7 @@
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -26,6 +27,9 @@ struct submission {
   int fd;
   uint8_t *file_room;          // MAX_INLINE_FILE bytes
   struct cleave_buffer *copy;  // of the input, to close once the job has it
+  bool owns_fd;
+  bool infers_types;  // so the daemon may read the input twice, which a feed does not allow
+  char *lists;        // of a table's options
 };
 
 static bool submission_can_inline(const struct cleave_job *job, uint64_t size, size_t most) {
@@ -95,6 +99,25 @@ static bool submission_set_buffer(struct submission *submission, const struct cl
   return buffer_identify(job->client, buffer, &wire->input_buffer, error);
 }
 
+// A file in memory, since a buffer of the daemon's would count against the user's limit.
+static bool submission_set_copy(struct submission *submission, const uint8_t *data, size_t size,
+                                struct cleave_error *error) {
+  submission->fd = memfd_create("cleave input", MFD_CLOEXEC);
+  submission->owns_fd = submission->fd >= 0;
+  size_t written = 0;
+  while (submission->owns_fd && written < size) {
+    ssize_t more = write(submission->fd, data + written, size - written);
+    if (more < 0 && errno != EINTR) break;
+    written += (size_t)MAX(more, 0);
+  }
+  if (written < size) {
+    return error_set(error, CLEAVE_ERROR_LIMIT, "cannot copy the input: %s", strerror(errno));
+  }
+  submission->wire.has_file_offset = submission->wire.has_input_size = true;
+  submission->wire.input_size = size;
+  return true;
+}
+
 static bool submission_set_memory(struct submission *submission, struct cleave_job *job,
                                   const struct cleave_input *input, struct cleave_error *error) {
   if (!input->data && input->size > 0) {
@@ -104,6 +127,8 @@ static bool submission_set_memory(struct submission *submission, struct cleave_j
     submission_set_inline(submission, input->data, input->size);
     return true;
   }
+  if (submission->infers_types)
+    return submission_set_copy(submission, input->data, input->size, error);
   Cleave__Wire__Submit *wire = &submission->wire;
   if (wire->count_first) {  // the daemon reads the input twice, which a feed does not allow
     job->client->buffer_deadline_ns = job->deadline_ns;
@@ -133,20 +158,42 @@ static bool submission_set_input(struct submission *submission, struct cleave_jo
   return error_set(error, CLEAVE_ERROR_USAGE, "the input is of no known kind");
 }
 
+static bool types_name_all_columns(const char *const *types) {
+  for (; types && types[0] && types[1]; types += 2) {
+    if (strcmp(types[0], "*") == 0) return true;
+  }
+  return false;
+}
+
 // The daemon refuses a table's options in any other job.
-static bool job_set_table(struct cleave_job *job, const struct cleave_table_options *given,
-                          Cleave__Wire__Options *wire, char **lists, struct cleave_error *error) {
+static bool submission_set_table(struct submission *submission, struct cleave_job *job,
+                                 const struct cleave_table_options *given,
+                                 struct cleave_error *error) {
   bool is_table = job->result == CLEAVE_TABLE || job->result == CLEAVE_SCHEMA;
   if (!is_table && !given) return true;
   struct cleave_table_options options;
-  return table_options_import(given, &options, error) &&
-         table_options_to_wire(&options, wire, lists, error) &&
+  if (!table_options_import(given, &options, error)) return false;
+  submission->infers_types = is_table && !types_name_all_columns(options.types);
+  return table_options_to_wire(&options, submission->wire.options, &submission->lists, error) &&
          (!is_table || table_reader_open(job, &options, error));
 }
 
+static bool submission_send(struct submission *submission, struct cleave_job *job,
+                            struct cleave_error *error) {
+  Cleave__Wire__Request request = request_for(job->id);
+  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_SUBMIT;
+  request.submit = &submission->wire;
+  return job_send(job, &request, submission->fd, error);
+}
+
+static void submission_destroy(struct submission *submission) {
+  cleave_buffer_close(submission->copy);
+  if (submission->owns_fd) close(submission->fd);
+  free(submission->lists);
+}
+
 static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
-                       const struct cleave_options *given, char **lists,
-                       struct cleave_error *error) {
+                       const struct cleave_options *given, struct cleave_error *error) {
   struct cleave_options options;
   if (!options_import(given, &options, error)) return false;
   job->supply = options.supply;
@@ -158,10 +205,10 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
       options.max_record_size ? options.max_record_size : DEFAULT_MAX_RECORD_SIZE;
 
   uint8_t file_room[MAX_INLINE_FILE];
-  struct submission submission = {CLEAVE__WIRE__SUBMIT__INIT, -1, file_room, NULL};
+  struct submission submission = {
+      .wire = CLEAVE__WIRE__SUBMIT__INIT, .fd = -1, .file_room = file_room};
   Cleave__Wire__Submit *wire = &submission.wire;
   Cleave__Wire__Options wire_options = options_to_wire(&options);
-  if (!job_set_table(job, options.table, &wire_options, lists, error)) return false;
   wire->options = &wire_options;
   wire->has_count_first = wire->count_first = options.supply != NULL;
   wire->has_progress = wire->progress = options.progress;
@@ -170,13 +217,10 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
     if (!output_to_wire(job->client, &options.output, &output, error)) return false;
     wire->output = &output;
   }
-  if (!submission_set_input(&submission, job, input, error)) return false;
-
-  Cleave__Wire__Request request = request_for(job->id);
-  request.kind_case = CLEAVE__WIRE__REQUEST__KIND_SUBMIT;
-  request.submit = wire;
-  bool sent = job_send(job, &request, submission.fd, error);
-  cleave_buffer_close(submission.copy);
+  bool sent = submission_set_table(&submission, job, options.table, error) &&
+              submission_set_input(&submission, job, input, error) &&
+              submission_send(&submission, job, error);
+  submission_destroy(&submission);
   return sent;
 }
 
@@ -184,10 +228,7 @@ struct cleave_job *cleave_submit(struct cleave_client *client, const struct clea
                                  const struct cleave_options *options, struct cleave_error *error) {
   struct cleave_job *job = job_create(client, 0, error);
   if (!job) return NULL;
-  char *lists = NULL;
-  bool sent = job_submit(job, input, options, &lists, error);
-  free(lists);
-  if (!sent) {
+  if (!job_submit(job, input, options, error)) {
     job_destroy(job);
     return NULL;
   }

@@ -178,9 +178,8 @@ static void job_source_close(void *context) {
   free(source);
 }
 
-// One of the two streams is NULL.
-static bool job_export(struct cleave_job *job, struct ArrowArrayStream *host,
-                       struct ArrowDeviceArrayStream *device, struct cleave_error *error) {
+static bool job_source_create(struct cleave_job *job, struct table_source *source,
+                              struct cleave_error *error) {
   if (!job->gives_one_stream) {
     return error_set(error, CLEAVE_ERROR_USAGE,
                      "an Arrow stream has no place for rejects or explain: use cleave_table_read");
@@ -191,13 +190,15 @@ static bool job_export(struct cleave_job *job, struct ArrowArrayStream *host,
   struct job_source *context = malloc(sizeof *context);
   if (!context) return error_no_memory(error);
   *context = (struct job_source){.job = job};
-  struct table_source source = {job_source_next, job_source_close, context};
-  if (host ? table_export_stream(NULL, source, host, error)
-           : table_export_device_stream(NULL, source, job->table->on_gpu, device, error)) {
-    job->stream_link = &context->job;
-    return true;
-  }
-  free(context);
+  *source = (struct table_source){job_source_next, job_source_close, context};
+  job->stream_link = &context->job;
+  return true;
+}
+
+// For a source that no stream has taken. The job stays the caller's.
+static bool job_source_abandon(struct cleave_job *job, struct table_source source) {
+  job->stream_link = NULL;
+  free(source.context);
   return false;
 }
 
@@ -207,7 +208,9 @@ bool table_export_job(struct cleave_job *job, struct ArrowArrayStream *out,
     return error_set(error, CLEAVE_ERROR_USAGE,
                      "a table on the GPU needs cleave_arrow_device_stream");
   }
-  return job_export(job, out, NULL, error);
+  struct table_source source = {0};
+  if (!job_source_create(job, &source, error)) return false;
+  return table_export_stream(NULL, source, out, error) || job_source_abandon(job, source);
 }
 
 bool cleave_arrow_device_stream(struct cleave_job *job, struct ArrowDeviceArrayStream *stream,
@@ -216,5 +219,8 @@ bool cleave_arrow_device_stream(struct cleave_job *job, struct ArrowDeviceArrayS
   if (!job->table) {
     return error_set(error, CLEAVE_ERROR_USAGE, "a device stream needs a job for CLEAVE_TABLE");
   }
-  return job_export(job, NULL, stream, error);
+  struct table_source source = {0};
+  if (!job_source_create(job, &source, error)) return false;
+  return table_export_device_stream(NULL, source, job->table->on_gpu, stream, error) ||
+         job_source_abandon(job, source);
 }

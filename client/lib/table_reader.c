@@ -31,23 +31,30 @@ static void part_free(struct table_part *part) {
   free(part);
 }
 
-void table_reader_close(struct table_reader *reader) {
-  if (!reader) return;
-  copier_close(reader->copier);
+void table_reader_drop_rows(struct table_reader *reader) {
   for (struct table_part *part = LIST_FIRST(&reader->parts), *next; part; part = next) {
     next = LIST_NEXT(part, link);
     part_free(part);
   }
+  LIST_INIT(&reader->parts);
   free(reader->message.schema_bytes);
   table_rows_drop(reader->message.rows);
+  reader->message = (struct table_message){0};
   table_value_drop(reader->kept);
-  table_schema_drop(reader->schema);
+  reader->kept = NULL;
   block_pool_clear(&reader->pool);
+}
+
+void table_reader_close(struct table_reader *reader) {
+  if (!reader) return;
+  copier_close(reader->copier);
+  table_reader_drop_rows(reader);
+  table_schema_drop(reader->schema);
   free(reader);
 }
 
 void table_reader_add_part(struct cleave_job *job, uint64_t id, const struct gpu_export *memory) {
-  if (job->error.code != CLEAVE_OK) return;
+  if (job->cancelled) return;
   struct cleave_error why;
   error_no_memory(&why);
   struct table_part *part = malloc(sizeof *part);
@@ -67,6 +74,8 @@ static bool rows_place_on_gpu(struct cleave_job *job, struct cleave_error *error
     if (part->id == header->gpu_memory) break;
   }
   if (!part && job->error.code != CLEAVE_OK) return error_copy(error, &job->error);
+  if (!part && job->cancelled)
+    return error_set(error, CLEAVE_ERROR_CANCELLED, "the job was cancelled");
   if (!part || header->gpu_offset > part->block->size ||
       header->body_size > part->block->size - header->gpu_offset) {
     return table_refuse(error, "rows that lie outside its GPU memory");

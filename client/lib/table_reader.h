@@ -37,6 +37,9 @@ struct table_taking {
 bool table_reader_open(struct cleave_job *job, const struct cleave_table_options *options,
                        struct cleave_error *error);
 
+// Frees all rows that the job still holds. No batch may be read afterwards.
+void table_reader_drop_rows(struct table_reader *reader);
+
 // Accepts NULL.
 void table_reader_close(struct table_reader *reader);
 

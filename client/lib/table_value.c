@@ -94,3 +94,32 @@ struct block *table_value_gather(const struct table_value *table, size_t column,
   free(pieces);
   return block;
 }
+
+static struct table_rows *rows_download(const struct table_rows *rows, struct block_pool *pool,
+                                        struct cleave_error *error) {
+  struct table_header header = {.field_count = rows->schema->node_count - 1,
+                                .rows = rows->length,
+                                .body_size = rows->body_size};
+  struct table_rows *copy = table_rows_create(rows->schema, &header, error);
+  if (!copy) return NULL;
+  memcpy(copy->arrays, rows->arrays, header.field_count * sizeof *rows->arrays);
+  copy->block = block_pool_take(pool, rows->body_size, &copy->body, error);
+  struct gpu_piece body = {rows->body, rows->body_size};
+  if (copy->block && gpu_block_download(rows->block, body, copy->body, error)) return copy;
+  table_rows_drop(copy);
+  return NULL;
+}
+
+struct table_value *table_value_download(const struct table_value *table,
+                                         struct cleave_error *error) {
+  struct table_value *copy = table_value_create(table->schema, false, error);
+  struct block_pool pool = {0};
+  for (size_t i = 0; copy && i < table->batch_count; i++) {
+    struct table_rows *rows = rows_download(table->batches[i], &pool, error);
+    if (rows && table_value_add(copy, rows, error)) continue;
+    table_value_drop(copy);
+    copy = NULL;
+  }
+  block_pool_clear(&pool);
+  return copy;
+}

@@ -29,3 +29,7 @@ void table_value_drop(struct table_value *table);
 // place in that, and are an error.
 struct block *table_value_gather(const struct table_value *table, size_t column,
                                  struct cleave_error *error);
+
+// A copy on the host of a table on the GPU.
+struct table_value *table_value_download(const struct table_value *table,
+                                         struct cleave_error *error);

@@ -1,5 +1,6 @@
-"""Finds the records in data and runs transducers, on the GPU or the CPU, through `cleaved`.
+"""Reads tables, finds records and runs transducers, on the GPU or the CPU, through `cleaved`.
 
+table = cleave.read_csv("rows.csv")
 offsets = cleave.split("rows.csv", format="csv")
 
 The functions are the methods of one `Client` that all threads share.
@@ -29,10 +30,15 @@ from ._library import lib as _lib
 from ._options import Options
 from ._report import Report
 from ._results import Faults, Output, Positions, RecordBuffers, Records
+from ._table_jobs import Scan
+from ._table_options import TableOptions
+from ._tables import Column, Table, TableBatch
 from ._text import read_text
 
 __version__: str = _lib.cleave_version().decode()
 
+read_csv = _shared.read_csv
+scan_csv = _shared.scan_csv
 split = _shared.split
 records = _shared.records
 transduce = _shared.transduce
@@ -46,6 +52,7 @@ __all__ = [
     "Buffer",
     "CancelledError",
     "Client",
+    "Column",
     "DeadlineError",
     "Error",
     "Faults",
@@ -61,13 +68,19 @@ __all__ = [
     "RecordBuffers",
     "Records",
     "Report",
+    "Scan",
+    "Table",
+    "TableBatch",
+    "TableOptions",
     "UnavailableError",
     "UsageError",
     "check",
     "combine",
     "load",
+    "read_csv",
     "read_text",
     "records",
+    "scan_csv",
     "split",
     "stream",
     "summarize",

@@ -19,11 +19,14 @@ from ._placed import run_into_buffers
 from ._results import Faults, Output, Positions, RecordBuffers, Records
 from ._session import Machine, Session
 from ._sources import Source
+from ._table_jobs import Scan, read_table
+from ._table_options import TableOptions, table_options_to_c
+from ._tables import Table
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_RESULTS = {result.name.lower(): result for result in Result}
+_RESULTS = {result.name.lower(): result for result in Result if result != Result.TABLE}
 _COPYING_MACHINE = "all any all $"
 
 
@@ -136,6 +139,20 @@ class Client(Session):
         converted.result = choose("result", result, _RESULTS)
         return Job(self._connect_for(converted), source, converted, bounded=True)
     # fmt: on
+
+    def read_csv(
+        self, source: Source, *, device: Device = "cpu", **options: Unpack[TableOptions]
+    ) -> Table:
+        """A whole table of typed columns, in this process's memory or on the GPU."""
+        converted = table_options_to_c(options, device, whole=True)
+        return read_table(self._connect_for(converted), source, converted, device)
+
+    def scan_csv(
+        self, source: Source, *, device: Device = "cpu", **options: Unpack[TableOptions]
+    ) -> Scan:
+        """Starts a job whose table comes in batches, and so takes bounded memory."""
+        converted = table_options_to_c(options, device, whole=False)
+        return Scan(self._connect_for(converted), source, converted, device)
 
     def check(
         self, source: Source, *, machine: Machine | None = None, **options: Unpack[Options]

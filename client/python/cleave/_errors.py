@@ -74,6 +74,12 @@ def exception_for(error: CError, reason: str | None = None) -> Error:
     return exception
 
 
+def code_of(failure: BaseException) -> int:
+    """Any other failure, such as Ctrl-C, counts as a cancellation."""
+    codes: dict[type, int] = {kind: code for code, kind in _BY_CODE.items()}
+    return codes.get(type(failure), codes[CancelledError])
+
+
 def about(name: str | None, message: object) -> str:
     """The message behind the name of its input, if that has one."""
     if not name:

@@ -50,14 +50,20 @@ class Job:
         self._report: Report | None = None
         self._failure: Error | None = None  # due after the batch that was given last
         self._is_read = self._has_started = False
-        with Input(source) as given, connection.lock:
+        self._warned = b""
+        with Input(source) as given:
+            self._prepare(given, options)
             self._name, self._pump = given.name, given.pump
-            _let_name_choose_format(options, given.name)
-            inbox = Inbox(connection, given.c, options)
-            unlist = call(connection.jobs.pop, inbox.pointer, None)
-            # Nothing else refers to this finalizer, so to empty the list is to stop the job.
-            self._open = [(inbox, Finalizer(chain(unlist, inbox.stop(given.memory, options))))]
-            connection.jobs[inbox.pointer] = weakref.ref(self)
+            with connection.lock:
+                inbox = Inbox(connection, given.c, options)
+                unlist = call(connection.jobs.pop, inbox.pointer, None)
+                stop = chain(unlist, inbox.stop(given.memory, options))
+                # Nothing else refers to this finalizer, so to empty the list is to stop the job.
+                self._open = [(inbox, Finalizer(stop))]
+                connection.jobs[inbox.pointer] = weakref.ref(self)
+
+    def _prepare(self, given: Input, options: COptions) -> None:
+        _let_name_choose_format(options, given.name)
 
     def __enter__(self) -> Job:
         return self
@@ -140,27 +146,35 @@ class Job:
             if batch is None:
                 self.close()
 
-    def _next(self) -> Batch | None:
+    def _open_inbox(self) -> Inbox:
         if self._failure:
             raise self._failure
-        inbox, error = self._inbox, CError()
+        inbox = self._inbox
         if not inbox:
             raise UsageError("the job is closed")
+        return inbox
+
+    def _next(self) -> Batch | None:
+        inbox, error = self._open_inbox(), CError()
         step, pointer = inbox.next(error)
         with inbox.connection.lock:
             batch = (
                 Handle(inbox.connection, pointer, lib.cleave_release, inbox) if pointer else None
             )
-            if self._pump and self._pump.failure:
-                raise self._pump.failure
-            if not self._has_started:
-                self._start(inbox)
-            if not self._open:
-                raise UsageError("the job is closed")
-            if step == Step.FAILED:
-                reason = _reason_name(inbox, error.reason) if error.reason else None
-                raise self._named(exception_for(error, reason))
+            self._check(inbox, step, error)
             return self._take(inbox, batch, error) if batch else None
+
+    def _check(self, inbox: Inbox, step: Step, error: CError) -> None:
+        """Raises whatever has gone wrong by this step. The caller holds the lock."""
+        if self._pump and self._pump.failure:
+            raise self._pump.failure
+        if not self._has_started:
+            self._start(inbox)
+        if not self._open:
+            raise UsageError("the job is closed")
+        if step == Step.FAILED:
+            reason = _reason_name(inbox, error.reason) if error.reason else None
+            raise self._named(exception_for(error, reason))
 
     def _start(self, inbox: Inbox) -> None:
         report = lib.cleave_job_report(inbox.pointer).contents
@@ -170,9 +184,14 @@ class Job:
                 "'utf-8-sig' needs a format that drops a byte-order mark, such as format='lines'; "
                 "with 'utf-8' the mark is data"
             )
-        if report.warning:
-            message = about(self._name, report.warning.decode(errors="replace"))
-            warnings.warn(message, InputWarning, stacklevel=1)
+        self._warn(inbox)
+
+    def _warn(self, inbox: Inbox) -> None:
+        """Of the lines that the report's warning has gained."""
+        text: bytes = lib.cleave_job_report(inbox.pointer).contents.warning or b""
+        gained, self._warned = text[len(self._warned) :], text
+        for line in filter(None, gained.decode(errors="replace").split("\n")):
+            warnings.warn(about(self._name, line), InputWarning, stacklevel=1)
 
     def _named(self, error: Error) -> Error:
         if isinstance(error, InputError | ReadError) or error.position is not None:

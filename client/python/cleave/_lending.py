@@ -48,6 +48,10 @@ class Lender:
         return not _copies  # a fork that is under way in another thread may have missed this loan
 
 
+def loan_count() -> int:
+    return len(_loans)
+
+
 def _copy_loans() -> None:
     copies = _copies[threading.get_ident()] = {}
     for lent, extents in _loans.copy().items():

@@ -1,4 +1,4 @@
-"""The structs and functions of cleave.h and cleave_gpu.h. ctypes drops the GIL in each call."""
+"""The structs and functions of the C headers and python.c. ctypes drops the GIL in each call."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ class Result(IntEnum):
     OUTPUT_BYTES_AND_INDEXES = 8
     OUTPUT_COUNT = 9
     CHECK = 10
+    TABLE = 11
 
 
 class Stream(IntEnum):
@@ -44,6 +45,21 @@ class Step(IntEnum):
     DONE = 0
     BATCH = 1
     AGAIN = 2
+
+
+class TableStep(IntEnum):
+    FAILED = -1
+    NOTHING = 0
+    SCHEMA = 1
+    ROWS = 2
+
+
+class Capsule(IntEnum):
+    SCHEMA = 0
+    ARRAY = 1
+    DEVICE_ARRAY = 2
+    STREAM = 3
+    DEVICE_STREAM = 4
 
 
 class CError(ctypes.Structure):
@@ -85,6 +101,16 @@ Pair = c_uint64 * 2  # both kinds of range
 Supply = ctypes.CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64, POINTER(COutput))
 
 
+class CTableOptions(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        *((name, POINTER(c_char_p)) for name in ("columns", "names", "types", "nulls")),
+        *((name, c_char_p) for name in ("decimal", "date_order", "date_format")),
+        ("place", c_int),
+        *((name, c_bool) for name in ("no_header", "thousands", "pad", "whole")),
+    )
+
+
 class COptions(ctypes.Structure):
     drops_mark = False  # not C's: the encoding is one that only some formats can honour
 
@@ -109,6 +135,7 @@ class COptions(ctypes.Structure):
         ("quote_escape", CBytes),
         ("quoting", c_int),
         *((name, c_bool) for name in ("skip_spaces", "explain")),
+        ("table", POINTER(CTableOptions)),
     )
 
 
@@ -153,6 +180,7 @@ class CReport(ctypes.Structure):
         *((name, c_char_p) for name in ("format", "encoding")),
         ("dialect", CDialect),
         ("title_rows", c_uint32),
+        ("nulled_count", c_uint64),
     )
 
 
@@ -160,7 +188,26 @@ class CGpuView(ctypes.Structure):
     _fields_ = (("data", c_void_p), ("size", c_uint64), ("device", c_int))
 
 
+class CTable(ctypes.Structure):
+    """The start of struct table_value."""
+
+    _fields_ = tuple((name, c_uint64) for name in ("length", "column_count", "size"))
+
+
+class CField(ctypes.Structure):
+    """The start of struct table_field."""
+
+    _fields_ = (("name", c_char_p), ("type", c_char_p))
+
+
+class CBlock(ctypes.Structure):
+    """The start of struct block."""
+
+    _fields_ = (("bytes", c_void_p), ("size", c_size_t), ("device", c_int))
+
+
 _ERROR = POINTER(CError)
+NextRows = ctypes.CFUNCTYPE(None, ctypes.py_object, POINTER(c_void_p), _ERROR)
 
 # Each function's result, and then its arguments.
 _FUNCTIONS: dict[str, tuple[type | None, list[type]]] = {
@@ -187,6 +234,19 @@ _FUNCTIONS: dict[str, tuple[type | None, list[type]]] = {
     "gpu_unmap": (None, [c_void_p]),
     "status": (c_void_p, [c_void_p, c_int, _ERROR]),
     "machine": (c_void_p, [c_void_p, c_int, POINTER(COptions), _ERROR]),
+    "python_start": (c_bool, []),
+    "python_keep": (c_int, [c_void_p, c_void_p, _ERROR]),
+    "python_gather": (c_int, [c_void_p, _ERROR]),
+    "python_hire": (c_void_p, [c_void_p]),
+    "python_help": (None, [c_void_p]),
+    "python_take": (c_void_p, [c_void_p, _ERROR]),
+    "python_stop": (None, [c_void_p]),
+    "python_retain": (c_void_p, [c_void_p]),
+    "python_drop": (None, [c_void_p]),
+    "python_download": (c_void_p, [c_void_p, _ERROR]),
+    "python_field": (POINTER(CField), [c_void_p, c_size_t]),
+    "python_column": (c_void_p, [c_void_p, c_size_t, _ERROR]),
+    "python_drop_column": (None, [c_void_p]),
 }
 
 
@@ -200,10 +260,17 @@ def _load() -> ctypes.CDLL:
     for name, (result, arguments) in _FUNCTIONS.items():
         function = getattr(library, "cleave_" + name)
         function.restype, function.argtypes = result, arguments
+    if not library.cleave_python_start():
+        raise ImportError("libcleave cannot find the functions of CPython in this process")
     return library
 
 
 lib = _load()
+
+# This one keeps the GIL.
+make_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_int, NextRows, ctypes.py_object)(
+    ("cleave_python_capsule", lib)
+)
 
 libc = ctypes.CDLL(None)
 free, map_memory = libc.free, libc.mmap

@@ -8,7 +8,7 @@ import math
 import operator
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Literal, TypedDict
 
 from ._encodings import drops_mark, iconv_name
@@ -93,25 +93,25 @@ def _milliseconds(seconds: Any) -> int:
 
 
 # What an option takes, in words, and the function that converts it or raises.
-_Kind = tuple[str, Callable[[Any], object]]
+Kind = tuple[str, Callable[[Any], object]]
 
 
-def _choice(choices: Mapping[object, int]) -> _Kind:
+def choice(choices: Mapping[object, int]) -> Kind:
     return " or ".join(map(repr, choices)), choices.__getitem__
 
 
-_SWITCH = _choice({True: 1, False: 0})
-_BYTES: _Kind = ("bytes or a str", _bytes)
-_NAME: _Kind = ("a name", _name)
-_SIZE: _Kind = ("a size above 0, such as 4096 or '64M'", size_of)
-_COUNT: _Kind = ("a number from 1 to 4294967295", lambda value: _number(value, 1, 2**32 - 1))
+SWITCH = choice({True: 1, False: 0})
+_BYTES: Kind = ("bytes or a str", _bytes)
+NAME: Kind = ("a name", _name)
+_SIZE: Kind = ("a size above 0, such as 4096 or '64M'", size_of)
+_COUNT: Kind = ("a number from 1 to 4294967295", lambda value: _number(value, 1, 2**32 - 1))
 
-_KINDS: dict[str, _Kind] = {
-    **dict.fromkeys(("overlapping", "strip", "header", "rejects", "more", "progress"), _SWITCH),
-    **dict.fromkeys(("skip_spaces", "explain"), _SWITCH),
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("overlapping", "strip", "header", "rejects", "more", "progress"), SWITCH),
+    **dict.fromkeys(("skip_spaces", "explain"), SWITCH),
     **dict.fromkeys(("delimiter", "starts_with", "ends_with", "comment", "separator"), _BYTES),
     **dict.fromkeys(("escape", "quote_escape", "machine_text", "carry"), _BYTES),
-    **dict.fromkeys(("format", "machine"), _NAME),
+    **dict.fromkeys(("format", "machine"), NAME),
     **dict.fromkeys(("part_size", "max_record_size", "chunk_size"), _SIZE),
     **dict.fromkeys(("lines_per_record", "fields"), _COUNT),
     "encoding": ("a name", lambda value: iconv_name(_name(value).decode()).encode()),
@@ -121,16 +121,16 @@ _KINDS: dict[str, _Kind] = {
     "range": ("(offset, size), where size may be None", _pair),
     "virtual_range": ("(begin, end), where end may be None", _pair),
     "deadline": ("a number of seconds above 0", _milliseconds),
-    "engine": _choice({"auto": 0, "cpu": 1, "cuda": 2}),
-    "empty": _choice({"keep": 1, "skip": 2}),
-    "quoting": _choice({"strict": 1, "line": 2, "loose": 3}),
-    "invalid": _choice({"fail": 1, "skip": 2}),
-    "compression": _choice({"auto": 0, "none": 1}),
-    "offset_width": _choice({32: 32, 64: 64}),
+    "engine": choice({"auto": 0, "cpu": 1, "cuda": 2}),
+    "empty": choice({"keep": 1, "skip": 2}),
+    "quoting": choice({"strict": 1, "line": 2, "loose": 3}),
+    "invalid": choice({"fail": 1, "skip": 2}),
+    "compression": choice({"auto": 0, "none": 1}),
+    "offset_width": choice({32: 32, 64: 64}),
 }
 
 
-def convert(name: str, value: object, kind: _Kind = _SIZE) -> Any:
+def convert(name: str, value: object, kind: Kind = _SIZE) -> Any:
     expected, function = kind
     try:
         return function(value)
@@ -139,15 +139,15 @@ def convert(name: str, value: object, kind: _Kind = _SIZE) -> Any:
 
 
 def choose(name: str, value: object, choices: Mapping[Any, int]) -> int:
-    return int(convert(name, value, _choice(choices)))
+    return int(convert(name, value, choice(choices)))
 
 
-def options_to_c(options: Mapping[str, object]) -> COptions:
+def options_to_c(options: Mapping[str, object], keywords: Collection[str] = _KINDS) -> COptions:
     converted = COptions(struct_size=ctypes.sizeof(COptions))
     for name, value in options.items():
-        if name not in _KINDS:
-            near = [known for known in _KINDS if known.startswith(name)]
-            near += difflib.get_close_matches(name, _KINDS, n=1, cutoff=0.5)
+        if name not in keywords:
+            near = [known for known in keywords if known.startswith(name)]
+            near += difflib.get_close_matches(name, keywords, n=1, cutoff=0.5)
             hint = f": did you mean {near[0]!r}?" if near else ""
             raise TypeError(f"unexpected keyword argument {name!r}{hint}")
         if value is not None:

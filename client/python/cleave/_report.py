@@ -32,9 +32,11 @@ class Report:
     fields: int | None
     input_bytes: int
     count: int
-    """Of records, parts or a transducer's output bytes."""
+    """Of records, rows, parts or a transducer's output bytes."""
     bad_count: int
     """Of records that a check found, or that were skipped."""
+    nulled_count: int = 0
+    """Of a table's values that `invalid="null"` made nulls."""
     seconds: float
     summary: bytes | None
     carry: bytes | None
@@ -58,6 +60,7 @@ def report_from_c(report: CReport) -> Report:
         input_bytes=report.input_bytes,
         count=report.count,
         bad_count=report.bad_count,
+        nulled_count=report.nulled_count,
         seconds=report.nanoseconds / 1e9,
         summary=report.summary.copy(),
         carry=report.carry.copy(),

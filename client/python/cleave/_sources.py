@@ -109,6 +109,12 @@ class Input:
     def __exit__(self, *_: object) -> None:
         self._opened.close()
 
+    def replace(self, fd: int, opened: contextlib.ExitStack) -> None:
+        """Puts a file with the same bytes in the source's place, and takes over its closing."""
+        self._opened.enter_context(opened)
+        self._use_descriptor(fd)
+        self.memory = None
+
     def _use_descriptor(self, fd: int) -> None:
         self.c.kind, self.c.fd = InputKind.FD, fd
 

@@ -1,0 +1,83 @@
+"""Copies an input to a temporary file, since types come from all of it and it may be read twice."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import select
+import stat
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ._errors import DeadlineError, LimitError, ReadError, about
+from ._library import COptions, InputKind
+from ._sources import Input
+
+_STEP = 1 << 20
+_WAIT_MS = 20  # a signal that another thread receives does not end a wait
+
+# The library copies memory for the same reason, but into memory, which a scan must bound.
+_MOST_COPIED_FOR_SCAN = 256 << 20
+
+
+def spool_if_needed(given: Input, options: COptions) -> None:
+    """The time that it takes counts towards the deadline."""
+    table, start = options.table.contents, time.monotonic()
+    if given.c.kind == InputKind.FD and table.whole and _is_stream(given.c.fd):
+        _spool(given, _pieces_of_stream(given), options.deadline_ms)
+    elif isinstance(given.memory, np.ndarray) and not table.whole:
+        if given.c.size <= _MOST_COPIED_FOR_SCAN:
+            return
+        memory = given.memory.data
+        pieces = (memory[at : at + _STEP] for at in range(0, len(memory), _STEP))
+        _spool(given, pieces, options.deadline_ms)
+    else:
+        return
+    if options.deadline_ms:
+        spent_ms = math.floor((time.monotonic() - start) * 1000)
+        options.deadline_ms = max(1, options.deadline_ms - spent_ms)
+
+
+def _is_stream(fd: int) -> bool:
+    mode = os.fstat(fd).st_mode
+    return not stat.S_ISREG(mode) and not stat.S_ISDIR(mode)
+
+
+def _pieces_of_stream(given: Input) -> Iterator[bytes]:
+    """An empty piece says that nothing has come for a while."""
+    poller = select.poll()
+    poller.register(given.c.fd, select.POLLIN)
+    while True:
+        piece = b""
+        try:
+            if poller.poll(_WAIT_MS) and not (piece := os.read(given.c.fd, _STEP)):
+                return
+        except BlockingIOError:
+            pass
+        except OSError as error:
+            raise ReadError(about(given.name, f"cannot read the input: {error.strerror}")) from None
+        yield piece
+
+
+def _spool(given: Input, pieces: Iterable[bytes | memoryview], deadline_ms: int) -> None:
+    end = time.monotonic() + deadline_ms / 1000 if deadline_ms else math.inf
+    try:
+        with contextlib.ExitStack() as opened:
+            file = opened.enter_context(tempfile.TemporaryFile())
+            for piece in pieces:
+                if time.monotonic() > end:
+                    raise DeadlineError("the deadline passed before the input ended")
+                file.write(piece)
+            file.seek(0)
+            given.replace(file.fileno(), opened.pop_all())
+    except (DeadlineError, ReadError):
+        raise
+    except OSError as error:
+        cause = f"cannot copy the input to a temporary file: {error.strerror}"
+        raise LimitError(about(given.name, f"{cause} (TMPDIR names the folder)")) from None
+    if given.pump and given.pump.failure:
+        raise given.pump.failure
