@@ -102,8 +102,8 @@ genrule(
 cc_library(
     name = "command",
     srcs = glob([
-        "cli/*.c",
-        "cli/*.h",
+        "cli/**/*.c",
+        "cli/**/*.h",
     ]),
     deps = [
         ":connect",

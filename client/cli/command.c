@@ -5,7 +5,7 @@
 #include <string.h>
 
 bool command_runs_job(const struct command *command) {
-  bool is_job = command->verb & (VERB_SPLIT | VERB_CHECK | VERB_TRANSDUCE);
+  bool is_job = command->verb & (VERB_SPLIT | VERB_CHECK | VERB_TRANSDUCE | VERB_TABLE);
   return is_job && !command->help && !command->version;
 }
 
@@ -30,6 +30,8 @@ static bool command_choose_result(struct command *command, struct cleave_error *
   }
   if (command->verb == VERB_CHECK) {
     options->result = CLEAVE_CHECK;
+  } else if (command->verb == VERB_TABLE) {
+    options->result = command->schema ? CLEAVE_SCHEMA : CLEAVE_TABLE;
   } else if (command->verb == VERB_TRANSDUCE) {
     options->result = command->count ? CLEAVE_OUTPUT_COUNT : CLEAVE_OUTPUT_BYTES;
     if (command->indexes) options->result = CLEAVE_OUTPUT_INDEXES;
@@ -62,6 +64,16 @@ static const char *command_job_fault(const struct command *command) {
   return NULL;
 }
 
+static const struct cleave_table_options *command_settle_table(struct command *command) {
+  struct cleave_table_options *table = &command->table;
+  table->struct_size = sizeof *table;
+  table->columns = command->columns.texts;
+  table->names = command->names.texts;
+  table->types = command->types.texts;
+  table->nulls = command->nulls.texts;
+  return table;
+}
+
 bool command_settle(struct command *command, struct cleave_error *error) {
   if (command->verb == VERB_STATUS &&
       (command->operand_count > 0 || (command->json && command->prometheus))) {
@@ -76,5 +88,6 @@ bool command_settle(struct command *command, struct cleave_error *error) {
   if (!options->format && !options->delimiter.data && !command->machine) {
     options->name = command_input_path(command);
   }
+  if (command->verb == VERB_TABLE) options->table = command_settle_table(command);
   return command_choose_result(command, error);
 }

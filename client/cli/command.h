@@ -1,6 +1,8 @@
 // A command line, parsed, and the parts of the program that act on it.
 #pragma once
 
+#include "client/cli/text_list.h"
+#include "client/include/cleave_table.h"
 #include "client/lib/error.h"
 
 enum verb {
@@ -10,6 +12,7 @@ enum verb {
   VERB_MACHINE = 1 << 2,
   VERB_STATUS = 1 << 3,
   VERB_CHECK = 1 << 4,
+  VERB_TABLE = 1 << 5,
 };
 
 enum { MAX_OPERANDS = 2 };
@@ -25,15 +28,20 @@ struct command {
   struct cleave_options options;
   struct cleave_range range;
   struct cleave_virtual_range virtual_range;
+  struct cleave_table_options table;
+  struct text_list columns, names, types, nulls;
   const char *machine;  // a name or a path
   const char *socket, *output, *rejects;
-  bool spans, count, records, indexes;
+  bool spans, count, records, indexes, schema;
   bool no_explain, binary, nul, stats, json, prometheus, help, version;
 };
 
 // flags.c. Escapes are undone in place, and `command` points into `arguments`.
 bool command_parse(struct command *command, int count, char **arguments,
                    struct cleave_error *error);
+
+// Also after command_parse has failed.
+void command_destroy(struct command *command);
 
 // command.c. Checks that the parsed flags go together, and completes the options from them.
 bool command_settle(struct command *command, struct cleave_error *error);

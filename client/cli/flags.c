@@ -1,4 +1,5 @@
 // Parses the command line, a flag at a time.
+#include <stdlib.h>
 #include <string.h>
 
 #include "client/cli/command.h"
@@ -24,6 +25,10 @@ enum flag_kind {
   FLAG_COMPRESSION,
   FLAG_INVALID,
   FLAG_QUOTING,
+  // Each use of these adds to a list.
+  FLAG_LIST_TEXT,
+  FLAG_LIST_ROW,
+  FLAG_LIST_PAIR,
 };
 
 static const char *const EXPECTED[] = {
@@ -40,7 +45,7 @@ static const char *const EXPECTED[] = {
     [FLAG_EMPTY] = "keep or skip",
     [FLAG_WIDTH] = "32 or 64",
     [FLAG_COMPRESSION] = "auto or none",
-    [FLAG_INVALID] = "fail or skip",
+    [FLAG_INVALID] = "fail or skip, or for a table null",
     [FLAG_QUOTING] = "strict, line or loose",
 };
 
@@ -54,7 +59,9 @@ struct flag {
 enum {
   SPLITS = VERB_SPLIT | VERB_CHECK,
   RESULTS = VERB_SPLIT | VERB_TRANSDUCE,
-  JOBS = SPLITS | VERB_TRANSDUCE,
+  RECORDS = SPLITS | VERB_TABLE,
+  POSITIONS = SPLITS | VERB_TRANSDUCE,
+  JOBS = RECORDS | VERB_TRANSDUCE,
   PROGRAMS = JOBS | VERB_MACHINE,
   ALL = PROGRAMS | VERB_STATUS,
 };
@@ -62,8 +69,8 @@ enum {
 #define MEMBER(name) offsetof(struct command, name)
 
 static const struct flag FLAGS[] = {
-    {"--format", MEMBER(options.format), FLAG_TEXT, SPLITS},
-    {"--machine", MEMBER(machine), FLAG_TEXT, JOBS},
+    {"--format", MEMBER(options.format), FLAG_TEXT, RECORDS},
+    {"--machine", MEMBER(machine), FLAG_TEXT, POSITIONS},
     {"--delimiter", MEMBER(options.delimiter), FLAG_BYTES, SPLITS},
     {"--overlapping", MEMBER(options.overlapping), FLAG_SWITCH, SPLITS},
     {"--empty", MEMBER(options.empty), FLAG_EMPTY, PROGRAMS},
@@ -89,16 +96,28 @@ static const struct flag FLAGS[] = {
     {"--part-size", MEMBER(options.part_size), FLAG_SIZE, VERB_SPLIT},
     {"--parts", MEMBER(options.parts), FLAG_COUNT, VERB_SPLIT},
     {"--strip", MEMBER(options.strip), FLAG_SWITCH, VERB_SPLIT},
-    {"--offset-width", MEMBER(options.offset_width), FLAG_WIDTH, JOBS},
+    {"--offset-width", MEMBER(options.offset_width), FLAG_WIDTH, POSITIONS},
     {"--binary", MEMBER(binary), FLAG_SWITCH, RESULTS},
     {"-z", MEMBER(nul), FLAG_SWITCH, VERB_SPLIT},
 
-    {"--invalid", MEMBER(options.invalid), FLAG_INVALID, VERB_SPLIT},
-    {"--rejects", MEMBER(rejects), FLAG_TEXT, SPLITS},
-    {"--explain", MEMBER(options.explain), FLAG_SWITCH, SPLITS},
+    {"--schema", MEMBER(schema), FLAG_SWITCH, VERB_TABLE},
+    {"--columns", MEMBER(columns), FLAG_LIST_ROW, VERB_TABLE},
+    {"--names", MEMBER(names), FLAG_LIST_ROW, VERB_TABLE},
+    {"--no-header", MEMBER(table.no_header), FLAG_SWITCH, VERB_TABLE},
+    {"--type", MEMBER(types), FLAG_LIST_PAIR, VERB_TABLE},
+    {"--null", MEMBER(nulls), FLAG_LIST_TEXT, VERB_TABLE},
+    {"--decimal", MEMBER(table.decimal), FLAG_TEXT, VERB_TABLE},
+    {"--thousands", MEMBER(table.thousands), FLAG_SWITCH, VERB_TABLE},
+    {"--date-order", MEMBER(table.date_order), FLAG_TEXT, VERB_TABLE},
+    {"--date-format", MEMBER(table.date_format), FLAG_TEXT, VERB_TABLE},
+    {"--pad", MEMBER(table.pad), FLAG_SWITCH, VERB_TABLE},
+
+    {"--invalid", MEMBER(options.invalid), FLAG_INVALID, VERB_SPLIT | VERB_TABLE},
+    {"--rejects", MEMBER(rejects), FLAG_TEXT, RECORDS},
+    {"--explain", MEMBER(options.explain), FLAG_SWITCH, RECORDS},
     {"--no-explain", MEMBER(no_explain), FLAG_SWITCH, VERB_CHECK},
 
-    {"--range", MEMBER(range), FLAG_RANGE, SPLITS},
+    {"--range", MEMBER(range), FLAG_RANGE, RECORDS},
     {"--virtual-range", MEMBER(virtual_range), FLAG_VIRTUAL_RANGE, JOBS},
     {"--compression", MEMBER(options.compression), FLAG_COMPRESSION, JOBS},
     {"--encoding", MEMBER(options.encoding), FLAG_TEXT, JOBS},
@@ -120,7 +139,8 @@ static const struct flag FLAGS[] = {
 enum { FLAG_TOTAL = sizeof FLAGS / sizeof *FLAGS };
 
 // In the order of their bits.
-static const char *const VERBS[] = {"split", "transduce", "machine", "status", "check", NULL};
+static const char *const VERBS[] = {"split", "transduce", "machine", "status",
+                                    "check", "table",     NULL};
 
 // The index of `word`, or -1.
 static int word_find(const char *word, const char *const *words) {
@@ -139,8 +159,8 @@ static bool flag_set_choice(enum flag_kind kind, void *member, const char *value
     choice = word_find(value, (const char *[]){"keep", "skip", NULL});
     *(enum cleave_empty *)member = choice == 0 ? CLEAVE_EMPTY_KEEP : CLEAVE_EMPTY_SKIP;
   } else if (kind == FLAG_INVALID) {
-    choice = word_find(value, (const char *[]){"fail", "skip", NULL});
-    *(enum cleave_invalid *)member = choice == 0 ? CLEAVE_INVALID_FAIL : CLEAVE_INVALID_SKIP;
+    choice = word_find(value, (const char *[]){"fail", "skip", "null", NULL});
+    *(enum cleave_invalid *)member = (enum cleave_invalid)(CLEAVE_INVALID_FAIL + choice);
   } else if (kind == FLAG_QUOTING) {
     choice = word_find(value, (const char *[]){"strict", "line", "loose", NULL});
     *(enum cleave_quoting *)member = (enum cleave_quoting)(CLEAVE_QUOTING_STRICT + choice);
@@ -194,6 +214,14 @@ static bool flag_set(struct command *command, const struct flag *flag, char *val
   }
 }
 
+static bool flag_add_to_list(struct command *command, const struct flag *flag, char *value,
+                             struct cleave_error *error) {
+  struct text_list *list = (void *)((char *)command + flag->member);
+  if (flag->kind == FLAG_LIST_ROW) return text_list_add_row(list, flag->name, value, error);
+  if (flag->kind == FLAG_LIST_PAIR) return text_list_add_pair(list, flag->name, value, error);
+  return text_list_add(list, value, error);
+}
+
 struct parser {
   struct command *command;
   char **next, **end;
@@ -224,6 +252,7 @@ static bool parser_take_flag(struct parser *parser, char *argument, struct cleav
   }
   if (!value && parser->next < parser->end) value = *parser->next++;
   if (!value) return error_set(error, CLEAVE_ERROR_USAGE, "%s needs a value", argument);
+  if (flag->kind >= FLAG_LIST_TEXT) return flag_add_to_list(parser->command, flag, value, error);
   if (flag_set(parser->command, flag, value)) return true;
   return error_set(error, CLEAVE_ERROR_USAGE, "%s takes %s, not '%s'", argument,
                    EXPECTED[flag->kind], value);
@@ -278,4 +307,11 @@ bool command_parse(struct command *command, int count, char **arguments,
     }
   }
   return parser_check(&parser, error);
+}
+
+void command_destroy(struct command *command) {
+  free(command->columns.texts);
+  free(command->names.texts);
+  free(command->types.texts);
+  free(command->nulls.texts);
 }

@@ -2,9 +2,11 @@
 #include "client/cli/command.h"
 
 static const char OVERVIEW[] =
-    "Cleave finds the records in data, and runs finite-state transducers over it.\n"
+    "Cleave turns CSV into typed columns, finds the records in data, and runs\n"
+    "finite-state transducers over it.\n"
     "\n"
     "Usage:\n"
+    "  cleave table [FLAGS] [FILE|-]       turn CSV into Arrow columns\n"
     "  cleave split [FLAGS] [FILE|-]       find records\n"
     "  cleave transduce --machine NAME|FILE [FLAGS] [FILE|-]\n"
     "                                      rewrite bytes by a machine\n"
@@ -15,9 +17,54 @@ static const char OVERVIEW[] =
     "  cleave --version\n"
     "\n"
     "Examples:\n"
+    "  cleave table -o orders.arrow orders.csv\n"
     "  cleave split --count access.log\n"
     "  cleave split --header --parts 8 orders.csv\n"
     "  cleave transduce --machine jsonl-minify events.jsonl.gz -o small.jsonl\n";
+
+static const char TABLE[] =
+    "Usage: cleave table [FLAGS] [FILE|-]\n"
+    "\n"
+    "Turns CSV into typed columns. -o FILE gets an Arrow IPC file, a pipe the IPC\n"
+    "stream, and a terminal the first rows. Each column takes the first type that all\n"
+    "its values fit: bool, int64, float64, date, timestamp or string.\n"
+    "\n"
+    "Examples:\n"
+    "  cleave table orders.csv\n"
+    "  cleave table -o orders.arrow orders.csv.gz\n"
+    "  cleave table --columns id,price --type 'price=decimal(9,2)' orders.csv\n"
+    "  cleave table --invalid skip --rejects bad.csv -o good.arrow orders.csv\n"
+    "\n"
+    "Columns:\n"
+    "  --schema                 print only NAME<tab>TYPE for each column\n"
+    "  --columns A,B            only these, in this order; a name can be \"quoted\"\n"
+    "  --names A,B              these names, in place of the header's\n"
+    "  --no-header              the first row is data\n"
+    "  --type NAME=TYPE         repeatable; the name * is all other columns\n"
+    "A TYPE is bool, int8, int16, int32, int64, uint64, float32, float64,\n"
+    "decimal(P,S), date, timestamp, timestamp(ns), timestamp(utc), timestamp(ns,utc),\n"
+    "string or binary.\n"
+    "\n"
+    "Values:\n"
+    "  --null TEXT              repeatable: null in every column, in place of NA,\n"
+    "                           NULL and the like\n"
+    "  --decimal .|,            the decimal mark\n"
+    "  --thousands              digits may be in groups of three\n"
+    "  --date-order dmy|mdy     what 03/04/2024 means\n"
+    "  --date-format FORMAT     one more spelling of dates and times, by\n"
+    "                           %Y %y %m %d %b %H %I %M %S %f %p %z\n"
+    "\n"
+    "Bad rows:\n"
+    "  --pad                    short rows end in nulls\n"
+    "  --invalid fail|skip|null\n"
+    "                           fail the job (default), or leave them out; with null,\n"
+    "                           a value that does not fit costs only its cell\n"
+    "  --rejects FILE           write the skipped rows' bytes to FILE\n"
+    "  --explain                say on stderr why each skipped row is bad\n"
+    "\n"
+    "Records:\n"
+    "  --format csv             whatever FILE's name and first byte suggest\n"
+    "  --range OFFSET:[SIZE]    only the rows that start in these bytes\n";
 
 static const char SPLIT[] =
     "Usage: cleave split [FLAGS] [FILE|-]\n"
@@ -115,11 +162,14 @@ static const char JOB_FLAGS[] =
     "                           BGZF: read between these virtual offsets\n"
     "\n"
     "Running:\n"
-    "  --offset-width 32|64     bits in a position (default 64)\n"
     "  --engine auto|cpu|cuda   cuda never falls back to the CPU\n"
     "  --deadline TIME          fail after, say, 500ms, 30s or 5m\n"
     "  --chunk-size SIZE        for tuning and tests; 64 bytes or more\n"
-    "  --stats                  print how it was read, totals and time to stderr\n"
+    "  --stats                  print how it was read, totals and time to stderr\n";
+
+static const char WIDTH_FLAG[] = "  --offset-width 32|64     bits in a position (default 64)\n";
+
+static const char UNITS[] =
     "A SIZE may end in K, M or G. BYTES may hold \\n \\r \\t \\0 \\\\ \\xHH.\n";
 
 static const char MACHINE[] =
@@ -154,11 +204,12 @@ static const char COMMON[] =
     "3 daemon or engine unavailable.\n";
 
 const char *const *help_for(enum verb verb) {
-  static const char *const HELP[][5] = {
+  static const char *const HELP[][7] = {
       [VERB_NONE] = {OVERVIEW, COMMON},
-      [VERB_SPLIT] = {SPLIT, RECORD_FLAGS, JOB_FLAGS, COMMON},
-      [VERB_CHECK] = {CHECK, RECORD_FLAGS, JOB_FLAGS, COMMON},
-      [VERB_TRANSDUCE] = {TRANSDUCE, JOB_FLAGS, COMMON},
+      [VERB_TABLE] = {TABLE, JOB_FLAGS, UNITS, COMMON},
+      [VERB_SPLIT] = {SPLIT, RECORD_FLAGS, JOB_FLAGS, WIDTH_FLAG, UNITS, COMMON},
+      [VERB_CHECK] = {CHECK, RECORD_FLAGS, JOB_FLAGS, WIDTH_FLAG, UNITS, COMMON},
+      [VERB_TRANSDUCE] = {TRANSDUCE, JOB_FLAGS, WIDTH_FLAG, UNITS, COMMON},
       [VERB_MACHINE] = {MACHINE, COMMON},
       [VERB_STATUS] = {STATUS, COMMON},
   };

@@ -135,10 +135,10 @@ int main(int argc, char **argv) {
   static struct results results;
   struct command command;
   struct cleave_error error = {0};
-  if (command_parse(&command, argc - 1, argv + 1, &error) &&
-      command_write_results(&command, &results, &error)) {
-    return results.has_bad_records ? EXIT_BAD_INPUT : EXIT_SUCCESS;
-  }
+  bool done = command_parse(&command, argc - 1, argv + 1, &error) &&
+              command_write_results(&command, &results, &error);
+  command_destroy(&command);
+  if (done) return results.has_bad_records ? EXIT_BAD_INPUT : EXIT_SUCCESS;
   drafts_discard();
   stderr_say(results.blamed_input, error.message);
   return exit_status_for(error.code);

@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "client/cli/details.h"
 #include "client/cli/long_record.h"
 #include "client/cli/numbers.h"
 #include "client/cli/progress.h"
+#include "client/cli/table/writer.h"
 
 // For the explanations of skipped records. Like other notes, they fail no job.
 static struct sink notes;
@@ -20,7 +22,9 @@ struct run {
   const struct cleave_report *report;
   struct record_writer records, rejects;
   struct detail_writer details;
+  struct table_writer table;
   struct progress progress;
+  size_t warned;  // how much of the report's warning has been printed
   bool explains, has_begun;
 };
 
@@ -48,6 +52,7 @@ static bool run_write(struct run *run, const struct cleave_batch *batch,
   }
   if (batch->stream == CLEAVE_STREAM_DETAILS) run_write_details(run, batch);
   if (batch->stream != CLEAVE_STREAM_RESULT) return true;
+  if (run->command->verb == VERB_TABLE) return table_writer_add(&run->table, batch, error);
   if (run->command->records) return record_writer_add(&run->records, batch, error);
   if (run->command->verb == VERB_CHECK) {
     if (!run->explains) faults_write(run->sink, batch, run->job);
@@ -58,15 +63,26 @@ static bool run_write(struct run *run, const struct cleave_batch *batch,
   return true;
 }
 
+// A table's job adds lines to its warning as it goes.
+static void run_tell_warnings(struct run *run) {
+  const char *warning = run->report->warning;
+  while (warning && warning[run->warned]) {
+    const char *start = warning + run->warned;
+    size_t size = strcspn(start, "\n");
+    run->warned += size + (start[size] == '\n');
+    if (size == 0) continue;
+    char line[PATH_MAX];
+    snprintf(line, sizeof line, "%.*s", (int)size, start);
+    progress_erase(&run->progress);
+    stderr_say("warning", line);
+  }
+}
+
 // Acts on how the daemon reads the input, once it has said so. That is before the first batch.
 static bool run_begin(struct run *run, struct cleave_error *error) {
   const struct cleave_report *report = run->report;
   if (run->has_begun || !report->compression) return true;
   run->has_begun = true;
-  if (report->warning) {
-    progress_erase(&run->progress);
-    stderr_say("warning", report->warning);
-  }
   const struct command *command = run->command;
   run->records = record_writer_for(command, report->format, run->sink, CLEAVE_STREAM_RESULT);
   run->rejects =
@@ -85,17 +101,25 @@ static enum cleave_step run_next(struct run *run, const struct cleave_batch **ba
   return cleave_next(run->job, timeout_ms, batch, error);
 }
 
+// A preview stops the job once it has its rows, unless a flag asks about all of them.
+static bool run_has_enough(const struct run *run) {
+  const struct command *command = run->command;
+  return table_writer_is_full(&run->table) && !command->rejects && !run->explains &&
+         !command->stats;
+}
+
 static bool run_to_end(struct run *run, struct cleave_error *error) {
   for (;;) {
     const struct cleave_batch *batch;
     enum cleave_step step = run_next(run, &batch, error);
+    run_tell_warnings(run);
     if (!run_begin(run, error)) return false;
     if (step == CLEAVE_DONE || step == CLEAVE_FAILED) return step == CLEAVE_DONE;
     if (step == CLEAVE_BATCH) {
       bool written = run_write(run, batch, error);
       run->progress.position = batch->position;
       cleave_release(batch);
-      if (!written) return false;
+      if (!written || run_has_enough(run)) return written;
     }
     progress_draw(&run->progress, run->report);
   }
@@ -103,21 +127,29 @@ static bool run_to_end(struct run *run, struct cleave_error *error) {
 
 static const char *command_unit(const struct command *command) {
   if (command->verb == VERB_TRANSDUCE) return "output bytes";
+  if (command->verb == VERB_TABLE) return "rows";
   return command->options.result == CLEAVE_PARTS ? "parts" : "records";
+}
+
+static void stderr_say_count(const char *deed, uint64_t count, const char *thing) {
+  if (count == 0) return;
+  char text[96];
+  snprintf(text, sizeof text, "%s %" PRIu64 " bad %s%s", deed, count, thing, count == 1 ? "" : "s");
+  stderr_say(NULL, text);
 }
 
 static void run_tell_bad_records(const struct run *run) {
   uint64_t bad = run->report->bad_count;
-  if (bad == 0) return;
-  char text[96];
-  if (run->command->options.invalid == CLEAVE_INVALID_SKIP) {
-    snprintf(text, sizeof text, "skipped %" PRIu64 " bad record%s", bad, bad == 1 ? "" : "s");
-  } else {
+  if (run->command->verb != VERB_CHECK) {
+    stderr_say_count("skipped", bad, run->command->verb == VERB_TABLE ? "row" : "record");
+    stderr_say_count("nulled", run->report->nulled_count, "value");
+  } else if (bad > 0) {
+    char text[96];
     snprintf(text, sizeof text, "%" PRIu64 " of %" PRIu64 " records %s bad", bad,
              run->report->count, bad == 1 ? "is" : "are");
+    stderr_say(NULL, text);
     run->results->has_bad_records = true;
   }
-  stderr_say(NULL, text);
 }
 
 static bool run_conclude(struct run *run, struct cleave_error *error) {
@@ -127,8 +159,10 @@ static bool run_conclude(struct run *run, struct cleave_error *error) {
     struct cleave_batch count = {.values = &report->count, .value_count = 1, .value_width = 8};
     run_write_values(run, &count);
   }
+  if (command->verb == VERB_TABLE && !table_writer_end(&run->table, error)) return false;
   if (!sink_flush(run->sink, error)) return false;
-  bool wrote_positions = report->value_count > 0 && !command->records && !command->count;
+  bool wrote_positions = report->value_count > 0 && !command->records && !command->count &&
+                         command->verb != VERB_TABLE;
   if (wrote_positions && !report->file_positions) {
     stderr_say("note", "these positions count decompressed or decoded bytes, not the file's");
   }
@@ -156,7 +190,8 @@ bool command_run_job(const struct command *command, struct cleave_client *client
   struct cleave_options options = command->options;
   options.explain = command_explains(command, sink);
   // Results that scroll by on the terminal show progress enough, and would break its line.
-  options.progress = isatty(STDERR_FILENO) && (command->count || !isatty(sink->fd)) && !isatty(fd);
+  bool scrolls = isatty(sink->fd) && !command->count && command->verb != VERB_TABLE;
+  options.progress = isatty(STDERR_FILENO) && !scrolls && !isatty(fd);
   struct cleave_job *job = cleave_submit(client, CLEAVE_FD(fd), &options, error);
   if (!job) return false;
 
@@ -167,11 +202,13 @@ bool command_run_job(const struct command *command, struct cleave_client *client
       .job = job,
       .report = cleave_job_report(job),
       .details = details_for(command, sink),
+      .table = table_writer_for(job, sink, command->schema),
       .explains = options.explain,
       .progress = progress_start(options.progress),
   };
   bool done = run_to_end(&run, error);
   progress_erase(&run.progress);
+  if (!done) table_writer_abandon(&run.table);
   done = done && run_conclude(&run, error);
   if (run.records.too_long) {
     cleave_finish(job, NULL);  // it is cancelled; wait, so that the next jobs can have its room

@@ -19,7 +19,7 @@ import cleave.dask
 
 HEADERS = ["cleave.h", "cleave_arrow.h", "cleave_gpu.h", "cleave_table.h"]
 SCHEMA = Path(__file__).parents[2] / "proto/cleave.proto"
-VERBS = ["split", "transduce", "check", "machine", "status"]
+VERBS = ["table", "split", "transduce", "check", "machine", "status"]
 
 MACHINE_FILE = r"""
 # Masks digits, drops comments and spells escapes out.

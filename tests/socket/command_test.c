@@ -61,7 +61,8 @@ START_TEST(misuse_exits_2_and_names_the_cause) {
 END_TEST
 
 START_TEST(each_command_has_help_with_an_example) {
-  static const char *const VERBS[] = {NULL, "split", "transduce", "machine", "status", "check"};
+  static const char *const VERBS[] = {NULL,     "split", "transduce", "machine",
+                                      "status", "check", "table"};
   struct blob help = output_of(command_run(ARGUMENTS("--help", VERBS[_i]), -1));
   assert_holds(help, "Example");
   assert_holds(help, "Exit status");
@@ -219,7 +220,7 @@ END_TEST
 void command_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, misuse_exits_2_and_names_the_cause, 0,
                       sizeof MISUSES / sizeof *MISUSES);
-  tcase_add_loop_test(tests, each_command_has_help_with_an_example, 0, 6);
+  tcase_add_loop_test(tests, each_command_has_help_with_an_example, 0, 7);
   tcase_add_test(tests, flags_take_sizes_and_escapes);
   tcase_add_test(tests, numbers_print_as_text_or_binary);
   tcase_add_test(tests, large_numbers_print_whole);
