@@ -1,0 +1,205 @@
+"""The flags of `cleave table`, where its output goes, and its limits."""
+
+import datetime
+import io
+import os
+import subprocess
+
+import pytest
+
+from table_command import assert_columns, command, from_file, from_stream, pa, polars, read, run
+
+PEOPLE = b'id,"last, first",a=b\n1,"Lee, Ann",2\n'
+
+
+def assert_cut_short(stream):
+    with pytest.raises((pa.ArrowInvalid, OSError)):
+        pa.ipc.open_stream(stream).read_all()
+    with pytest.raises((polars.exceptions.PolarsError, OSError)):
+        polars.read_ipc_stream(io.BytesIO(stream))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["a.csv", "b.csv"], "one input"),
+        (["--columns", '"open'], "CSV row"),
+        (["--names", '"a"b'], "CSV row"),
+        (["--type", "id"], "NAME=TYPE"),
+        (["--type", "id=integer"], "int64"),
+        (["--type", "id=decimal(39,0)"], "38"),
+        (["--decimal", ";"], "--decimal"),
+        (["--date-order", "ymd"], "dmy"),
+        (["--date-format", "%Y-%j"], "--date-format"),
+        (["--header", "--no-header"], "--no-header"),
+        (["--invalid", "drop"], "null"),
+        (["--rejects", "/dev/null"], "--invalid"),
+        (["--format", "lines"], "CSV"),
+        (["--spans"], "not a flag of table"),
+    ],
+)
+def test_misuse_names_the_cause(arguments, words):
+    ending = run(*arguments, input=PEOPLE, status=2)
+    assert words in ending.stderr and not ending.stdout
+
+
+def test_lists_are_csv_rows():
+    assert read("--columns", ' "last, first" , id ', input=PEOPLE).to_pydict() == {
+        "last, first": ["Lee, Ann"],
+        "id": [1],
+    }
+    assert read("--columns", "a=b", "--columns", "id", input=PEOPLE).column_names == ["a=b", "id"]
+    assert read("--names", '"5"" nail",,x', input=PEOPLE).column_names == [
+        '5" nail',
+        "column2",
+        "x",
+    ]
+
+
+def test_types_by_name_and_for_the_rest():
+    given = read("--type", "*=binary", "--type=a=b=float32", "--type", "id=bool", input=PEOPLE)
+    assert_columns(
+        given,
+        [
+            ("id", "bool", [True]),
+            ("last, first", "binary", [b"Lee, Ann"]),
+            ("a=b", "float32", [2.0]),
+        ],
+    )
+
+
+def test_names_replace_a_header_unless_there_is_none():
+    assert read("--names", "x,y", input=b"a,b\nc,d\n").to_pydict() == {"x": ["c"], "y": ["d"]}
+    assert read("--names", "x,y", "--no-header", input=b"a,b\nc,d\n")["x"].to_pylist() == ["a", "c"]
+    assert read("--header", input=b"1,2\n3,4\n").to_pydict() == {"1": [3], "2": [4]}
+
+
+@pytest.mark.parametrize(
+    ("flags", "text", "kind", "values"),
+    [
+        (["--null", "-", "--null", "?"], "-\n?\n3", "int64", [None, None, 3]),
+        (["--null", "-"], "-\nNA\n3", "string", [None, "NA", "3"]),
+        (["--decimal", ","], "1,200\n3", "float64", [1.2, 3.0]),
+        (["--decimal", "."], "1.200\n3", "float64", [1.2, 3.0]),
+        (["--decimal", ".", "--thousands"], "1,200\n3", "int64", [1200, 3]),
+        (["--date-order", "dmy"], "03/04/2024", "date", [datetime.date(2024, 4, 3)]),
+        (["--date-format", "%Y%m%d %I%p"], "19700101 01PM", "timestamp", [13 * 3600 * 10**6]),
+    ],
+)
+def test_flags_settle_values(flags, text, kind, values, engine):
+    data = "".join(f"{line};x\n" for line in ["v", *text.split("\n")]).encode()
+    flags = ["--engine", engine, "--header", "--separator", ";", "--columns", "v", *flags]
+    assert_columns(read(*flags, input=data), [("v", kind, values)])
+
+
+def test_given_type_does_not_settle_an_unclear_value(engine):
+    for kind, text in [("date", "03/04/2024"), ("int64", "1.200")]:
+        data = f"k;v\nx;{text}\n".encode()
+        ending = run("--engine", engine, "--type", f"v={kind}", input=data, status=1)
+        assert "line 2" in ending.stderr and text in ending.stderr
+
+
+def test_each_warning_is_one_line(engine):
+    data = b"day;qty\n03/04/2024;1.200\n;\nday;qty\n05/06/2024;3\n"
+    ending = run("--engine", engine, input=data)
+    assert from_stream(ending.stdout).num_rows == 2
+    lines = ending.stderr.splitlines()
+    assert len(lines) == 3 and all(line.startswith("cleave: warning: ") for line in lines)
+    for flag in ["--date-order", "--thousands", "--empty keep"]:
+        assert sum(flag in line for line in lines) == 1
+
+
+def test_empty_keep_keeps_separators_but_no_second_header(engine):
+    given = read("--engine", engine, "--empty", "keep", input=b"a,b\n1,2\n,\na,b\n3,4\n")
+    assert given.to_pydict() == {"a": [1, None, 3], "b": [2, None, 4]}
+
+
+def test_ranges_hold_each_row_once(engine, save):
+    data = b"n,note\n" + b"".join(b'%d,"like\n9,a row"\n' % n for n in range(100))
+    flags = ["--engine", engine, save(data)]
+    parts = [read("--range", f"{start}:211", *flags) for start in range(0, len(data), 211)]
+    assert pa.concat_tables(parts) == read(*flags)
+
+
+def test_schema_keeps_each_column_on_one_line():
+    ending = run("--schema", input='"a\tb","c\r\nd",é\n1,x,0.5\n'.encode())
+    assert ending.stdout.decode() == "a\\x09b\tint64\nc\\x0d\\x0ad\tstring\né\tfloat64\n"
+
+
+def test_empty_input_is_a_table_of_nothing(engine, tmp_path):
+    run("--engine", engine, "-o", tmp_path / "out")
+    assert read("--engine", engine).shape == from_file(tmp_path / "out").shape == (0, 0)
+    assert run("--engine", engine, "--schema").stdout == b""
+
+
+def test_stats_count_rows():
+    assert "\nrows: 1\n" in run("--stats", input=PEOPLE).stderr
+
+
+def test_only_a_named_file_gets_the_file_format(tmp_path):
+    with open(tmp_path / "out", "wb") as output:
+        subprocess.run(command(), input=PEOPLE, stdout=output, check=True)
+    stream = (tmp_path / "out").read_bytes()
+    assert from_stream(stream).num_rows == 1
+    assert stream == run("-o", "/dev/stdout", input=PEOPLE).stdout
+
+
+def test_input_is_not_replaced(save):
+    path = save(PEOPLE)
+    assert "overwrite" in run("-o", path, path, status=2).stderr
+    assert path.read_bytes() == PEOPLE
+
+
+def test_failed_job_leaves_no_table(engine, save, tmp_path):
+    path, old = save(b"n\n" + b"1\n" * 1000 + b"300\n"), save(b"old", "out")
+    flags = ["--engine", engine, "--type", "n=int8", "--chunk-size", 64, path]
+    run("-o", old, *flags, status=1)
+    assert sorted(os.listdir(tmp_path)) == ["data", "out"] and old.read_bytes() == b"old"
+    stream = run(*flags, status=1).stdout
+    assert pa.ipc.open_stream(stream).read_next_batch()["n"][0].as_py() == 1
+    assert_cut_short(stream)
+
+
+def test_killed_command_leaves_no_table():
+    flags = ["--type", "*=int8", "--header", "--chunk-size", "4K"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(command(*flags), **pipes) as process:
+        process.stdin.write(b"a,b\n" + (b"1," + b" " * 1000 + b"2\n") * 300)
+        stream = process.stdout.read(1)
+        process.kill()
+        stream += process.stdout.read()
+    assert pa.ipc.open_stream(stream).schema.names == ["a", "b"]
+    assert_cut_short(stream)
+
+
+def wide_table(count):
+    rows = [[f"c{i}" for i in range(count)], range(count), [f"{i}.5" for i in range(count)]]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows).encode()
+
+
+def test_most_columns(engine, save):
+    given = read("--engine", engine, save(wide_table(16384)))
+    assert_columns(given, [(f"c{i}", "float64", [float(i), i + 0.5]) for i in range(16384)])
+    assert "16384" in run("--engine", engine, save(wide_table(16385)), status=1).stderr.replace(
+        ",", ""
+    )
+
+
+def test_row_of_60_mb(engine, save, tmp_path):
+    text = 'a line, with "quotes" and é\n' * 2_000_000
+    field = text.replace('"', '""').encode()
+    assert len(field) > 60_000_000
+    path = save(b'n,text,x\n1,first,0.5\n2,"' + field + b'",1\n3,last,2\n')
+    run("--engine", engine, "-o", tmp_path / "out", path)
+    expected = pa.table({"n": [1, 2, 3], "text": ["first", text, "last"], "x": [0.5, 1, 2]})
+    assert from_file(tmp_path / "out").equals(expected)
+    message = run("--engine", engine, "--max-record-size", "32M", path, status=1).stderr
+    assert "line 3" in message and "--max-record-size" in message
+
+
+def test_pipe_goes_by_its_first_64_mib(engine, save):
+    row = b"7," + b"x" * 1021 + b"\n"
+    data, flags = b"n,text\n" + row * 70_000 + b"0.5,late\n", ["--engine", engine, "--columns", "n"]
+    assert read(*flags, save(data))["n"][-1].as_py() == 0.5
+    assert "line 70002" in run(*flags, input=data, status=1).stderr
+    assert read(*flags, "--invalid", "null", input=data)["n"][-2:].to_pylist() == [7, None]
