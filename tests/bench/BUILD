@@ -12,6 +12,22 @@ cuda_library(
     deps = ["//kernels:program"],
 )
 
+# With this, python_tables.py checks a table as the rows in C do.
+cc_binary(
+    name = "libtable_digest.so",
+    srcs = [
+        "measure.c",
+        "measure.h",
+        "table_digest.c",
+        "table_digest.h",
+    ],
+    linkshared = True,
+    deps = [
+        "//client:header",
+        "//kernels:program",
+    ],
+)
+
 cc_binary(
     name = "bench",
     srcs = glob(
@@ -23,9 +39,13 @@ cc_binary(
     ),
     data = [
         "python_rows.py",
+        "python_tables.py",
+        ":libtable_digest.so",
         "//client:cleave",
+        "//client:shared",
         "//daemon:cleaved",
     ],
+    linkopts = ["-lm"],
     deps = [
         ":gpu",
         "//client:libcleave",

@@ -1,6 +1,8 @@
 // The inputs that rows share.
 #include "tests/bench/bench.h"
 
+#include <unistd.h>
+
 #include "tests/bench/bgzf.h"
 
 const struct input *bench_memory(struct bench *bench, const struct content *content) {
@@ -29,4 +31,14 @@ const struct input *bench_packed(struct bench *bench, const struct content *cont
   if (!bgzf_pack(file, bench->settings.directory, &bench->packed, failure)) return NULL;
   bench->packed.content = content;
   return &bench->packed;
+}
+
+int bench_table_file(struct bench *bench, const struct table_content *content,
+                     struct failure *failure) {
+  table_input_make(&bench->table, content, bench->settings.table_size);
+  if (bench->filed_table == content) return bench->table_file;
+  if (bench->filed_table) close(bench->table_file);
+  bench->table_file = table_input_open_file(&bench->table, bench->settings.keep, failure);
+  bench->filed_table = bench->table_file < 0 ? NULL : content;
+  return bench->table_file;
 }

@@ -7,14 +7,16 @@
 #include "kernels/engine.h"
 #include "kernels/machine/compile.h"
 #include "tests/bench/reference.h"
+#include "tests/bench/table_input.h"
 
 struct settings {
   const char *rows;  // patterns, with commas between
-  size_t size, file_size, chunk_size;
+  size_t size, file_size, table_size, chunk_size;
   int repeats;
+  int seconds;               // after which a row of tables repeats no more
   bool on_gpu;               // where the resident rows run
   enum cpu_variant variant;  // and otherwise, how
-  const char *directory, *tsv;
+  const char *directory, *keep, *tsv;
   const char *daemon, *command, *python;
   char **daemon_flags;  // ends with NULL
 };
@@ -23,6 +25,9 @@ struct settings {
 struct bench {
   struct settings settings;
   struct input memory, file, packed;
+  struct table_input table;
+  const struct table_content *filed_table;  // the one in `table_file`, or NULL
+  int table_file;
   struct resident *resident;
   struct daemon *daemon;
 };
@@ -35,7 +40,8 @@ struct job {
   const char *format, *starts_with, *builtin;
   char *(*machine_text)(void);
   bool strip;
-  bool check;  // the answer is the bad records
+  bool check;                         // the answer is the bad records
+  const struct table_content *table;  // in place of all the above
 };
 
 struct result {
@@ -51,7 +57,7 @@ struct row;
 typedef bool row_fn(struct bench *bench, const struct row *row, struct result *result,
                     struct failure *failure);
 
-enum group { GROUP_RESIDENT, GROUP_SOCKET, GROUP_CLIFFS, GROUP_PEERS };
+enum group { GROUP_RESIDENT, GROUP_SOCKET, GROUP_TABLES, GROUP_CLIFFS, GROUP_PEERS };
 enum unit { UNIT_RATE, UNIT_MICROSECONDS };
 
 struct row {
@@ -63,7 +69,9 @@ struct row {
   const char *limit;  // the earlier row that bounds this one
   enum cleave_engine engine;
   enum unit unit;
-  const char *relative_to;       // an earlier row; `must` and `goal` are then shares of its value
+  // An earlier row: `must` and `goal` are then multiples of its value. A pattern stands for the
+  // best of those rows that have run.
+  const char *relative_to;
   const char *goal_relative_to;  // for `goal`, where that is another row
 };
 
@@ -90,7 +98,13 @@ row_fn file_plain, file_bgzf;
 row_fn crowd_of_ranges;
 
 // python_rows.c
-row_fn python_reader;
+row_fn python_reader, python_table, python_peer;
+
+// table_rows.c
+row_fn table_resident, table_load_on_gpu, table_scan, table_small;
+
+// load_row.c
+row_fn load_into_buffer;
 
 // latency_rows.c
 row_fn latency_idle, latency_loaded, latency_cold;
@@ -103,3 +117,16 @@ const struct input *bench_file(struct bench *bench, const struct content *conten
 // The cached file as BGZF.
 const struct input *bench_packed(struct bench *bench, const struct content *content,
                                  struct failure *failure);
+
+// Makes bench->table, and gives a descriptor of the cached file that holds it, or -1.
+int bench_table_file(struct bench *bench, const struct table_content *content,
+                     struct failure *failure);
+
+static inline struct runs bench_runs(const struct bench *bench) {
+  return (struct runs){.repeats = bench->settings.repeats, .budget = bench->settings.seconds};
+}
+
+// So that a job that hangs fails its row alone: 10 s, and 4 s for each GB.
+static inline uint64_t deadline_ms_for(size_t size) {
+  return 10000 + size / 250000;
+}

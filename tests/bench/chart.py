@@ -18,10 +18,15 @@ OTHERS = {
     "duckdb",
 }
 LEFT_OUT = ("memory-copy", "all-", "no-", "ranges-", "python-")
+OF_TABLES = ("buffer-load", "load-", "scan-", "peer-")
+
+
+def is_other(name):
+    return name in OTHERS or name.startswith("peer-")
 
 
 def draw(axes, title, rows):
-    colours = ["#9aa0a6" if row["row"] in OTHERS else "#1f6fb2" for row in rows]
+    colours = ["#9aa0a6" if is_other(row["row"]) else "#1f6fb2" for row in rows]
     values = [float(row["value"]) for row in rows]
     bars = axes.barh([row["row"] for row in rows], values, color=colours)
     axes.bar_label(bars, [row["value"] for row in rows], padding=3)
@@ -40,9 +45,18 @@ with open(sys.argv[1], newline="") as file:
         and not row["row"].endswith("-auto")
     ]
 first_of_socket = [row["row"] for row in rates].index("pcie")
+resident, files, tables = rates[:first_of_socket], [], []
+for row in rates[first_of_socket:]:
+    if row["row"].startswith("table-"):
+        resident.append(row)
+    else:
+        (tables if row["row"].startswith(OF_TABLES) else files).append(row)
+panels = {"Input on the GPU": resident, "A cached file, through the socket": files}
+if tables:
+    panels["A cached file, to a table"] = tables
 
 plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cleave"})
-figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5), layout="constrained")
-draw(left, "Input on the GPU", rates[:first_of_socket])
-draw(right, "A cached file, through the socket", rates[first_of_socket:])
+figure, all_axes = plt.subplots(1, len(panels), figsize=(11, 5), layout="constrained")
+for axes, (title, rows) in zip(all_axes, panels.items(), strict=True):
+    draw(axes, title, rows)
 figure.savefig(sys.argv[2], metadata={"Date": None, "Creator": None})

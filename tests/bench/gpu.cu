@@ -131,6 +131,12 @@ size_t gpu_memory_used(void) {
   return total - unused;
 }
 
+bool gpu_download(void *to, const void *from, size_t size) {
+  return cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToHost, cudaStreamPerThread) ==
+             cudaSuccess &&
+         cudaStreamSynchronize(cudaStreamPerThread) == cudaSuccess;
+}
+
 bool gpu_time_limit(enum gpu_limit limit, struct gpu_trial trial, struct failure *failure) {
   scoped_memory input(trial.size);
   if (limit == GPU_UPLOAD) return time_upload(trial, input.pointer, failure);

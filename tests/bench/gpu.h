@@ -17,6 +17,9 @@ const char *gpu_name(void);
 // By all processes.
 size_t gpu_memory_used(void);
 
+// Copies from the GPU. Any thread may call it.
+bool gpu_download(void *to, const void *from, size_t size);
+
 struct gpu_trial {
   const uint8_t *data;  // on the host
   size_t size;

@@ -9,6 +9,11 @@ size_t gpu_memory_used(void) {
   return 0;
 }
 
+bool gpu_download(void *to, const void *from, size_t size) {
+  (void)to, (void)from, (void)size;
+  return false;
+}
+
 bool gpu_time_limit(enum gpu_limit limit, struct gpu_trial trial, struct failure *failure) {
   (void)limit, (void)trial;
   return fail(failure, FAILURE_UNAVAILABLE, "this build has no CUDA");

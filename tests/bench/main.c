@@ -10,6 +10,7 @@
 
 static const char *const GROUPS[] = {[GROUP_RESIDENT] = "resident",
                                      [GROUP_SOCKET] = "socket",
+                                     [GROUP_TABLES] = "tables",
                                      [GROUP_CLIFFS] = "cliffs",
                                      [GROUP_PEERS] = "peers"};
 
@@ -26,12 +27,16 @@ static struct row_state *state_find(struct row_state *states, const char *name) 
   return NULL;
 }
 
-static double state_value(struct row_state *states, const char *name) {
-  const struct row_state *state = state_find(states, name);
-  return state ? state->value : 0;
+// The highest of the rows that match, or 0.
+static double state_value(const struct row_state *states, const char *pattern) {
+  double best = 0;
+  for (size_t i = 0; pattern && i < ROW_COUNT; i++) {
+    if (fnmatch(pattern, ROWS[i].name, 0) == 0 && states[i].value > best) best = states[i].value;
+  }
+  return best;
 }
 
-// Chooses the rows that match, and those that they are measured against.
+// Chooses the rows that match, and those that they are measured against by name.
 static void pattern_choose(struct row_state *states, const char *pattern) {
   bool found = false;
   for (size_t i = 0; i < ROW_COUNT; i++) {
@@ -58,7 +63,8 @@ static bool row_run(struct bench *bench, struct row_state *states, size_t i, FIL
   }
   struct failure failure = {0};
   bool ok = row->run(bench, row, &line.result, &failure);
-  if (ok) states[i].value = line.result.value;
+  if (!ok) line.result.value = 0;
+  states[i].value = line.result.value;
   line.error = ok ? NULL : failure.message;
   report_line(&line, tsv);
   return ok;
@@ -84,6 +90,7 @@ int main(int count, char **arguments) {
   input_close(&bench.memory);
   input_close(&bench.file);
   input_close(&bench.packed);
+  table_input_close(&bench.table);
   free(states);
   if (tsv && (ferror(tsv) | fclose(tsv))) errx(1, "cannot write %s", bench.settings.tsv);
   return ok ? 0 : 1;

@@ -32,6 +32,23 @@ double median_rate(size_t bytes, double *seconds, int repeats) {
   return (double)bytes / 1e9 / quantile(seconds + 1, repeats, 0.5);
 }
 
+void runs_add(struct runs *runs, double seconds) {
+  if (runs->count > 0) runs->spent += seconds;
+  runs->seconds[runs->count++] = seconds;
+}
+
+bool runs_are_over(const struct runs *runs) {
+  return runs->count > runs->repeats || runs->spent >= runs->budget;
+}
+
+double runs_median(struct runs *runs) {
+  return quantile(runs->seconds + 1, runs->count - 1, 0.5);
+}
+
+double runs_rate(struct runs *runs, size_t bytes) {
+  return median_rate(bytes, runs->seconds, runs->count - 1);
+}
+
 struct crew {
   void (*task)(void *context, size_t i);
   void *context;

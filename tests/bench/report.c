@@ -8,7 +8,7 @@
 enum { COLUMNS = 10 };
 
 // A negative width aligns to the left.
-static const int WIDTHS[COLUMNS] = {-17, 8, -4, 6, 6, 7, -11, 8, 7, 0};
+static const int WIDTHS[COLUMNS] = {-20, 8, -4, 6, 6, 7, -11, 8, 7, 0};
 
 struct cell {
   char text[24];
@@ -28,8 +28,9 @@ void report_begin(const struct settings *settings, FILE *tsv) {
   struct engine *cpu = engine_open_cpu(settings->variant, &failure);
   printf("%s; %ld cores, %s\n", gpu_name() ? gpu_name() : "no GPU", sysconf(_SC_NPROCESSORS_ONLN),
          cpu ? engine_hardware(cpu) : failure.message);
-  printf("resident rows: %zu MiB on %s; file: %zu MiB; median of %d\n\n", settings->size >> 20,
-         settings->on_gpu ? "the GPU" : "one core", settings->file_size >> 20, settings->repeats);
+  printf("resident rows: %zu MiB on %s; file: %zu MiB; tables: %zu MiB; median of %d\n\n",
+         settings->size >> 20, settings->on_gpu ? "the GPU" : "one core", settings->file_size >> 20,
+         settings->table_size >> 20, settings->repeats);
   engine_close(cpu);
   cells_print((const char *[]){"row", "value", "unit", "must", "goal", "percent", "of_limit",
                                "host_MiB", "gpu_MiB", "verdict"},
@@ -56,7 +57,7 @@ static const char *line_verdict(const struct line *line) {
 
 void report_line(const struct line *line, FILE *tsv) {
   const struct result *result = &line->result;
-  char verdict[300];
+  char verdict[512];
   if (line->error) {
     snprintf(verdict, sizeof verdict, "FAILED: %s", line->error);
   } else if (result->skipped) {

@@ -27,7 +27,10 @@ static const struct job
   ALL_QUOTES = {&ONLY_QUOTES, &CSV_STARTS,     SHAPE_STARTS,  .format = "csv"},
   ALL_BAD    = {&BAD_EVENTS, &FLAWED_LINES,    .format = "jsonl", .check = true},
   STATES_64  = {&NOISE,     &MERGING_MACHINE,   SHAPE_BYTES,  .machine_text = merging_machine_text},
-  STATES_256 = {&NOISE,     &PERMUTING_MACHINE, SHAPE_BYTES,  .machine_text = permuting_machine_text};
+  STATES_256 = {&NOISE,     &PERMUTING_MACHINE, SHAPE_BYTES,  .machine_text = permuting_machine_text},
+  ITEMS_CSV   = {.table = &ITEMS},
+  TRIPS_CSV   = {.table = &TRIPS},
+  REVIEWS_CSV = {.table = &REVIEWS};
 
 const struct row ROWS[] = {
   // group         name               how                   job          must  goal  limit
@@ -78,6 +81,35 @@ const struct row ROWS[] = {
   {GROUP_SOCKET,   "file-check-cuda", file_plain,           &CHECK,      0.9,  0.95, "pcie",   CLEAVE_ENGINE_CUDA, .relative_to = "upload", .goal_relative_to = "pcie"},
   {GROUP_SOCKET,   "file-check-cpu",  file_plain,           &CHECK,      0.2,  0.5,  "pread", CLEAVE_ENGINE_CPU, .relative_to = "pread"},
   {GROUP_SOCKET,   "file-check-auto", file_plain,           &CHECK},
+
+  {GROUP_TABLES,   "small-table",          table_small,       &ITEMS_CSV,   1000, .unit = UNIT_MICROSECONDS},
+  {GROUP_TABLES,   "table-items",          table_resident,    &ITEMS_CSV,   150,  450,  NULL,   CLEAVE_ENGINE_CUDA},
+  {GROUP_TABLES,   "buffer-load",          load_into_buffer,  &ITEMS_CSV,   0.9,  0.95, "pcie", .relative_to = "upload", .goal_relative_to = "pcie"},
+  {GROUP_TABLES,   "load-items-cuda",      table_load_on_gpu, &ITEMS_CSV,   0.7,  0.95, "pcie", CLEAVE_ENGINE_CUDA, .relative_to = "upload", .goal_relative_to = "pcie"},
+  {GROUP_TABLES,   "scan-items-host",      table_scan,        &ITEMS_CSV,   0.35, 0.8,  .relative_to = "upload"},
+  {GROUP_PEERS,    "peer-items-polars",    python_peer,       &ITEMS_CSV},
+  {GROUP_PEERS,    "peer-items-duckdb",    python_peer,       &ITEMS_CSV},
+  {GROUP_PEERS,    "peer-items-pyarrow",   python_peer,       &ITEMS_CSV},
+  {GROUP_TABLES,   "load-items-host",      python_table,      &ITEMS_CSV,   1.5,  5,    .relative_to = "peer-items-*"},
+  {GROUP_TABLES,   "load-items-cpu",       python_table,      &ITEMS_CSV,   1,    2.5,  NULL,   CLEAVE_ENGINE_CPU, .relative_to = "peer-items-*"},
+
+  {GROUP_TABLES,   "table-trips",          table_resident,    &TRIPS_CSV,   250,  750,  NULL,   CLEAVE_ENGINE_CUDA},
+  {GROUP_TABLES,   "load-trips-cuda",      table_load_on_gpu, &TRIPS_CSV,   0.7,  0.95, "pcie", CLEAVE_ENGINE_CUDA, .relative_to = "upload", .goal_relative_to = "pcie"},
+  {GROUP_TABLES,   "scan-trips-host",      table_scan,        &TRIPS_CSV,   0.35, 0.8,  .relative_to = "upload"},
+  {GROUP_PEERS,    "peer-trips-polars",    python_peer,       &TRIPS_CSV},
+  {GROUP_PEERS,    "peer-trips-duckdb",    python_peer,       &TRIPS_CSV},
+  {GROUP_PEERS,    "peer-trips-pyarrow",   python_peer,       &TRIPS_CSV},
+  {GROUP_TABLES,   "load-trips-host",      python_table,      &TRIPS_CSV,   1.5,  5,    .relative_to = "peer-trips-*"},
+  {GROUP_TABLES,   "load-trips-cpu",       python_table,      &TRIPS_CSV,   1,    2.5,  NULL,   CLEAVE_ENGINE_CPU, .relative_to = "peer-trips-*"},
+
+  {GROUP_TABLES,   "table-reviews",        table_resident,    &REVIEWS_CSV, 120,  500,  NULL,   CLEAVE_ENGINE_CUDA},
+  {GROUP_TABLES,   "load-reviews-cuda",    table_load_on_gpu, &REVIEWS_CSV, 0.7,  0.95, "pcie", CLEAVE_ENGINE_CUDA, .relative_to = "upload", .goal_relative_to = "pcie"},
+  {GROUP_TABLES,   "scan-reviews-host",    table_scan,        &REVIEWS_CSV, 0.35, 0.8,  .relative_to = "upload"},
+  {GROUP_PEERS,    "peer-reviews-polars",  python_peer,       &REVIEWS_CSV},
+  {GROUP_PEERS,    "peer-reviews-duckdb",  python_peer,       &REVIEWS_CSV},
+  {GROUP_PEERS,    "peer-reviews-pyarrow", python_peer,       &REVIEWS_CSV},
+  {GROUP_TABLES,   "load-reviews-host",    python_table,      &REVIEWS_CSV, 1.5,  5,    .relative_to = "peer-reviews-*"},
+  {GROUP_TABLES,   "load-reviews-cpu",     python_table,      &REVIEWS_CSV, 1,    2.5,  NULL,   CLEAVE_ENGINE_CPU, .relative_to = "peer-reviews-*"},
 
   {GROUP_CLIFFS,   "all-ends",        resident_emit,        &ALL_ENDS,   0,    0,    "memory-copy"},
   {GROUP_CLIFFS,   "all-ends-cuda",   file_plain,           &ALL_ENDS,   .engine = CLEAVE_ENGINE_CUDA},

@@ -16,14 +16,17 @@ static const char HELP[] =
     "\n"
     "  --rows LIST        names, patterns or groups, with commas between. The groups are "
     "resident,\n"
-    "                     socket, cliffs and peers (resident,socket)\n"
+    "                     socket, tables, cliffs and peers (resident,socket)\n"
     "  --size SIZE        of the resident rows' input (1G)\n"
     "  --file-size SIZE   of the cached file (8G)\n"
+    "  --table-size SIZE  of the cached files that are read as tables (4G)\n"
     "  --repeats N        timed runs after the warm-up (5)\n"
+    "  --seconds N        a row of tables repeats no more once its runs have taken this long (1)\n"
     "  --engine NAME      for the resident rows: cuda, or on one core cpu, portable, avx2 or\n"
     "                     avx512 (cuda if there is a GPU)\n"
-    "  --chunk-size SIZE  for jobs on files, and resident rows on the CPU\n"
+    "  --chunk-size SIZE  for jobs on files and tables, and resident rows on the CPU\n"
     "  --directory DIR    keep the file there, and not in the page cache alone\n"
+    "  --keep DIR         leave the tables' files there, and use those of the right size again\n"
     "  --tsv FILE         also write the rows there\n"
     "  --daemon PATH      (daemon/cleaved)\n"
     "  --command PATH     (client/cleave)\n"
@@ -38,6 +41,9 @@ static const struct option FLAGS[] = {
     {"rows", required_argument, NULL, 'r'},
     {"size", required_argument, NULL, 's'},
     {"file-size", required_argument, NULL, 'f'},
+    {"table-size", required_argument, NULL, 'T'},
+    {"seconds", required_argument, NULL, 'S'},
+    {"keep", required_argument, NULL, 'K'},
     {"repeats", required_argument, NULL, 'n'},
     {"engine", required_argument, NULL, 'e'},
     {"chunk-size", required_argument, NULL, 'k'},
@@ -79,7 +85,9 @@ struct settings settings_parse(int count, char **arguments) {
   struct settings settings = {.rows = "resident,socket",
                               .size = (size_t)1 << 30,
                               .file_size = (size_t)8 << 30,
+                              .table_size = (size_t)4 << 30,
                               .repeats = 5,
+                              .seconds = 1,
                               .daemon = "daemon/cleaved",
                               .command = "client/cleave",
                               .python = "python3"};
@@ -94,6 +102,15 @@ struct settings settings_parse(int count, char **arguments) {
         break;
       case 'f':
         settings.file_size = size_between("file-size", optarg, SMALLEST_INPUT, LARGEST_SIZE);
+        break;
+      case 'T':
+        settings.table_size = size_between("table-size", optarg, SMALLEST_INPUT, LARGEST_SIZE);
+        break;
+      case 'S':
+        settings.seconds = (int)size_between("seconds", optarg, 1, 3600);
+        break;
+      case 'K':
+        settings.keep = optarg;
         break;
       case 'n':
         settings.repeats = (int)size_between("repeats", optarg, 1, MAX_REPEATS);

@@ -1,0 +1,116 @@
+"""Times one reader of a whole table, on the CSV file that is stdin. python_rows.c runs it.
+
+It prints the seconds, the number of rows, and for Cleave each column's hash. It prints
+nothing if the reader is not installed.
+"""
+
+import argparse
+import ctypes
+import importlib
+import importlib.util
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+# A file that has no name is reached through the descriptor.
+PATH = "/dev/stdin"
+
+Reader = Callable[[], Any]
+
+# As in table_digest.h and failure.h.
+Digest = ctypes.c_uint64 * 17
+
+
+class Failure(ctypes.Structure):
+    _fields_ = (("kind", ctypes.c_int), ("message", ctypes.c_char * 448))
+
+
+def digest_of(table: Any) -> list[int]:
+    """The number of rows and each column's hash, by the benchmark's own C code."""
+    library = ctypes.CDLL(str(Path(__file__).with_name("libtable_digest.so")))
+    pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
+    pointer_in.restype, pointer_in.argtypes = ctypes.c_void_p, (ctypes.py_object, ctypes.c_char_p)
+    library.table_digest_add_stream.restype = ctypes.c_bool
+
+    capsule, digest, failure = table.__arrow_c_stream__(), Digest(), Failure()
+    stream = ctypes.c_void_p(pointer_in(capsule, b"arrow_array_stream"))
+    if not library.table_digest_add_stream(digest, stream, ctypes.byref(failure)):
+        sys.exit(failure.message.decode())
+    return list(digest)
+
+
+def time_runs(read: Reader, settings: argparse.Namespace, warm_ups: int) -> tuple[list[float], Any]:
+    """Gives the times after the warm-ups, and the last table. All must be of one size."""
+    seconds: list[float] = []
+    sizes, table = set(), None
+    while not seconds[warm_ups:] or (
+        len(seconds) <= settings.repeats and sum(seconds[warm_ups:]) < settings.seconds
+    ):
+        table = None  # freeing the last one is not timed
+        start = time.perf_counter()
+        table = read()
+        seconds.append(time.perf_counter() - start)
+        sizes.add(len(table))
+    if len(sizes) > 1:
+        sys.exit(f"wrong result: the runs gave {sorted(sizes)} rows")
+    return seconds[warm_ups:], table
+
+
+def time_cleave(cleave: Any, settings: argparse.Namespace) -> list[float]:
+    options = {"engine": settings.engine, "deadline": settings.deadline_ms / 1000}
+    if settings.chunk_size:
+        options["chunk_size"] = settings.chunk_size
+    client = cleave.Client(settings.socket)
+    seconds, table = time_runs(lambda: client.read_csv(PATH, **options), settings, warm_ups=1)
+    return [statistics.median(seconds), *digest_of(table)]
+
+
+def read_by_polars(polars: Any) -> Reader:
+    return lambda: polars.read_csv(PATH, try_parse_dates=True)
+
+
+def read_by_duckdb(duckdb: Any) -> Reader:
+    """Into a table of its own, which needs no pyarrow. It is freed with the result."""
+
+    def read() -> Any:
+        database = duckdb.connect()
+        database.sql("set enable_progress_bar = false")
+        database.sql(f"create table loaded as from read_csv('{PATH}')")
+        return database.table("loaded")
+
+    return read
+
+
+def read_by_pyarrow(*, has_line_ends: bool) -> Reader:
+    """Line ends in values slow it, so it is told of them only where they are."""
+    csv = importlib.import_module("pyarrow.csv")
+    options = csv.ParseOptions(newlines_in_values=has_line_ends)
+    return lambda: csv.read_csv(PATH, parse_options=options)
+
+
+def time_peer(peer: Any, settings: argparse.Namespace) -> list[float]:
+    """A peer takes seconds, so it may have only one run. Its best one counts."""
+    if settings.reader == "pyarrow":
+        read = read_by_pyarrow(has_line_ends=settings.table == "reviews.csv")
+    else:
+        read = {"polars": read_by_polars, "duckdb": read_by_duckdb}[settings.reader](peer)
+    seconds, table = time_runs(read, settings, warm_ups=0)
+    return [min(seconds), len(table)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("reader", "table", "socket", "engine"):
+        parser.add_argument(name)
+    for name in ("repeats", "seconds", "chunk_size", "deadline_ms"):
+        parser.add_argument(name, type=int)
+    settings = parser.parse_args()
+    if importlib.util.find_spec(settings.reader):
+        measure = time_cleave if settings.reader == "cleave" else time_peer
+        print(*measure(importlib.import_module(settings.reader), settings))
+
+
+main()
