@@ -22,7 +22,7 @@ static bool gpu_is_faster(const struct job *job) {
   bool is_search = only_splits && program->literal.shape != LITERAL_NONE;
   bool is_plain = only_splits && program->plane_count == 0 && !program->counts;
   bool is_wide = spec_makes_table(&job->spec) && head->fields > GPU_MOST_FIELDS;
-  if (!head->seekable || is_search || is_wide) return false;
+  if (!head->seekable || is_search || is_wide || job_only_loads(job)) return false;
   uint64_t size = smaller(head->size, job->spec.range_end - job->spec.range_begin);
   if (size < (is_plain ? GPU_MIN_SIZE_FOR_PLAIN_SPLIT : GPU_MIN_SIZE)) return false;
   uint64_t cold_size = COLD_GPU_MIN_SIZE_PER_WORKER / (spec_makes_table(&job->spec) ? 2 : 1);

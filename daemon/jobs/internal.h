@@ -116,8 +116,16 @@ static inline const struct program *job_program(const struct job *job) {
   return job->pipeline.programs[0].program;
 }
 
+// Whether all it does is to load its input into a buffer.
+static inline bool job_only_loads(const struct job *job) {
+  return job->spec.result == RESULT_OUTPUT_BYTES && !job->spec.more && !job->spec.carry.given &&
+         (job->submission.count_first || job_has_buffers(job)) &&
+         program_only_copies(job_program(job));
+}
+
 // stages.c and outcome.c.
 stage stage_open, stage_reopen, stage_finish, stage_finish_summary;
+enum progress job_ask_for_buffers(struct job *job, struct amount amount);
 
 // A stage that reads the head, and has the job go on with `next`.
 enum progress job_read_head(struct job *job, stage *next);

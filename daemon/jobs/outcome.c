@@ -78,15 +78,19 @@ static struct stored_carry job_last_carry(const struct job *job, const struct pa
   };
 }
 
+enum progress job_ask_for_buffers(struct job *job, struct amount amount) {
+  job->sized = amount;
+  job_post(job, EVENT_SIZED, URGENT);
+  return job_go(job, stage_reopen);
+}
+
 enum progress stage_finish(struct job *job) {
   const struct pass_result *result = pass_result(job->pipeline.pass);
   struct outcome *outcome = &job->outcome;
   struct amount amount = job_amount(job, &result->total);
   if (!result->failure.kind && job->submission.count_first && !job->is_writing) {
     // Bad input fails the job only after the output before it, as in one go.
-    job->sized = amount;
-    job_post(job, EVENT_SIZED, URGENT);
-    return job_go(job, stage_reopen);
+    return job_ask_for_buffers(job, amount);
   }
   outcome->amount = amount;
   outcome->count = job_count(job, &result->total, amount);

@@ -201,9 +201,12 @@ static enum progress stage_look_back(struct job *job) {
 static enum progress stage_main_pass(struct job *job) {
   const struct spec *spec = &job->spec;
   struct pipeline *pipeline = &job->pipeline;
-  const struct operator_kind *kind = spec->operator_kind;
+  const struct operator_kind *kind = job_only_loads(job) ? &operator_copy : spec->operator_kind;
   if (spec_makes_table(spec)) return job_go(job, stage_table);
   if (job->submission.count_first && !job->is_writing) {
+    const struct head *head = job->input.head;
+    if (kind == &operator_copy && head->seekable)
+      return job_ask_for_buffers(job, (struct amount){.data_size = head->size - head->begin});
     kind = &operator_count;
     enum progress progress = count_cache_create(&pipeline->setup.counts, job->input.head->size,
                                                 pipeline->gpu, &job->holder, &job->outcome.failure);

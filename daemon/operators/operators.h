@@ -67,6 +67,10 @@ extern const struct operator_kind operator_check;    // judges each record, and 
 extern const struct operator_kind operator_table;    // turns rows into columns
 extern const struct operator_kind operator_idle;     // nothing, for a pass that only counts lines
 
+// It stands in for operator_emit into a buffer, where the program only copies.
+extern const struct operator_kind operator_copy;
+bool program_only_copies(const struct program *program);
+
 static inline struct job_operator *job_operator_of(struct chunk_operator *op) {
   return CONTAINER_OF(op, struct job_operator, op);
 }

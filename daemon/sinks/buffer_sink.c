@@ -18,7 +18,7 @@ static struct amount amount_sum(struct amount a, struct amount b) {
   return (struct amount){a.data_size + b.data_size, a.value_count + b.value_count};
 }
 
-static bool fail_too_small(struct failure *failure) {
+bool fail_too_small(struct failure *failure) {
   return fail(failure, FAILURE_LIMIT, "the output does not fit in its buffers");
 }
 
@@ -41,6 +41,10 @@ static struct output room_at(const struct buffer_sink *buffers, struct amount at
     room.mark_room = values->size / width - at.value_count;
   }
   return room;
+}
+
+struct output buffer_sink_room_at(struct sink *sink, uint64_t offset) {
+  return room_at(buffers_of(sink), (struct amount){.data_size = offset});
 }
 
 // The room behind a task's own is the next one's, which may be writing there now.

@@ -83,6 +83,10 @@ struct sink *ring_sink_create(enum layout layout, uint32_t width, uint64_t part_
 struct sink *buffer_sink_create(enum layout layout, uint32_t width, struct buffer *data,
                                 struct buffer *values, struct failure *failure);
 
+// For a task that knows its place in the data buffer without asking: all the room from there on.
+struct output buffer_sink_room_at(struct sink *sink, uint64_t offset);
+bool fail_too_small(struct failure *failure);
+
 // The layout of one of a sink's streams.
 enum layout sink_layout(const struct sink *sink, enum stream stream);
 

@@ -37,6 +37,27 @@ START_TEST(jobs_share_the_lanes_that_a_card_has_room_for) {
 }
 END_TEST
 
+START_TEST(a_file_is_loaded_from_pages_that_are_staged_for_a_card) {
+  test_engine = CLEAVE_ENGINE_CUDA;
+  struct fault_plan *plan = plan_create(0);
+  plan->stand_in_lanes = 16;
+  struct watch watch = watch_start(FAULTY_DAEMON, ARGUMENTS("--workers", "4", "--gpu", "0"));
+  struct cleave_client *client = server_connect(&watch.server);
+  struct blob text = blob_repeat("0123456\n", INPUT_SIZE / 8);
+  struct cleave_buffer *buffer = cleave_buffer_create(client, text.size, CLEAVE_ON_HOST, NULL);
+  int file = file_holding(text);
+  uint64_t size;
+  struct cleave_error error;
+  const struct cleave_options *options =
+      CLEAVE_OPTIONS(.engine = CLEAVE_ENGINE_CUDA, .chunk_size = CHUNK_SIZE + 1);
+  if (!cleave_buffer_load(buffer, CLEAVE_FD(file), options, &size, &error)) assert_done(&error);
+  blob_assert_equal(blob_of(cleave_buffer_data(buffer), size), text, "the buffer");
+  close(file);
+  cleave_disconnect(client);
+  watch_stop(&watch);
+}
+END_TEST
+
 // Either may come first: reads that hang, or the closes of the files of refused jobs.
 START_TEST(a_user_whose_files_hang_leaves_a_worker_and_a_lane) {
   enum { WORKERS = 2, JOBS = 4 };
@@ -77,6 +98,7 @@ START_TEST(a_user_whose_files_hang_leaves_a_worker_and_a_lane) {
 END_TEST
 
 void stand_in_add_tests(TCase *tests) {
+  tcase_add_test(tests, a_file_is_loaded_from_pages_that_are_staged_for_a_card);
   tcase_add_loop_test(tests, a_user_whose_files_hang_leaves_a_worker_and_a_lane, 0, 2);
   tcase_add_loop_test(tests, jobs_share_the_lanes_that_a_card_has_room_for, 0, LANES_TRIED);
 }

@@ -9,6 +9,7 @@ void transduce_add_tests(TCase *tests);
 void buffer_add_tests(TCase *tests);
 void arrow_add_tests(TCase *tests);
 void load_add_tests(TCase *tests);
+void copy_add_tests(TCase *tests);
 void large_add_tests(TCase *tests);
 void compressed_add_tests(TCase *tests);
 void check_add_tests(TCase *tests);
@@ -38,6 +39,7 @@ static const struct topic TOPICS[] = {
     {"buffer-cpu", "buffer-cuda", buffer_add_tests},
     {"arrow-cpu", "arrow-cuda", arrow_add_tests},
     {"load-cpu", "load-cuda", load_add_tests},
+    {"copy-cpu", "copy-cuda", copy_add_tests},
     {NULL, "view-cuda", gpu_view_add_tests},
     {"large-cpu", "large-cuda", large_add_tests},
     {"compressed-cpu", "compressed-cuda", compressed_add_tests},
