@@ -1,0 +1,38 @@
+"""The benchmark's rows that run in Python get the right answers, on inputs too small to time."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+TABLES = ("items", "trips", "reviews")
+
+
+def verdicts_of(rows: str, folder: Path) -> dict[str, str]:
+    """Runs these rows on tables that are kept in the folder. $CLEAVE_BENCH is where it runs."""
+    report = folder / "rows.tsv"
+    flags = ["--table-size", "2M", "--repeats", "1", "--keep", folder, "--tsv", report]
+    command = ["tests/bench/bench", "--rows", rows, "--python", sys.executable, *flags]
+    subprocess.run(command, cwd=os.environ["CLEAVE_BENCH"], check=False)
+    with report.open(newline="") as file:
+        return {row["row"]: row["verdict"] for row in csv.DictReader(file, delimiter="\t")}
+
+
+def test_tables_are_judged_against_the_peers(tmp_path: Path) -> None:
+    verdicts = verdicts_of("peer-*,load-*-host,load-*-cpu", tmp_path)
+    for table in TABLES:
+        for peer in ("polars", "duckdb", "pyarrow"):
+            assert verdicts[f"peer-{table}-{peer}"] == ""
+        for place in ("host", "cpu"):
+            assert verdicts[f"load-{table}-{place}"] in ("goal", "must", "SHORT")
+
+
+def test_one_wrong_cell_fails_its_row_alone(tmp_path: Path) -> None:
+    assert verdicts_of("load-items-cpu", tmp_path) == {"load-items-cpu": ""}
+    kept = tmp_path / "items.csv"
+    kept.write_bytes(kept.read_bytes().replace(b",TRUCK,", b",TRACK,", 1))
+    assert verdicts_of("load-items-cpu,load-trips-cpu", tmp_path) == {
+        "load-items-cpu": "FAILED: wrong result: column 'mode' differs",
+        "load-trips-cpu": "",
+    }
