@@ -12,6 +12,7 @@ check_test(
     deps = [
         "//kernels:backend",
         "//kernels:engine",
+        "//kernels/columns",
         "//kernels/machine",
     ],
 )

@@ -6,5 +6,6 @@
 void add_case(Suite *suite, enum subject subject, const char *topic, const TTest *test);
 
 void add_random_cases(Suite *suite, enum subject subject);
+void add_rows_cases(Suite *suite, enum subject subject);
 void add_huge_cases(Suite *suite, enum subject subject);
 void add_safety_cases(Suite *suite, enum subject subject);

@@ -26,6 +26,7 @@ Suite *test_suite(void) {
   Suite *suite = suite_create("engine");
   for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
     add_random_cases(suite, subject);
+    add_rows_cases(suite, subject);
     add_huge_cases(suite, subject);
     add_safety_cases(suite, subject);
   }
