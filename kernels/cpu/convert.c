@@ -85,6 +85,25 @@ static inline bool read_float(const struct column *column, struct cell cell,
   return true;
 }
 
+static inline bool read_date(const struct column *column, struct cell cell,
+                             const struct value_options *options, uint64_t *word) {
+  (void)column;
+  (void)options;
+  return cell.size == 10 && words_scan_date(cell.at, (int64_t *)word);
+}
+
+static inline bool read_timestamp(const struct column *column, struct cell cell,
+                                  const struct value_options *options, uint64_t *word) {
+  (void)options;
+  int64_t days, seconds;
+  if (cell.size != 19 || (cell.at[10] != ' ' && cell.at[10] != 'T') ||
+      !words_scan_date(cell.at, &days) || !words_scan_clock(cell.at + 11, &seconds)) {
+    return false;
+  }
+  *word = (uint64_t)(days * 86400 + seconds) * (column->type.nanoseconds ? 1000000000 : 1000000);
+  return true;
+}
+
 static inline bool read_other(const struct column *column, struct cell cell,
                               const struct value_options *options, uint64_t *word) {
   return column_read_plain(column, (struct slice){cell.at, cell.at + cell.size}, options, word);
@@ -151,6 +170,10 @@ static void tile_read_column(struct row_tile *tile, uint32_t place) {
     stripe_read_words(&stripe, read_integer);
   } else if (column->type.kind == TYPE_FLOAT64 && column->spelling.mark != MARK_EITHER) {
     stripe_read_words(&stripe, read_float);
+  } else if (column->type.kind == TYPE_DATE) {
+    stripe_read_words(&stripe, read_date);
+  } else if (column->type.kind == TYPE_TIMESTAMP) {
+    stripe_read_words(&stripe, read_timestamp);
   } else {
     stripe_read_words(&stripe, read_other);
   }

@@ -1,4 +1,4 @@
-// Reads plain numbers eight digits at a time, with no branch on their length. Each function reads
+// Reads plain values eight digits at a time, with no branch on their length. Each function reads
 // past its text, as far as CELL_ROOM allows. They take a part of what plain.h does.
 #pragma once
 
@@ -42,14 +42,22 @@ static const uint64_t TENS[] = {
     10000000000000000,
 };
 
-// The value of 0 to 8 digits. `*strays` gets bits if a byte is no digit.
-static inline uint64_t word_digits(const uint8_t *at, uint32_t count, uint64_t *strays) {
+static inline uint64_t word_at(const uint8_t *at) {
   uint64_t word;
   memcpy(&word, at, sizeof word);
+  return word;
+}
+
+// From eight bytes less '0', four numbers of 16 bits. `*strays` gets bits if a byte is no digit.
+static inline uint64_t word_pairs(uint64_t digits, uint64_t *strays) {
+  *strays |= ((digits + EACH_BYTE(0x80 - 10)) | digits) & EACH_BYTE(0x80);
+  return (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
+}
+
+// The value of 0 to 8 digits.
+static inline uint64_t word_digits(const uint8_t *at, uint32_t count, uint64_t *strays) {
   uint32_t half_shift = 32 - 4 * count;
-  word = (word ^ EACH_BYTE('0')) << half_shift << half_shift;
-  *strays |= ((word + EACH_BYTE(0x80 - 10)) | word) & EACH_BYTE(0x80);
-  word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
+  uint64_t word = word_pairs((word_at(at) ^ EACH_BYTE('0')) << half_shift << half_shift, strays);
   word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
   return (word * (10000ULL << 32 | 1)) >> 32;
 }
@@ -85,4 +93,28 @@ static inline bool words_scan_number(const uint8_t *at, uint32_t size, uint8_t m
   plain->word = word_digits(at, whole, &strays) * TENS[plain->places] +
                 words_digits(at + whole + 1, plain->places, &strays);
   return strays == 0;
+}
+
+// 2024-01-31, as days since 1970.
+static inline bool words_scan_date(const uint8_t *at, int64_t *days) {
+  uint64_t front = word_at(at) ^ word_at((const uint8_t *)"0000-00-");
+  uint64_t day = word_at(at + 8) ^ EACH_BYTE('0'), strays = front & 0xff0000ff00000000;
+  uint64_t pairs = word_pairs((uint32_t)front | (front >> 8 & 0xffff00000000) | day << 48, &strays);
+  struct moment moment = {(uint8_t)pairs * 100 + (uint8_t)(pairs >> 16), (uint8_t)(pairs >> 32),
+                          .day = (uint8_t)(pairs >> 48)};
+  *days = moment_days(&moment);
+  bool is_in_any_month = moment.month - 1 < 12 && moment.day - 1 < 28;
+  return strays == 0 && year_has_nanoseconds(moment.year) &&
+         (is_in_any_month || day_is_real(moment.year, moment.month, moment.day));
+}
+
+// 09:05:00, as seconds.
+static inline bool words_scan_clock(const uint8_t *at, int64_t *seconds) {
+  uint64_t word = word_at(at) ^ word_at((const uint8_t *)"00:00:00"),
+           strays = word & 0xff0000ff0000;
+  uint64_t pairs = word_pairs(
+      (uint16_t)word | (word >> 8 & 0xffff0000) | (word >> 16 & 0xffff00000000), &strays);
+  uint8_t hour = (uint8_t)pairs, minute = (uint8_t)(pairs >> 16), second = (uint8_t)(pairs >> 32);
+  *seconds = hour * 3600 + minute * 60 + second;
+  return strays == 0 && hour < 24 && minute < 60 && second < 60;
 }
