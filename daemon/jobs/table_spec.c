@@ -118,6 +118,7 @@ bool table_spec_take(const struct options *options, struct spec *spec, struct fa
       .types = options->types,
       .says_header = options->header || options->no_header,
       .says_fields = options->fields.given,
+      .range_end = spec->range_end,
       .pads = options->pad,
       .keeps_empty = options->empty == EMPTY_KEEP,
       .is_whole = options->whole,

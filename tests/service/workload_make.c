@@ -36,6 +36,9 @@ static const struct split {
 
 static const char SHOUT[] = "a \"x\" b \"X\" $\na any a $\nb \"x\" b\nb any a \"!\" $\n";
 
+static const struct cleave_table_options SCANNED = {sizeof SCANNED, .no_header = true};
+static const struct cleave_table_options WHOLE = {sizeof WHOLE, .no_header = true, .whole = true};
+
 static const struct rewrite {
   struct cleave_options options;
   enum route route;
@@ -78,6 +81,22 @@ static const struct rewrite {
      FROM_PIPE,
      false,
      {{"1,\"a\nb\"\n", "1,\"a\nb\"\n"}, {"1,2,3\n", ""}}},
+#define TABLE(options) \
+  .result = CLEAVE_TABLE, .separator = {",", 1}, .fields = 2, .table = &(options)
+    {{TABLE(WHOLE)},
+     FROM_FILE,
+     false,
+     {{"1,\"a\"\"\nb\"\n", "#1|a\"\nb\n"},
+      {",caf\xc3\xa9\r\n", "null|caf\xc3\xa9\n"},
+      {",\n", ""}}},
+    {{TABLE(SCANNED), .invalid = CLEAVE_INVALID_SKIP, .rejects = true, .explain = true},
+     FROM_PIPE,
+     false,
+     {{"-20,word\n", "#-20|word\n"}, {"x,2,3\n", ""}, {"4,\xff\n", ""}}},
+    {{TABLE(SCANNED), .invalid = CLEAVE_INVALID_NULL},
+     FROM_GPU_BUFFER,
+     false,
+     {{"300,\"\"\n", "#300|\n"}, {"5,\xff\n", "#5|null\n"}}},
     {{.format = "jsonl", .result = CLEAVE_CHECK},
      FROM_MEMORY,
      false,

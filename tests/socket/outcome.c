@@ -2,7 +2,9 @@
 #include "tests/socket/outcome.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -85,8 +87,43 @@ static void outcome_add_record_ends(struct outcome *outcome, const struct cleave
   }
 }
 
+static void blob_add_cell(struct blob *text, const struct ArrowArray *column, int64_t row) {
+  const uint8_t *validity = column->buffers[0];
+  if (validity && !(validity[row / 8] >> row % 8 & 1)) {
+    blob_add_text(text, "null");
+  } else if (column->n_buffers == 3) {
+    const int32_t *offsets = column->buffers[1];
+    blob_add(text, (const char *)column->buffers[2] + offsets[row],
+             offsets[row + 1] - offsets[row]);
+  } else {
+    char number[24];
+    snprintf(number, sizeof number, "#%" PRId64, ((const int64_t *)column->buffers[1])[row]);
+    blob_add_text(text, number);
+  }
+}
+
+static void outcome_add_rows(struct outcome *outcome, const struct cleave_batch *batch) {
+  struct ArrowDeviceArray rows;
+  struct cleave_error error;
+  enum cleave_table_step step = cleave_table_read(batch, CLEAVE_TABLE_BORROW, &rows, &error);
+  if (step == CLEAVE_TABLE_FAILED) assert_done(&error);
+  if (step == CLEAVE_TABLE_SCHEMA) outcome->data = (struct blob){0};
+  if (step != CLEAVE_TABLE_ROWS) return;
+  for (int64_t row = 0; row < rows.array.length; row++) {
+    for (int64_t i = 0; i < rows.array.n_children; i++) {
+      blob_add_cell(&outcome->data, rows.array.children[i], row);
+      blob_add_text(&outcome->data, i + 1 < rows.array.n_children ? "|" : "\n");
+    }
+  }
+  rows.array.release(&rows.array);
+}
+
 void outcome_add_batch(struct outcome *outcome, const struct cleave_batch *batch,
                        enum cleave_result result) {
+  if (result == CLEAVE_TABLE) {
+    outcome_add_rows(outcome, batch);
+    return;
+  }
   if (result == CLEAVE_SPANS && batch->value_count % 2) ck_abort_msg("a batch has half a span");
   if (result == CLEAVE_RECORDS) {
     outcome_add_record_ends(outcome, batch);

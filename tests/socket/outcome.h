@@ -1,14 +1,15 @@
 // Runs a job through the library, from any kind of input, and keeps all that it gave.
 #pragma once
 
+#include "cleave_table.h"
 #include "tests/socket/suite.h"
 
 enum route { FROM_FILE, FROM_PIPE, FROM_MEMORY, FROM_HOST_BUFFER, FROM_GPU_BUFFER };
 
 struct outcome {
   struct cleave_error error;  // its code is CLEAVE_OK after a success
-  struct blob data;
-  struct blob values;                    // for records: where each ends in `data`
+  struct blob data;           // for a table of int64 and string: its rows, as "#7|text|null\n"
+  struct blob values;         // for records: where each ends in `data`
   struct blob faults, rejects, details;  // the data of the other streams; an LF ends each detail
   struct blob header, summary, carry, warning, compression, format;
   struct cleave_report report;  // the numbers alone still hold

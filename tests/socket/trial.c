@@ -9,6 +9,9 @@
 #define CSV .format = "csv", .header = true
 #define SKIP_BAD .invalid = CLEAVE_INVALID_SKIP
 
+static const struct cleave_table_options WHOLE_AND_PADDED = {sizeof WHOLE_AND_PADDED, .pad = true,
+                                                             .whole = true};
+
 static const struct kind {
   struct cleave_options options;
   bool has_range, counts_first;
@@ -32,6 +35,9 @@ static const struct kind {
     {.options = {.format = "lines", .result = CLEAVE_OFFSETS}, .has_range = true},
     {.options = {.result = CLEAVE_COUNT}, .has_range = true},
     {.options = {CSV, .result = CLEAVE_SUMMARY}, .has_range = true},
+    {.options = {CSV, .result = CLEAVE_TABLE, SKIP_BAD, .rejects = true, .explain = true}},
+    {.options = {CSV, .result = CLEAVE_TABLE, .table = &WHOLE_AND_PADDED}},
+    {.options = {CSV, .result = CLEAVE_TABLE, SKIP_BAD}, .has_range = true},
     {.options = {.machine = "csv-to-tsv", .result = CLEAVE_OUTPUT_BYTES}},
     {.options = {.machine = "newlines", .result = CLEAVE_OUTPUT_INDEXES}},
     {.options = {.machine = "csv-fields", .result = CLEAVE_OUTPUT_BYTES_AND_INDEXES}},

@@ -5,7 +5,7 @@
 #include "tests/support/random.h"
 
 // The checks come first.
-enum { CHECK_TRIALS = 8, TRIALS = 25 };
+enum { CHECK_TRIALS = 8, TRIALS = 28 };
 
 // CSV in UTF-8, with a header, line ends in quotes, and a few rows that lack a field.
 struct blob trial_text(struct random *random, size_t size);

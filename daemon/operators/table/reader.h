@@ -14,6 +14,7 @@ struct table_options {
   struct text types;              // a name, its type, a name, its type and so on
   struct value_options values;    // with MARK_EITHER, the separator has a say in the mark
   bool says_header, says_fields;  // a flag has settled that
+  uint64_t range_end;
   bool pads, keeps_empty, is_whole, on_gpu;
 };
 

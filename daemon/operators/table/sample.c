@@ -16,6 +16,7 @@ struct sampler {
   struct prepared_schema *prepared;
   struct held scratch;
   struct failure *failure;
+  bool has_passed_range;
 
   uint64_t marks[MOST_MARKS + 2 * RULE_MAX_OUTPUT];
   uint8_t verdicts[MOST_MARKS];
@@ -24,7 +25,12 @@ struct sampler {
   struct column fields[];
 };
 
+// No checksum vouches for rows behind a range, so they take no part.
 static enum progress sampler_convert(struct sampler *sampler, struct rows rows) {
+  for (; rows.count > 0 && rows.spans[2 * rows.count - 2] >= sampler->reader->options->range_end;
+       rows.count--) {
+    sampler->has_passed_range = true;
+  }
   if (rows.count == 0) return PROGRESS_DONE;
   struct held *scratch = &sampler->scratch;
   size_t size = prepared_schema_scratch(sampler->prepared, &rows);
@@ -73,7 +79,7 @@ static enum progress sampler_run(struct sampler *sampler, const struct chunk *sa
     if (progress != PROGRESS_DONE) return progress;
     if (count % 2) sampler->marks[0] = sampler->marks[count - 1];
   }
-  sampler->reader->has_seen_all = sample->ends;
+  sampler->reader->has_seen_all = sample->ends || sampler->has_passed_range;
   return PROGRESS_DONE;
 }
 
