@@ -58,6 +58,9 @@ static const char *command_job_fault(const struct command *command) {
   if (command->rejects && strcmp(command->rejects, "-") == 0 && strcmp(output, "-") == 0) {
     return "--rejects needs a file of its own";
   }
+  if (command->schema && (command->rejects || command->options.explain)) {
+    return "--schema gives no rows, so it takes neither --rejects nor --explain";
+  }
   if (command->options.explain && command->no_explain) {
     return "choose only one of --explain and --no-explain";
   }

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import lzma
 import os
 import subprocess
 
@@ -34,6 +35,7 @@ def assert_cut_short(stream):
         (["--header", "--no-header"], "--no-header"),
         (["--invalid", "drop"], "null"),
         (["--rejects", "/dev/null"], "--invalid"),
+        (["--schema", "--invalid", "skip", "--rejects", "/dev/null"], "--schema"),
         (["--format", "lines"], "CSV"),
         (["--spans"], "not a flag of table"),
     ],
@@ -68,8 +70,34 @@ def test_types_by_name_and_for_the_rest():
     )
 
 
+def test_json_is_not_taken_for_csv(save):
+    data = b"[id],name\n1,Ann\n"
+    assert "--format csv" in run(input=data, status=1).stderr
+    assert "--format csv" in run(save(data, "t.jsonl"), status=2).stderr
+    assert read("--format", "csv", input=data) == read(save(data, "t.csv"))
+
+
+@pytest.mark.parametrize(
+    ("data", "flags"),
+    [
+        ("sep=;\r\ntown;price\r\nKöln;1\u202f234,5\r\n".encode(), []),
+        ("town;price\nKöln;1.234,5\n".encode("latin-1"), ["--encoding", "latin-1"]),
+        ("town\tprice\r\nKöln\t1,234.5\r\n".encode("utf-16"), []),
+        (lzma.compress("town|price\nKöln|1.2345E+03".encode()), []),
+        ("Made on Monday\ntown,price\nKöln,1234.5\n".encode(), ["--skip-lines", 1]),
+        ("town   price\nKöln  1234.5\n".encode(), ["--separator", " ", "--skip-spaces"]),
+    ],
+    ids=["sep line", "latin-1", "utf-16", "xz", "skipped line", "aligned"],
+)
+def test_files_as_people_save_them(data, flags, engine):
+    given = read("--engine", engine, *flags, input=data)
+    assert given.to_pydict() == {"town": ["Köln"], "price": [1234.5]}
+
+
 def test_names_replace_a_header_unless_there_is_none():
-    assert read("--names", "x,y", input=b"a,b\nc,d\n").to_pydict() == {"x": ["c"], "y": ["d"]}
+    ending = run("--names", "x,y", input=b"a,b\nc,d\n")
+    assert from_stream(ending.stdout).to_pydict() == {"x": ["c"], "y": ["d"]}
+    assert "--no-header" in ending.stderr  # as the first row could be data
     assert read("--names", "x,y", "--no-header", input=b"a,b\nc,d\n")["x"].to_pylist() == ["a", "c"]
     assert read("--header", input=b"1,2\n3,4\n").to_pydict() == {"1": [3], "2": [4]}
 
@@ -199,7 +227,7 @@ def test_row_of_60_mb(engine, save, tmp_path):
 
 def test_pipe_goes_by_its_first_64_mib(engine, save):
     row = b"7," + b"x" * 1021 + b"\n"
-    data, flags = b"n,text\n" + row * 70_000 + b"0.5,late\n", ["--engine", engine, "--columns", "n"]
-    assert read(*flags, save(data))["n"][-1].as_py() == 0.5
+    data, flags = b"n,text\n" + row * 70_000 + b"007,late\n", ["--engine", engine, "--columns", "n"]
+    assert read(*flags, save(data))["n"][-1].as_py() == "007"
     assert "line 70002" in run(*flags, input=data, status=1).stderr
     assert read(*flags, "--invalid", "null", input=data)["n"][-2:].to_pylist() == [7, None]

@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+import cleave
 from random_cells import KINDS, near_tie, nearest_float32
 from random_tables import DIALECTS, RandomTable, encode
 from table_command import assert_columns, from_file, from_stream, read, run
@@ -126,12 +127,17 @@ MIDNIGHT = (DAY - datetime.date(1970, 1, 1)).days * 86400 * 10**6
     ],
 )
 def test_late_value_sets_the_type(usual, late, kind, values, engine, save):
-    """It stands far behind the sample. Where `values` is None, they are the texts."""
+    """It stands far behind the sample, so read_csv, which guesses from that, must start over.
+
+    Where `values` is None, they are the texts.
+    """
     count = 50_000
     data = ("k;v\n" + f"k1;{usual}\n" * count + f"k2;{late}\nk3;{usual}\n").encode()
     usual, late = values or (usual, late)
     flags = ["--engine", engine, "--chunk-size", "32K", "--columns", "v"]
-    for table in [read(*flags, save(data)), read(*flags, input=data)]:
+    path = save(data)
+    guessed = cleave.read_csv(path, engine=engine, chunk_size=32768, columns=["v"]).to_arrow()
+    for table in [read(*flags, path), read(*flags, input=data), guessed]:
         assert table.num_rows == count + 2
         assert_columns(table.slice(count - 1), [("v", kind, [usual, late, usual])])
         assert table["v"].slice(0, count).unique().to_pylist() == table["v"][-1:].to_pylist()
