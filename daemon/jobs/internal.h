@@ -124,14 +124,14 @@ static inline bool job_only_loads(const struct job *job) {
 }
 
 // stages.c and outcome.c.
-stage stage_open, stage_reopen, stage_finish, stage_finish_summary;
+stage stage_open, stage_reopen, stage_find_first_carry, stage_finish, stage_finish_summary;
 enum progress job_ask_for_buffers(struct job *job, struct amount amount);
 
 // A stage that reads the head, and has the job go on with `next`.
 enum progress job_read_head(struct job *job, stage *next);
 
-// table.c, in place of the main pass.
-stage stage_table;
+// table.c. The first comes before any pass, and the second in place of the main one.
+stage stage_table, stage_plan_table;
 
 // input.c. The event tells the client of room in its feed, or is 0.
 enum progress input_open(struct job *job);

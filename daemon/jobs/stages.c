@@ -147,7 +147,7 @@ static enum progress job_look_further_back(struct job *job, uint64_t end, uint64
                        stage_look_back);
 }
 
-static enum progress job_find_first_carry(struct job *job) {
+enum progress stage_find_first_carry(struct job *job) {
   const struct spec *spec = &job->spec;
   const struct head *head = job->input.head;
   uint64_t offset = larger(spec->range_begin, head->begin);
@@ -180,7 +180,7 @@ static enum progress stage_start(struct job *job) {
   if (progress != PROGRESS_DONE) return progress;
   if (!engine_choose(job, failure)) return PROGRESS_FAILED;
   job_announce_start(job);
-  return job_find_first_carry(job);
+  return spec_makes_table(&job->spec) ? job_go(job, stage_table) : stage_find_first_carry(job);
 }
 
 // The state is known once every state leads to it, or the summary reaches the input's beginning.
@@ -202,7 +202,7 @@ static enum progress stage_main_pass(struct job *job) {
   const struct spec *spec = &job->spec;
   struct pipeline *pipeline = &job->pipeline;
   const struct operator_kind *kind = job_only_loads(job) ? &operator_copy : spec->operator_kind;
-  if (spec_makes_table(spec)) return job_go(job, stage_table);
+  if (spec_makes_table(spec)) return job_go(job, stage_plan_table);
   if (job->submission.count_first && !job->is_writing) {
     const struct head *head = job->input.head;
     if (kind == &operator_copy && head->seekable)

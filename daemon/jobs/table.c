@@ -1,7 +1,9 @@
 // The stages of a table job, from its head to its last pass.
 //
-//   sample -> [survey] -> write -> finish
-//                \-> guess -> finish, or if the guess was wrong -> write
+//   sample -> look back -> [survey] -> write -> finish
+//                             \-> guess -> finish, or if the guess was wrong -> write
+//
+// The sample is in the source's window, which any pass frees, even one that looks back.
 //
 // Types come from the whole input. So a pass surveys it first, unless the sample or the options
 // have settled them. A client that keeps all batches can be told to drop them, so for it the first
@@ -11,8 +13,7 @@
 // A feed cannot be read again, so its types come from this much.
 #define FEED_SAMPLE_SIZE (64 * MIB)
 
-static stage stage_sample, stage_sample_feed, stage_plan, stage_settle, stage_write,
-    stage_finish_table;
+static stage stage_sample, stage_sample_feed, stage_settle, stage_write, stage_finish_table;
 
 static struct table_reader *job_table(const struct job *job) {
   return job->pipeline.setup.table;
@@ -25,8 +26,7 @@ enum progress stage_table(struct job *job) {
   if (progress == PROGRESS_FAILED && job->input.head->header.data)
     job->outcome.error_position = job->input.head->begin - job->input.head->header.size;
   if (progress != PROGRESS_DONE) return progress;
-  if (!pipeline_open_sink(job)) return PROGRESS_FAILED;
-  return job_go(job, table_needs_sample(job_table(job)) ? stage_sample : stage_plan);
+  return job_go(job, table_needs_sample(job_table(job)) ? stage_sample : stage_find_first_carry);
 }
 
 // One byte more than is used tells whether the last row is whole.
@@ -45,14 +45,15 @@ static enum progress stage_sample(struct job *job) {
   progress = table_take_sample(job_table(job), job_service(job)->devices.cpu, &sample,
                                &job->outcome.failure);
   if (progress != PROGRESS_DONE) return progress;
-  return job_go(job, job->submission.kind == INPUT_FEED ? stage_sample_feed : stage_plan);
+  return job_go(job, job->submission.kind == INPUT_FEED ? stage_sample_feed : stage_find_first_carry);
 }
 
 // In steps, each of which is a turn on a worker.
 static enum progress stage_sample_feed(struct job *job) {
   struct table_reader *table = job_table(job);
   size_t sampled = table_sampled_size(table);
-  if (table_is_settled(table) || sampled >= FEED_SAMPLE_SIZE) return job_go(job, stage_write);
+  if (table_is_settled(table) || sampled >= FEED_SAMPLE_SIZE)
+    return job_go(job, stage_find_first_carry);
   size_t size = smaller(sampled + clamp(sampled, TABLE_SAMPLE_SIZE, 4 * MIB), FEED_SAMPLE_SIZE);
   struct chunk sample;
   enum progress progress = job_peek(job, size, &sample);
@@ -60,7 +61,7 @@ static enum progress stage_sample_feed(struct job *job) {
   progress =
       table_take_sample(table, job_service(job)->devices.cpu, &sample, &job->outcome.failure);
   if (progress != PROGRESS_DONE) return progress;
-  return sample.size < size ? job_go(job, stage_write) : PROGRESS_AGAIN;
+  return sample.size < size ? job_go(job, stage_find_first_carry) : PROGRESS_AGAIN;
 }
 
 static enum progress job_run_table(struct job *job, enum table_pass pass, stage *next) {
@@ -83,9 +84,11 @@ static enum progress job_run_table(struct job *job, enum table_pass pass, stage 
                       reads ? spec->range_end : 0, next);
 }
 
-static enum progress stage_plan(struct job *job) {
+enum progress stage_plan_table(struct job *job) {
   const struct spec *spec = &job->spec;
-  if (table_is_settled(job_table(job))) return job_go(job, stage_write);
+  if (!pipeline_open_sink(job)) return PROGRESS_FAILED;
+  if (table_is_settled(job_table(job)) || job->submission.kind == INPUT_FEED)
+    return job_go(job, stage_write);
   bool can_take_back = spec->table.is_whole && spec->result == RESULT_TABLE &&
                        !spec->check.rejects && !spec->check.explain;
   return job_run_table(job, can_take_back ? TABLE_GUESS : TABLE_SURVEY, stage_settle);

@@ -149,6 +149,14 @@ def test_ranges_hold_each_row_once(engine, save):
     assert pa.concat_tables(parts) == read(*flags)
 
 
+@pytest.mark.parametrize("flags", [[], ["--quote", "none"], ["--quoting", "line"]])
+@pytest.mark.parametrize("count", [300, 30_000])
+def test_range_that_looks_back_keeps_its_types(flags, count, engine, save):
+    path = save(b"day,n\n" + b"2024-02-03,7\n" * count)
+    given = read("--engine", engine, "--range", f"{13 * count - 100}:13", *flags, path)
+    assert given.to_pydict() == {"day": [datetime.date(2024, 2, 3)], "n": [7]}
+
+
 def test_schema_keeps_each_column_on_one_line():
     ending = run("--schema", input='"a\tb","c\r\nd",é\n1,x,0.5\n'.encode())
     assert ending.stdout.decode() == "a\\x09b\tint64\nc\\x0d\\x0ad\tstring\né\tfloat64\n"
