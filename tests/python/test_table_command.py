@@ -221,6 +221,13 @@ def test_most_columns(engine, save):
     )
 
 
+def test_short_rows_of_a_wide_table_take_little_memory(serve, save):
+    path = save(wide_table(4000) + b"1\n" * 3000 + b"x\n")
+    with serve("--memory", "64M") as (_, socket):
+        ending = run("--socket", socket, "--separator", ",", "--pad", "--schema", path)
+    assert ending.stdout.startswith(b"c0\tstring\nc1\tfloat64\n")
+
+
 def test_row_of_60_mb(engine, save, tmp_path):
     text = 'a line, with "quotes" and é\n' * 2_000_000
     field = text.replace('"', '""').encode()

@@ -5,8 +5,11 @@
 #include "daemon/operators/table/internal.h"
 #include "kernels/scalar.h"
 
-// Rows are listed and converted so many at a time.
+// Rows are listed so many at a time.
 enum { MOST_MARKS = 2 * OUTPUT_MIN_ROOM };
+
+// A short row costs as many cells as a full one, so bytes bound neither memory nor time.
+enum { CELLS_PER_CONVERSION = 1 << 16, CELLS_PER_TURN = 1 << 22 };
 
 // It reads all fields, chosen or not, since all bear on the header.
 struct sampler {
@@ -17,6 +20,7 @@ struct sampler {
   struct held scratch;
   struct failure *failure;
   bool has_passed_range;
+  size_t cell_count;
 
   uint64_t marks[MOST_MARKS + 2 * RULE_MAX_OUTPUT];
   uint8_t verdicts[MOST_MARKS];
@@ -25,13 +29,7 @@ struct sampler {
   struct column fields[];
 };
 
-// No checksum vouches for rows behind a range, so they take no part.
 static enum progress sampler_convert(struct sampler *sampler, struct rows rows) {
-  for (; rows.count > 0 && rows.spans[2 * rows.count - 2] >= sampler->reader->options->range_end;
-       rows.count--) {
-    sampler->has_passed_range = true;
-  }
-  if (rows.count == 0) return PROGRESS_DONE;
   struct held *scratch = &sampler->scratch;
   size_t size = prepared_schema_scratch(sampler->prepared, &rows);
   if (!scratch->charge.account) scratch->charge = holder_charge(sampler->reader->setup->holder);
@@ -46,6 +44,22 @@ static enum progress sampler_convert(struct sampler *sampler, struct rows rows) 
     return PROGRESS_FAILED;
   table_note_fits(sampler->reader, &sampler->schema, sampler->tallies);
   sampler->reader->sampled_up_to = rows.spans[2 * rows.count - 1];
+  return PROGRESS_DONE;
+}
+
+// No checksum vouches for rows behind a range, so they take no part.
+static enum progress sampler_take(struct sampler *sampler, size_t count) {
+  const uint64_t *spans = sampler->marks;
+  for (; count > 0 && spans[2 * count - 2] >= sampler->reader->options->range_end; count--)
+    sampler->has_passed_range = true;
+  size_t width = sampler->schema.field_count, most = CELLS_PER_CONVERSION / width;
+  for (size_t first = 0; first < count; first += most) {
+    if (sampler->cell_count >= CELLS_PER_TURN) return PROGRESS_AGAIN;
+    struct rows rows = {spans + 2 * first, .count = smaller(most, count - first)};
+    enum progress progress = sampler_convert(sampler, rows);
+    if (progress != PROGRESS_DONE) return progress;
+    sampler->cell_count += rows.count * width;
+  }
   return PROGRESS_DONE;
 }
 
@@ -74,8 +88,7 @@ static enum progress sampler_run(struct sampler *sampler, const struct chunk *sa
       tally.failed = scalar_finish(program, tally.carry, NULL).failed;
       if (!tally.failed && count % 2) sampler->marks[count++] = end;
     }
-    enum progress progress =
-        sampler_convert(sampler, (struct rows){sampler->marks, .count = count / 2});
+    enum progress progress = sampler_take(sampler, count / 2);
     if (progress != PROGRESS_DONE) return progress;
     if (count % 2) sampler->marks[0] = sampler->marks[count - 1];
   }
