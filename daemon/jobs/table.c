@@ -13,6 +13,9 @@
 // A feed cannot be read again, so its types come from this much.
 #define FEED_SAMPLE_SIZE (64 * MIB)
 
+// The header is judged by the rows below it, so a sample with no whole row grows, up to this.
+#define MOST_FIRST_SAMPLE_SIZE (8 * MIB)
+
 static stage stage_sample, stage_sample_feed, stage_settle, stage_write, stage_finish_table;
 
 static struct table_reader *job_table(const struct job *job) {
@@ -38,30 +41,32 @@ static enum progress job_peek(struct job *job, size_t size, struct chunk *sample
   return progress;
 }
 
-static enum progress stage_sample(struct job *job) {
-  struct chunk sample;
-  enum progress progress = job_peek(job, TABLE_SAMPLE_SIZE, &sample);
-  if (progress != PROGRESS_DONE) return progress;
-  progress = table_take_sample(job_table(job), job_service(job)->devices.cpu, &sample,
-                               &job->outcome.failure);
-  if (progress != PROGRESS_DONE) return progress;
-  return job_go(job, job->submission.kind == INPUT_FEED ? stage_sample_feed : stage_find_first_carry);
-}
-
 // In steps, each of which is a turn on a worker.
-static enum progress stage_sample_feed(struct job *job) {
+static enum progress job_grow_sample(struct job *job, size_t most,
+                                     bool (*is_enough)(const struct table_reader *)) {
   struct table_reader *table = job_table(job);
   size_t sampled = table_sampled_size(table);
-  if (table_is_settled(table) || sampled >= FEED_SAMPLE_SIZE)
-    return job_go(job, stage_find_first_carry);
-  size_t size = smaller(sampled + clamp(sampled, TABLE_SAMPLE_SIZE, 4 * MIB), FEED_SAMPLE_SIZE);
+  size_t size = smaller(sampled + clamp(sampled, TABLE_SAMPLE_SIZE, 4 * MIB), most);
   struct chunk sample;
   enum progress progress = job_peek(job, size, &sample);
   if (progress != PROGRESS_DONE) return progress;
   progress =
       table_take_sample(table, job_service(job)->devices.cpu, &sample, &job->outcome.failure);
   if (progress != PROGRESS_DONE) return progress;
-  return sample.size < size ? job_go(job, stage_find_first_carry) : PROGRESS_AGAIN;
+  return is_enough(table) || sample.size < size || size == most ? PROGRESS_DONE : PROGRESS_AGAIN;
+}
+
+static enum progress stage_sample(struct job *job) {
+  enum progress progress = job_grow_sample(job, MOST_FIRST_SAMPLE_SIZE, table_can_judge_header);
+  if (progress != PROGRESS_DONE) return progress;
+  if (!table_judge_header(job_table(job), &job->outcome.failure)) return PROGRESS_FAILED;
+  bool goes_on = job->submission.kind == INPUT_FEED && !table_is_settled(job_table(job));
+  return job_go(job, goes_on ? stage_sample_feed : stage_find_first_carry);
+}
+
+static enum progress stage_sample_feed(struct job *job) {
+  enum progress progress = job_grow_sample(job, FEED_SAMPLE_SIZE, table_is_settled);
+  return progress == PROGRESS_DONE ? job_go(job, stage_find_first_carry) : progress;
 }
 
 static enum progress job_run_table(struct job *job, enum table_pass pass, stage *next) {

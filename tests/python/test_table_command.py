@@ -228,6 +228,21 @@ def test_short_rows_of_a_wide_table_take_little_memory(serve, save):
     assert ending.stdout.startswith(b"c0\tstring\nc1\tfloat64\n")
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [",".join([f"{row}.123456"] * 12_000) for row in range(3)],
+        ["1,short", "2," + "long " * 400_000, "3,short"],
+    ],
+    ids=["wide", "long"],
+)
+def test_header_is_judged_by_a_row_longer_than_the_sample(rows, save):
+    data = "\n".join(rows).encode()
+    assert "--no-header" in run(save(data), status=1).stderr
+    assert "--no-header" in run(input=data, status=1).stderr
+    assert read("--no-header", "--columns", "column1", input=data).num_rows == 3
+
+
 def test_row_of_60_mb(engine, save, tmp_path):
     text = 'a line, with "quotes" and é\n' * 2_000_000
     field = text.replace('"', '""').encode()

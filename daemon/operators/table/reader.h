@@ -34,12 +34,17 @@ void table_reader_destroy(struct table_reader *reader);
 // Whether a head that was read again is the one that the reader was made from.
 bool table_has_head(const struct table_reader *reader, const struct head *head);
 
-// Infers types from the whole rows of a sample, which starts at the head's end. The first sample
-// also judges the header. A later one must be longer, and only its new rows are read.
+// Infers types from the whole rows of a sample, which starts at the head's end. A later one must
+// be longer, and only its new rows are read. It may take several calls.
 bool table_needs_sample(const struct table_reader *reader);
 enum progress table_take_sample(struct table_reader *reader, struct engine *cpu,
                                 const struct chunk *sample, struct failure *failure);
 size_t table_sampled_size(const struct table_reader *reader);
+
+// It takes a whole row in the sample, if there is any. The judgement fails if no flag says that
+// there is a header, and it fits the sample's types.
+bool table_can_judge_header(const struct table_reader *reader);
+bool table_judge_header(struct table_reader *reader, struct failure *failure);
 
 // Whether the rest of the input can change no type.
 bool table_is_settled(const struct table_reader *reader);

@@ -138,7 +138,7 @@ static enum cell_result header_cell_read(const struct column *column, struct raw
 }
 
 // Nothing but typed columns can tell a header from a row.
-static bool reader_judge_header(struct table_reader *reader, struct failure *failure) {
+bool table_judge_header(struct table_reader *reader, struct failure *failure) {
   const struct schema *schema = &reader->schema;
   if (reader->options->says_header || reader->head.header.size == 0) return true;
   uint8_t *shadow = allocate(slice_size(schema->header) + 1, failure);
@@ -167,6 +167,10 @@ bool table_needs_sample(const struct table_reader *reader) {
          !(reader->options->says_header && table_is_settled(reader));
 }
 
+bool table_can_judge_header(const struct table_reader *reader) {
+  return reader->sampled_up_to > 0 || reader->has_seen_all;
+}
+
 size_t table_sampled_size(const struct table_reader *reader) {
   return reader->sampled_size;
 }
@@ -187,7 +191,6 @@ enum progress table_take_sample(struct table_reader *reader, struct engine *cpu,
   sampler_close(sampler);
   if (progress != PROGRESS_DONE) return progress;
   table_update_types(reader);
-  bool is_first = reader->sampled_size == 0;
   reader->sampled_size = sample->size;
-  return !is_first || reader_judge_header(reader, failure) ? PROGRESS_DONE : PROGRESS_FAILED;
+  return PROGRESS_DONE;
 }
