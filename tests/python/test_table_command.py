@@ -94,6 +94,16 @@ def test_files_as_people_save_them(data, flags, engine):
     assert given.to_pydict() == {"town": ["Köln"], "price": [1234.5]}
 
 
+def test_names_must_be_text_but_not_what_stands_between_them():
+    for data, flags in [
+        (b"a\xfeb\n1\xfex\n", ["--separator", r"\xfe"]),
+        (b"\xfea\xfe,\xfeb\xfe\n1,\xfex\xfe\n", ["--separator", ",", "--quote", r"\xfe"]),
+    ]:
+        assert read(*flags, input=data).to_pydict() == {"a": [1], "b": ["x"]}
+    assert "UTF-8" in run("--separator", r"\xa9", input="aéb\n".encode(), status=1).stderr
+    assert "NUL" in run("--escape", "\\", input=b"a\\0x,b\n", status=1).stderr
+
+
 def test_names_replace_a_header_unless_there_is_none():
     ending = run("--names", "x,y", input=b"a,b\nc,d\n")
     assert from_stream(ending.stdout).to_pydict() == {"x": ["c"], "y": ["d"]}

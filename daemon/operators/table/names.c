@@ -35,10 +35,12 @@ static uint32_t header_count_fields(const struct table_reader *reader, uint8_t *
   return count;
 }
 
-static bool header_is_text(const struct table_reader *reader, struct failure *failure) {
-  struct slice header = reader->schema.header;
-  const char *fault = slice_is_utf8(header) ? NULL : "is not UTF-8";
-  if (memchr(header.at, '\0', slice_size(header))) fault = "has a NUL";
+// Names are checked one by one, since a separator, a quote or an escape need not be text.
+static bool header_name_is_text(const struct table_reader *reader, struct slice name,
+                                struct failure *failure) {
+  if (slice_is_empty(name)) return true;
+  const char *fault = slice_is_utf8(name) ? NULL : "is not UTF-8";
+  if (memchr(name.at, '\0', slice_size(name))) fault = "has a NUL";
   return !fault ||
          fail(failure, FAILURE_INPUT,
               "line %" PRIu64 ": the header %s; if the input has another encoding, give --encoding",
@@ -48,21 +50,21 @@ static bool header_is_text(const struct table_reader *reader, struct failure *fa
 // The head has counted one field more than the header has only where that is R's.
 static bool names_read_header(struct table_reader *reader, struct failure *failure) {
   const struct schema *schema = &reader->schema;
-  bool has_header = reader->head.header.size > 0;
-  if (has_header && !header_is_text(reader, failure)) return false;
   uint8_t *shadow = allocate(slice_size(schema->header) + 1, failure);
   if (!shadow) return false;
   bool has_row_names = !reader->options->says_fields &&
                        header_count_fields(reader, shadow) + 1 == schema->field_count;
   struct row_reader row = row_reader_of(schema->header, shadow);
   char *to = reader->name_texts;
-  for (uint32_t field = 0; field < schema->field_count; field++) {
+  bool is_text = true;
+  for (uint32_t field = 0; is_text && field < schema->field_count; field++) {
     bool is_named = field > 0 || !has_row_names;
-    to = name_copy(reader, field,
-                   is_named ? row_take_cell(&row, &schema->syntax).text : (struct slice){0}, to);
+    struct slice name = is_named ? row_take_cell(&row, &schema->syntax).text : (struct slice){0};
+    is_text = header_name_is_text(reader, name, failure);
+    to = name_copy(reader, field, name, to);
   }
   free(shadow);
-  return true;
+  return is_text;
 }
 
 static bool names_read_list(struct table_reader *reader, struct failure *failure) {
