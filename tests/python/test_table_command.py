@@ -137,6 +137,28 @@ def test_given_type_does_not_settle_an_unclear_value(engine):
         assert "line 2" in ending.stderr and text in ending.stderr
 
 
+@pytest.mark.parametrize(
+    ("kind", "text", "flags", "advice"),
+    [
+        ("date", "03/04/2024", [], "; give --date-order"),
+        ("date", "13/04/2024", ["--date-order", "mdy"], "; it fits the other --date-order"),
+        ("date", "04/13/2024", ["--date-order", "dmy"], "; it fits the other --date-order"),
+        ("date", "13/13/2024", [], ""),
+        ("int64", "1,200", [], "; give --thousands or --decimal"),
+        ("float64", "1,5", [], "; it fits another --decimal"),
+    ],
+)
+def test_advice_names_a_flag_that_helps(kind, text, flags, advice):
+    ending = run("--type", f"v={kind}", *flags, input=f'k,v\nx,"{text}"\n'.encode(), status=1)
+    assert ending.stderr.endswith(f"found '{text}'{advice}\n")
+
+
+def test_value_that_changes_a_type_is_not_blamed(engine, save):
+    path = save(b"a,b\n" + b"1,2\n" * 50_000 + b"x,y\n")
+    ending = run("--engine", engine, "--type", "b=int64", path, status=1)
+    assert ending.stderr.endswith("expected int64 in column 'b', found 'y'\n")
+
+
 def test_each_warning_is_one_line(engine):
     data = b"day;qty\n03/04/2024;1.200\n;\nday;qty\n05/06/2024;3\n"
     ending = run("--engine", engine, input=data)

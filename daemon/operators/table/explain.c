@@ -14,18 +14,33 @@ static bool cell_is_unfit(const struct column *column, struct raw_cell cell,
   return result == CELL_UNFIT;
 }
 
-// A value may be of its type under another spelling.
+static bool cell_fits_as(struct spelling spelling, struct column column, struct raw_cell cell,
+                         const struct value_options *options) {
+  column.spelling = spelling;
+  return !cell_is_unfit(&column, cell, options);
+}
+
+// A value may be of its type under another spelling. Each try changes one thing.
 static const char *advice_for(const struct column *column, struct raw_cell cell,
                               const struct value_options *options) {
   if (type_is_text(column->type)) return "; if the input has another encoding, give --encoding";
   if (column->fits) return "; a pipe's types come from its first 64 MiB, so give --type";
-  struct column other = *column;
-  other.spelling.order = ORDER_DMY;
-  if (!column->spelling.order && !cell_is_unfit(&other, cell, options))
-    return "; give --date-order";
-  other.spelling.groups = true;
-  if (!cell_is_unfit(&other, cell, options)) return "; give --thousands or --decimal";
-  return "";
+  struct spelling by_order = column->spelling, by_groups = by_order, by_mark = by_order;
+  by_order.order = by_order.order == ORDER_DMY ? ORDER_MDY : ORDER_DMY;
+  by_groups.groups = true;
+  by_mark.mark = by_mark.mark == MARK_COMMA ? MARK_POINT : MARK_COMMA;
+  if (cell_fits_as(by_order, *column, cell, options))
+    return column->spelling.order ? "; it fits the other --date-order" : "; give --date-order";
+  if (cell_fits_as(by_groups, *column, cell, options)) return "; give --thousands or --decimal";
+  return cell_fits_as(by_mark, *column, cell, options) ? "; it fits another --decimal" : "";
+}
+
+// Until the types are settled, a value that does not fit an inferred one is no fault.
+static bool column_can_have(const struct table_reader *reader, const struct column *column,
+                            enum fault reason) {
+  if (column->place == NOT_CHOSEN) return false;
+  if (type_is_text(column->type)) return reason == FAULT_UTF8;
+  return reason == FAULT_TYPE && (column->fits == 0 || reader->run.pass == TABLE_WRITE);
 }
 
 static void explain_value(const struct table_reader *reader, struct row_reader row,
@@ -34,10 +49,8 @@ static void explain_value(const struct table_reader *reader, struct row_reader r
   for (uint32_t field = 0; field < schema->field_count; field++) {
     const struct column *column = &schema->fields[field];
     struct raw_cell cell = row_take_cell(&row, &schema->syntax);
-    if (column->place == NOT_CHOSEN || type_is_text(column->type) != (reason == FAULT_UTF8) ||
-        !cell_is_unfit(column, cell, &schema->options)) {
+    if (!column_can_have(reader, column, reason) || !cell_is_unfit(column, cell, &schema->options))
       continue;
-    }
     char type[TYPE_TEXT_ROOM] = "UTF-8";
     if (reason != FAULT_UTF8) type_name(column->type, type);
     snprintf(explanation, EXPLANATION_SIZE, "expected %s in column %s, found %s%s", type,
