@@ -88,9 +88,15 @@ bool task_emit(struct task *task, const struct runnable *runnable, struct span s
                                         output, tally, &task->failure);
 }
 
+// Short rows of a wide table make one chunk thousands of conversions, so a stopped job ends here.
 bool task_convert(struct task *task, const struct prepared_schema *schema,
                   struct conversion *conversion) {
   struct queued_task *queued = queued_of(task);
+  const struct holder *holder = queued->pass->context->holder;
+  if (holder->is_stopped) {
+    task->failure = holder->why_stopped;
+    return false;
+  }
   return task_load(queued) && lane_convert(queued->lane, schema, conversion, &task->failure);
 }
 

@@ -275,6 +275,16 @@ def test_header_is_judged_by_a_row_longer_than_the_sample(rows, save):
     assert read("--no-header", "--columns", "column1", input=data).num_rows == 3
 
 
+def test_abandoned_job_frees_its_worker(serve, save):
+    """Each of these rows costs 16,384 cells, so that one chunk would take minutes."""
+    path = save(wide_table(16384) + b"1\n" * 1_000_000)
+    with serve("--workers", "1") as (_, socket):
+        flags = ["--socket", socket, "--engine", "cpu", "--separator", ","]
+        with pytest.raises(subprocess.TimeoutExpired):
+            subprocess.run(command(*flags, "--pad", "--schema", path), timeout=1, check=False)
+        subprocess.run(command(*flags, "--schema"), input=PEOPLE, timeout=20, check=True)
+
+
 def test_row_of_60_mb(engine, save, tmp_path):
     text = 'a line, with "quotes" and é\n' * 2_000_000
     field = text.replace('"', '""').encode()
