@@ -38,5 +38,8 @@ check_test(
         "cases.jsonl",
         "//client:shard_csv",
     ],
-    deps = [":rig"],
+    deps = [
+        ":rig",
+        "//proto:table_stream",
+    ],
 )

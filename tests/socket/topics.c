@@ -30,6 +30,7 @@ void deadline_add_tests(TCase *tests);
 void private_add_tests(TCase *tests);
 void frame_add_tests(TCase *tests);
 void protocol_add_tests(TCase *tests);
+void table_wire_add_tests(TCase *tests);
 
 static const struct topic TOPICS[] = {
     {"cases-cpu", "cases-cuda", cases_add_tests},
@@ -56,6 +57,7 @@ static const struct topic TOPICS[] = {
     {"private", NULL, private_add_tests},
     {"frame", NULL, frame_add_tests},
     {"protocol", NULL, protocol_add_tests},
+    {"table-wire", NULL, table_wire_add_tests},
 };
 
 Suite *test_suite(void) {
