@@ -15,6 +15,7 @@ struct table_part {
   LIST_ENTRY(table_part) link;
   uint64_t id;
   struct block *block;
+  bool is_named;  // by a message that has been read
 };
 
 bool table_reader_open(struct cleave_job *job, const struct cleave_table_options *options,
@@ -26,23 +27,28 @@ bool table_reader_open(struct cleave_job *job, const struct cleave_table_options
   return true;
 }
 
-static void part_free(struct table_part *part) {
+static void part_remove(struct table_part *part) {
+  LIST_REMOVE(part, link);
   block_drop(part->block);
   free(part);
 }
 
-void table_reader_drop_rows(struct table_reader *reader) {
+// Parts come ahead of their messages, so those that none has named may be for after a new schema.
+static void reader_void_rows(struct table_reader *reader, bool all_parts) {
   for (struct table_part *part = LIST_FIRST(&reader->parts), *next; part; part = next) {
     next = LIST_NEXT(part, link);
-    part_free(part);
+    if (all_parts || part->is_named) part_remove(part);
   }
-  LIST_INIT(&reader->parts);
-  free(reader->message.schema_bytes);
-  table_rows_drop(reader->message.rows);
-  reader->message = (struct table_message){0};
   table_value_drop(reader->kept);
   reader->kept = NULL;
   block_pool_clear(&reader->pool);
+}
+
+void table_reader_drop_rows(struct table_reader *reader) {
+  reader_void_rows(reader, true);
+  free(reader->message.schema_bytes);
+  table_rows_drop(reader->message.rows);
+  reader->message = (struct table_message){0};
 }
 
 void table_reader_close(struct table_reader *reader) {
@@ -83,10 +89,8 @@ static bool rows_place_on_gpu(struct cleave_job *job, struct cleave_error *error
   struct table_rows *rows = job->table->message.rows;
   rows->block = block_retain(part->block);
   rows->body = part->block->bytes + header->gpu_offset;
-  if (header->flags & TABLE_LAST_USE) {
-    LIST_REMOVE(part, link);
-    part_free(part);
-  }
+  part->is_named = true;
+  if (header->flags & TABLE_LAST_USE) part_remove(part);
   return true;
 }
 
@@ -176,9 +180,7 @@ static bool reader_set_schema(struct cleave_job *job, uint8_t *bytes, struct cle
   if (!schema) return false;
   table_schema_drop(reader->schema);
   reader->schema = schema;
-  table_value_drop(reader->kept);
-  reader->kept = NULL;
-  block_pool_clear(&reader->pool);
+  reader_void_rows(reader, false);
   job_add_warning(job, schema->warning);
   return true;
 }

@@ -26,3 +26,8 @@ def csv_rows(count, seed=1):
 
 def offsets_of(records):
     return list(itertools.accumulate(map(len, records), initial=0))
+
+
+def numbered_csv(count):
+    """Row i has the id i, the fare i + 0.25 and the word "wi"."""
+    return b"id,fare,word\n" + b"".join(b"%d,%d.25,w%d\n" % (i, i, i) for i in range(count))

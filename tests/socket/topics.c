@@ -16,9 +16,11 @@ void check_add_tests(TCase *tests);
 void damage_add_tests(TCase *tests);
 void messages_add_tests(TCase *tests);
 void jobs_add_tests(TCase *tests);
+void table_stream_add_tests(TCase *tests);
 
-// This one runs on the CUDA engine alone.
+// These run on the CUDA engine alone.
 void gpu_view_add_tests(TCase *tests);
+void table_device_add_tests(TCase *tests);
 
 // These run once.
 void library_add_tests(TCase *tests);
@@ -48,6 +50,8 @@ static const struct topic TOPICS[] = {
     {"damage-cpu", "damage-cuda", damage_add_tests},
     {"messages-cpu", "messages-cuda", messages_add_tests},
     {"jobs-cpu", "jobs-cuda", jobs_add_tests},
+    {"table-stream-cpu", "table-stream-cuda", table_stream_add_tests},
+    {NULL, "table-device-cuda", table_device_add_tests},
     {"library", NULL, library_add_tests},
     {"join", NULL, join_add_tests},
     {"command", NULL, command_add_tests},

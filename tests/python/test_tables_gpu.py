@@ -1,0 +1,136 @@
+"""Tables that stay on the GPU. These tests need no pyarrow."""
+
+import ctypes
+import gc
+import os
+
+import numpy as np
+import pytest
+
+import cleave
+from samples import numbered_csv
+
+pytestmark = [pytest.mark.usefixtures("gpu"), pytest.mark.filterwarnings("ignore:.*fork")]
+
+COUNT = 1_500_000
+IDS = np.arange(COUNT)
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "trips.csv"
+    path.write_bytes(numbered_csv(COUNT))
+    return path
+
+
+@pytest.mark.parametrize("chunk_size", [None, "1M"])
+def test_torch_takes_a_column(path, chunk_size):
+    torch = pytest.importorskip("torch")
+    fares = torch.from_dlpack(cleave.read_csv(path, device="cuda", chunk_size=chunk_size)["fare"])
+    gc.collect()
+    assert fares.is_cuda and fares.dtype == torch.float64
+    assert np.array_equal(fares.cpu().numpy(), IDS + 0.25)
+
+
+def test_cupy_takes_a_column_after_the_daemon_has_gone(serve, path):
+    cupy = pytest.importorskip("cupy")
+    with serve() as (_, socket), cleave.Client(socket) as client:
+        table = client.read_csv(path, device="cuda", types={"id": "int32"})
+    ids = cupy.from_dlpack(table["id"])
+    assert ids.dtype == np.int32 and np.array_equal(ids.get(), IDS)
+    ids[:] = 0  # a column is the caller's own
+    assert np.array_equal(cupy.from_dlpack(table["id"]).get(), IDS)
+
+
+def test_buffer_on_the_gpu_is_a_source(path):
+    loaded = cleave.load(path)
+    assert np.array_equal(cleave.read_csv(loaded)["id"], IDS)
+    table = cleave.read_csv(loaded, device="cuda").to("cpu")
+    assert (table.device, table.report.count) == ("cpu", COUNT)
+    assert np.array_equal(table["fare"], IDS + 0.25)
+
+
+def test_late_value_changes_a_type(path, save):
+    table = cleave.read_csv(save(path.read_bytes() + b"0.5,1,w\n"), device="cuda")
+    assert np.array_equal(table.to("cpu")["id"], np.append(IDS, 0.5))
+
+
+def test_scan_stays_on_the_gpu_and_gathers_no_descriptors(path):
+    torch = pytest.importorskip("torch")
+
+    def scan():
+        batches = cleave.scan_csv(path, device="cuda", chunk_size="1M")
+        return [torch.from_dlpack(batch["id"]) for batch in batches]
+
+    parts = scan()
+    assert len(parts) > 10 and np.array_equal(torch.cat(parts).cpu().numpy(), IDS)
+    count = len(os.listdir("/proc/self/fd"))
+    scan()
+    assert len(os.listdir("/proc/self/fd")) < count + 10
+
+
+class DeviceArray(ctypes.Structure):
+    _fields_ = (
+        ("length", ctypes.c_int64),
+        ("middle", ctypes.c_int64 * 7),
+        ("release", ctypes.CFUNCTYPE(None, ctypes.c_void_p)),
+        ("private_data", ctypes.c_void_p),
+        ("device_id", ctypes.c_int64),
+        ("device_type", ctypes.c_int32),
+        ("sync_event", ctypes.POINTER(ctypes.c_void_p)),
+        ("reserved", ctypes.c_int64 * 3),
+    )
+
+
+class DeviceStream(ctypes.Structure):
+    _fields_ = (
+        ("device_type", ctypes.c_int32),
+        ("get_schema", ctypes.c_void_p),
+        ("get_next", ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.POINTER(DeviceArray))),
+    )
+
+
+@pytest.mark.parametrize("read", [cleave.read_csv, cleave.scan_csv], ids=["read", "scan"])
+def test_device_stream_has_events(read, path):
+    capsule = read(path, device="cuda").__arrow_c_device_stream__()
+    address = cleave._dlpack._capsule_pointer(capsule, b"arrow_device_array_stream")
+    stream, rows, count = DeviceStream.from_address(address), DeviceArray(), 0
+    wait_for = ctypes.CDLL("libcuda.so.1").cuEventSynchronize
+    while stream.get_next(address, rows) == 0 and rows.release:
+        assert stream.device_type == rows.device_type == 2 and rows.device_id >= 0
+        assert wait_for(ctypes.c_void_p(rows.sync_event[0])) == 0
+        count += rows.length
+        rows.release(ctypes.addressof(rows))
+    assert count == COUNT
+
+
+def test_what_cannot_be_given_is_an_error():
+    table = cleave.read_csv(b"n,word\n1,a\n,b\n", device="cuda")
+    with pytest.raises(cleave.InputError, match="null in 1 of 2 rows"):
+        table["n"]
+    with pytest.raises(cleave.UsageError, match="has type string"):
+        table["word"]
+    with pytest.raises(cleave.UsageError, match="on the GPU"):
+        table.__arrow_c_stream__()
+    assert cleave.read_csv(b"n\n", device="cuda", types={"n": int})["n"].shape == (0,)
+
+
+def test_child_of_a_fork_gets_an_error_and_does_no_harm():
+    table = cleave.read_csv(b"n\n1\n2\n", device="cuda")
+    if (child := os.fork()) == 0:
+        try:
+            table["n"]
+        except cleave.UsageError:
+            del table
+            os._exit(0)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
+    assert table.to("cpu")["n"].tolist() == [1, 2]
+
+
+def test_table_over_the_quota_suggests_a_scan(serve, path):
+    with serve("--user-gpu-buffers", "24M") as (_, socket), cleave.Client(socket) as client:
+        with pytest.raises(cleave.LimitError, match="scan_csv"):
+            client.read_csv(path, device="cuda")
+        assert sum(map(len, client.scan_csv(path, device="cuda", chunk_size="1M"))) == COUNT
