@@ -130,7 +130,8 @@ def test_child_of_a_fork_gets_an_error_and_does_no_harm():
 
 
 def test_table_over_the_quota_suggests_a_scan(serve, path):
-    with serve("--user-gpu-buffers", "24M") as (_, socket), cleave.Client(socket) as client:
+    flags = ("--user-gpu-buffers", "24M", "--workers", "2")
+    with serve(*flags) as (_, socket), cleave.Client(socket) as client:
         with pytest.raises(cleave.LimitError, match="scan_csv"):
             client.read_csv(path, device="cuda")
         assert sum(map(len, client.scan_csv(path, device="cuda", chunk_size="1M"))) == COUNT
