@@ -26,7 +26,7 @@ from samples import numbered_csv
 pa, compute = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.compute")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
-SMALL = b"id,price,day,note\n1,2.5,2024-01-31,a\n2,,2024-02-29,\"b,\n\"\n"
+SMALL = b'id,price,day,note\n1,2.5,2024-01-31,a\n2,,2024-02-29,"b,\n"\n'
 ROWS = {
     "id": [1, 2],
     "price": [2.5, None],
@@ -264,7 +264,7 @@ def test_long_row_and_many_columns(read):
         lambda path: io.BytesIO(path.read_bytes()),
         lambda path: io.StringIO(path.read_text()),
         lambda path: gzip.compress(path.read_bytes(), 1),
-        lambda path: gzip.open(io.BytesIO(gzip.compress(path.read_bytes(), 1))),
+        lambda path: gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(path.read_bytes(), 1))),
         lambda path: cleave.load(path, device="cpu"),
     ],
     ids=["path", "bytes", "file", "BytesIO", "StringIO", "gzip", "reader", "buffer"],
@@ -450,5 +450,7 @@ table, scan = cleave.read_csv(sys.argv[1]), cleave.scan_csv(sys.argv[1])
 kept = table.__arrow_c_device_stream__(), scan.__arrow_c_stream__(), next(iter(scan)), repr(table)
 assert "pyarrow" not in sys.modules
 """
-    ending = subprocess.run([sys.executable, "-c", program, large], capture_output=True, check=False)
+    ending = subprocess.run(
+        [sys.executable, "-c", program, large], capture_output=True, check=False
+    )
     assert (ending.returncode, ending.stderr) == (0, b"")

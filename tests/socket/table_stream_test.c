@@ -121,7 +121,8 @@ static void assert_outlives_its_daemon(bool whole, enum cleave_place place) {
   const struct cleave_table_options *table = CLEAVE_TABLE_OPTIONS(.whole = whole, .place = place);
   struct ArrowDeviceArrayStream stream = stream_of(
       table_start(client, numbered_rows(ROW_COUNT), TABLE(.chunk_size = 1 << 20, .table = table)));
-  ck_assert_int_eq(stream.device_type, place == CLEAVE_ON_GPU ? ARROW_DEVICE_CUDA : ARROW_DEVICE_CPU);
+  ck_assert_int_eq(stream.device_type,
+                   place == CLEAVE_ON_GPU ? ARROW_DEVICE_CUDA : ARROW_DEVICE_CPU);
   ck_assert_str_eq(schema_text(&stream), "id:l word:u ");
   struct blob arrays = stream_gather(&stream);
   cleave_disconnect(client);
@@ -159,12 +160,14 @@ START_TEST(a_late_value_decides_the_type) {
 END_TEST
 
 START_TEST(options_reach_the_daemon) {
-  const struct cleave_table_options *table = CLEAVE_TABLE_OPTIONS(
-      .no_header = true, .names = CLEAVE_LIST("a", "b", "c", "d", "e"), .pad = true,
-      .columns = CLEAVE_LIST("d", "c", "b", "a"), .types = CLEAVE_LIST("a", "int8"),
-      .nulls = CLEAVE_LIST("-", "?"), .decimal = ",", .thousands = true, .date_order = "dmy");
-  struct cleave_job *job = table_start(test_client, blob_of_text("1;1.200;01/02/2024;?;x\n2;-;-;3\n"),
-                                       TABLE(.separator = CLEAVE_LITERAL(";"), .table = table));
+  const struct cleave_table_options *table =
+      CLEAVE_TABLE_OPTIONS(.no_header = true, .names = CLEAVE_LIST("a", "b", "c", "d", "e"),
+                           .pad = true, .columns = CLEAVE_LIST("d", "c", "b", "a"),
+                           .types = CLEAVE_LIST("a", "int8"), .nulls = CLEAVE_LIST("-", "?"),
+                           .decimal = ",", .thousands = true, .date_order = "dmy");
+  struct cleave_job *job =
+      table_start(test_client, blob_of_text("1;1.200;01/02/2024;?;x\n2;-;-;3\n"),
+                  TABLE(.separator = CLEAVE_LITERAL(";"), .table = table));
   struct ArrowDeviceArrayStream stream = stream_of(job);
   ck_assert_str_eq(schema_text(&stream), "d:l c:tdD b:l a:c ");
   ck_assert_str_eq(cleave_table_type(job, 1), "date");
@@ -181,7 +184,8 @@ START_TEST(a_row_of_many_batches_is_put_together) {
   struct blob cell = blob_repeat("0123456789abcdef", 3 << 20), text = blob_of_text("id,word\n1,");
   blob_add(&text, cell.data, cell.size);
   struct ArrowArrayStream stream;
-  ck_assert(cleave_arrow_stream(table_start(test_client, text, TABLE(.header = true)), &stream, NULL));
+  ck_assert(
+      cleave_arrow_stream(table_start(test_client, text, TABLE(.header = true)), &stream, NULL));
   struct ArrowArray rows;
   if (stream.get_next(&stream, &rows) != 0) ck_abort_msg("%s", stream.get_last_error(&stream));
   stream.release(&stream);
@@ -195,10 +199,10 @@ START_TEST(a_row_of_many_batches_is_put_together) {
 END_TEST
 
 START_TEST(rejects_come_beside_the_rows) {
-  struct cleave_job *job = table_start(
-      test_client, blob_of_text("id,word\n1,a\nx,b\n3\n4,d\n"),
-      TABLE(.invalid = CLEAVE_INVALID_NULL, .rejects = true, .header = true,
-            .table = CLEAVE_TABLE_OPTIONS(.types = CLEAVE_LIST("id", "int64"))));
+  struct cleave_job *job =
+      table_start(test_client, blob_of_text("id,word\n1,a\nx,b\n3\n4,d\n"),
+                  TABLE(.invalid = CLEAVE_INVALID_NULL, .rejects = true, .header = true,
+                        .table = CLEAVE_TABLE_OPTIONS(.types = CLEAVE_LIST("id", "int64"))));
   struct cleave_error error;
   ck_assert(!cleave_arrow_stream(job, &(struct ArrowArrayStream){0}, &error));
   assert_error(&error, CLEAVE_ERROR_USAGE, "cleave_table_read");
@@ -261,6 +265,61 @@ START_TEST(misuse_is_an_error) {
 }
 END_TEST
 
+// As the Python package declares them, so that the sanitizers see its helper threads' work.
+struct copier;
+struct table_value;
+struct block;
+enum cleave_table_step cleave_python_gather(const struct cleave_batch *batch,
+                                            struct cleave_error *error);
+struct copier *cleave_python_hire(struct cleave_job *job);
+void cleave_python_help(struct copier *copier);
+struct table_value *cleave_python_take(struct cleave_job *job, struct cleave_error *error);
+void cleave_python_drop(struct table_value *table);
+struct block *cleave_python_column(const struct table_value *table, size_t column,
+                                   struct cleave_error *error);
+void cleave_python_drop_column(struct block *column);
+
+static void *help(void *copier) {
+  cleave_python_help(copier);
+  return NULL;
+}
+
+static void assert_takes_ids(struct cleave_job *job, int64_t count) {
+  struct table_value *table = cleave_python_take(job, NULL);
+  ck_assert_ptr_nonnull(table);
+  struct block *column = cleave_python_column(table, 0, NULL);
+  cleave_python_drop(table);
+  const int64_t *ids = *(const int64_t **)column;
+  int64_t row = 0;
+  while (row < count && ids[row] == row) row++;
+  ck_assert_int_eq(row, count);
+  cleave_python_drop_column(column);
+}
+
+START_TEST(lent_threads_copy_until_the_table_is_taken_or_its_job_closed) {
+  enum { HELPER_COUNT = 3, BATCHES_BEFORE_CLOSING = 8 };
+  bool closes_early = _i;
+  struct cleave_job *job =
+      table_start(test_client, numbered_rows(PAST_THE_SAMPLE),
+                  TABLE(.chunk_size = 1 << 20, .table = CLEAVE_TABLE_OPTIONS(.whole = true)));
+  pthread_t helpers[HELPER_COUNT];
+  for (int i = 0; i < HELPER_COUNT; i++) {
+    ck_assert_int_eq(pthread_create(&helpers[i], NULL, help, cleave_python_hire(job)), 0);
+  }
+  const struct cleave_batch *batch;
+  for (int count = 0; !closes_early || count < BATCHES_BEFORE_CLOSING; count++) {
+    if (cleave_next(job, CLEAVE_FOREVER, &batch, NULL) != CLEAVE_BATCH) break;
+    ck_assert_int_ne(cleave_python_gather(batch, NULL), CLEAVE_TABLE_FAILED);
+  }
+  if (closes_early) {
+    cleave_job_close(job);
+  } else {
+    assert_takes_ids(job, PAST_THE_SAMPLE);
+  }
+  for (int i = 0; i < HELPER_COUNT; i++) ck_assert_int_eq(pthread_join(helpers[i], NULL), 0);
+}
+END_TEST
+
 START_TEST(gpu_arrays_outlive_their_daemon) {
   assert_outlives_its_daemon(_i, CLEAVE_ON_GPU);
 }
@@ -290,6 +349,7 @@ void table_stream_add_tests(TCase *tests) {
   tcase_add_test(tests, rejects_come_beside_the_rows);
   tcase_add_test(tests, a_schema_job_and_an_empty_input_give_no_rows);
   tcase_add_test(tests, misuse_is_an_error);
+  tcase_add_loop_test(tests, lent_threads_copy_until_the_table_is_taken_or_its_job_closed, 0, 2);
 }
 
 void table_device_add_tests(TCase *tests) {

@@ -17,7 +17,8 @@ struct field {
   uint32_t child_count;
 };
 
-// Two rows: {id: 1, tags: [{word: "ab"}, {word: "c"}], ok: true} and {id: null, tags: [], ok: false}.
+// Two rows: {id: 1, tags: [{word: "ab"}, {word: "c"}], ok: true} and {id: null, tags: [], ok:
+// false}.
 static const struct field FIELDS[] = {
     {"id", "int64", "l", 0},
     {"tags", "list<struct<word:string>>", "+l", 1},
@@ -142,6 +143,7 @@ static void script_serve(int listener) {
   struct blob greeting = {0};
   blob_add_reply(&greeting, &reply);
   int connection = accept(listener, NULL, NULL);
+  if (connection < 0) _exit(1);
   answer_request(connection, greeting);
   answer_request(connection, script);
   while (read(connection, &(char){0}, 1) > 0) continue;
@@ -168,7 +170,8 @@ static struct cleave_job *script_submit(const struct cleave_table_options *table
 
 static struct ArrowArrayStream script_stream(bool whole) {
   struct ArrowArrayStream stream;
-  ck_assert(cleave_arrow_stream(script_submit(CLEAVE_TABLE_OPTIONS(.whole = whole)), &stream, NULL));
+  ck_assert(
+      cleave_arrow_stream(script_submit(CLEAVE_TABLE_OPTIONS(.whole = whole)), &stream, NULL));
   return stream;
 }
 
@@ -295,7 +298,8 @@ START_TEST(batch_by_batch_shows_both_schemas_and_all_warnings) {
     blob_add_text(&steps, step == CLEAVE_TABLE_SCHEMA ? "schema " : "rows ");
     if (step == CLEAVE_TABLE_ROWS && rows.array.length > 0) {
       assert_rows(&rows.array, 5);
-      ck_assert_ptr_eq(rows.array.children[0]->buffers[1], batch->data + offsetof(struct rows, ids));
+      ck_assert_ptr_eq(rows.array.children[0]->buffers[1],
+                       batch->data + offsetof(struct rows, ids));
       ck_assert(rows.device_type == ARROW_DEVICE_CPU && rows.device_id == -1 && !rows.sync_event);
     }
     if (step == CLEAVE_TABLE_ROWS) rows.array.release(&rows.array);
@@ -366,7 +370,8 @@ static void assert_refused(const struct cleave_table_options *options, const cha
   ck_assert(cleave_arrow_device_stream(script_submit(options), &stream, NULL));
   struct ArrowDeviceArray rows;
   ck_assert_int_eq(stream.get_next(&stream, &rows), EIO);
-  ck_assert_msg(strstr(stream.get_last_error(&stream), words), "%s", stream.get_last_error(&stream));
+  ck_assert_msg(strstr(stream.get_last_error(&stream), words), "%s",
+                stream.get_last_error(&stream));
   stream.release(&stream);
   script_begin(NULL);
 }
