@@ -17,6 +17,8 @@ static void refuse_format(const char *name, struct failure *failure) {
 // What a user who gave an option of that trait most likely meant.
 static const char *relevance_hint(uint32_t trait, const struct entry *entry) {
   if (trait == TRAIT_DELIMITER && (entry->traits & TRAIT_CSV)) return ": fields end at --separator";
+  if (trait == TRAIT_CSV && (entry->traits & TRAIT_JSON))
+    return ": if it is CSV, give --format csv";
   if (!(entry->traits & TRAIT_DELIMITER)) return "";
   if (trait == TRAIT_CSV) return ": give --format csv";
   return trait == TRAIT_LINE_GROUPS ? ": give --format lines" : "";
@@ -33,7 +35,7 @@ static const char *default_format(const struct options *options, struct spec *sp
   bool is_delimited = options->delimiter.data || options->overlapping || spec->version == 1;
   if (is_delimited && !spec_makes_table(spec)) return "delimited";
   const char *format = options->name.data ? format_by_name((const char *)options->name.data) : NULL;
-  spec->source.may_be_json = spec_makes_table(spec) && !format && !has_csv_flag(options);
+  spec->source.may_be_json = spec_makes_table(spec) && !format;
   if (!format) return has_csv_flag(options) || spec_makes_table(spec) ? "csv" : "delimited";
   spec->source.chooses_json = strcmp(format, "json") == 0;
   return spec->source.chooses_json ? "jsonl" : format;  // which takes the flags of all three
@@ -116,9 +118,9 @@ static bool vet_relevance(const struct options *options, const struct entry *ent
 const struct entry *subject_choose(const struct options *options, const struct settings *settings,
                                    struct spec *spec, struct failure *failure) {
   const struct entry *entry = take_subject(options, settings, spec, failure);
-  if (entry && spec_makes_table(spec) && !(entry->traits & TRAIT_CSV)) {
-    fail(failure, FAILURE_USAGE, "tables are made only from CSV, and this is read as %s%s",
-         entry->name, options->format.data ? "" : ": if it is CSV, give --format csv");
+  if (entry && spec_makes_table(spec) && !(entry->traits & (TRAIT_CSV | TRAIT_JSON))) {
+    fail(failure, FAILURE_USAGE, "tables are made from CSV and JSON, and not from --format %s",
+         entry->name);
     return NULL;
   }
   return entry && vet_relevance(options, entry, failure) ? entry : NULL;

@@ -24,6 +24,10 @@ static struct table_reader *job_table(const struct job *job) {
 
 enum progress stage_table(struct job *job) {
   struct pipeline *pipeline = &job->pipeline;
+  if (job->input.head->is_json) {
+    fail(&job->outcome.failure, FAILURE_USAGE, "a table cannot be made from JSON yet");
+    return PROGRESS_FAILED;
+  }
   enum progress progress = table_reader_create(&pipeline->setup.table, &job->spec.table,
                                                &pipeline->setup, &job->outcome.failure);
   if (progress == PROGRESS_FAILED && job->input.head->header.data)

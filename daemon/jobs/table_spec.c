@@ -11,12 +11,17 @@ struct flag_use {
   bool given;
 };
 
+static const char *first_given(const struct flag_use *uses, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (uses[i].given) return uses[i].flag;
+  }
+  return NULL;
+}
+
 static bool refuse_any(const struct flag_use *uses, size_t count, const char *why,
                        struct failure *failure) {
-  for (size_t i = 0; i < count; i++) {
-    if (uses[i].given) return fail(failure, FAILURE_USAGE, "%s %s", uses[i].flag, why);
-  }
-  return true;
+  const char *flag = first_given(uses, count);
+  return !flag || fail(failure, FAILURE_USAGE, "%s %s", flag, why);
 }
 
 static bool refuse_table_flags(const struct options *options, struct failure *failure) {
@@ -94,16 +99,41 @@ static bool take_invalid(const struct options *options, struct check_options *ch
          refuse_any(uses, sizeof uses / sizeof *uses, "goes with --invalid skip or null", failure);
 }
 
+static const char *first_csv_flag(const struct options *options) {
+  const struct flag_use uses[] = {
+      {"--header", options->header},
+      {"--no-header", options->no_header},
+      {"--names", options->names.data},
+      {"--fields", options->fields.given},
+      {"--pad", options->pad},
+      {"--null", options->nulls.data},
+      {"--decimal", options->decimal.data},
+      {"--thousands", options->thousands},
+      {"--empty", options->empty != EMPTY_DEFAULT},
+      {"--separator", options->separator.data},
+      {"--quote", options->quote.data},
+      {"--escape", options->escape.data},
+      {"--quote-escape", options->quote_escape.data},
+      {"--quoting", options->quoting != QUOTING_NOT_GIVEN},
+      {"--skip-spaces", options->skip_spaces},
+      {"--comment", options->comment.data},
+  };
+  return first_given(uses, sizeof uses / sizeof *uses);
+}
+
 static bool take_source(const struct options *options, struct source_options *source,
                         struct failure *failure) {
   size_t name_count = list_count(options->names);
+  source->csv_flag = first_csv_flag(options);
+  if (source->csv_flag && (source->traits & TRAIT_JSON))
+    return fail(failure, FAILURE_USAGE, "%s does not go with a table from JSON", source->csv_flag);
   if (options->header && options->no_header)
     return refuse(failure, "give one of --header and --no-header");
   if (name_count > 0 && source->fields > 0 && name_count != source->fields)
     return refuse(failure, "--fields differs from the number of --names");
   source->is_for_table = source->count_fields = true;
   source->only_splits = false;
-  source->header = !options->no_header;
+  source->header = !options->no_header && (source->traits & TRAIT_CSV);
   if (options->no_header && name_count > 0) source->fields = (uint32_t)name_count;
   source->max_record_size = smaller(source->max_record_size, TABLE_MOST_BYTES);
   return true;

@@ -41,7 +41,8 @@ struct source_options {
   bool only_splits;        // rows are told apart, and no field is looked at
   bool resumes_version_1;  // the head must come out as it did when that carry was made
   bool is_for_table;       // source_peek will be called
-  bool may_be_json;  // nothing has said that it is CSV, so what starts as JSON does is refused
+  bool may_be_json;        // nothing has said that it is CSV, so what starts as JSON does is JSON
+  const char *csv_flag;    // one that was given and that JSON would refuse, or NULL
   uint64_t max_record_size;
   bool is_piece;  // more input follows in another job, so the head must lie within this
 };
@@ -59,6 +60,7 @@ struct head {
   const char *compression;  // "none", "gzip", "bgzf", "zstd", "xz" or "bzip2"
   const char *encoding;     // that the bytes are decoded from, or NULL
   const char *format;       // the options', or the one that was chosen
+  bool is_json;             // it is one of the three JSON formats
   struct dialect dialect;
   uint32_t fields;      // the expected count, or 0
   uint32_t title_rows;  // passed over in front of the header

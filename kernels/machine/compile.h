@@ -93,6 +93,7 @@ enum trait {
   TRAIT_CSV = 1 << 6,          // takes a dialect, a header and a field count
   TRAIT_LONE_CR = 1 << 7,      // a CR on its own ends a line
   TRAIT_NULLS = 1 << 8,        // in CSV of one column, it takes a blank line for a null
+  TRAIT_JSON = 1 << 9,         // its records are JSON values
 };
 
 struct entry {

@@ -72,9 +72,33 @@ def test_types_by_name_and_for_the_rest():
 
 def test_json_is_not_taken_for_csv(save):
     data = b"[id],name\n1,Ann\n"
-    assert "--format csv" in run(input=data, status=1).stderr
-    assert "--format csv" in run(save(data, "t.jsonl"), status=2).stderr
+    assert "--format csv" in run("--header", input=data, status=2).stderr
     assert read("--format", "csv", input=data) == read(save(data, "t.csv"))
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--header",
+        "--no-header",
+        "--names=a",
+        "--pad",
+        "--null=x",
+        "--decimal=,",
+        "--thousands",
+        "--empty=keep",
+        "--separator=;",
+        "--quote=none",
+        "--comment=#",
+        "--fields=1",
+    ],
+)
+def test_flags_of_csv_do_not_go_with_json(save, flag):
+    data = b'{"a":1}\n'
+    refusal = flag.partition("=")[0] + " does not go with"
+    assert refusal in run(flag, input=data, status=2).stderr
+    assert refusal in run(flag, save(data, "t.jsonl"), status=2).stderr
+    assert refusal in run(flag, "--format", "json", input=data, status=2).stderr
 
 
 @pytest.mark.parametrize(

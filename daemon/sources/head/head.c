@@ -117,15 +117,21 @@ static const struct stage {
   enum progress (*step)(struct probe *probe, struct failure *failure);
 } stages[] = {
     {TRAIT_TEXT, probe_byte_order_mark},  //
-    {TRAIT_SKIP_LINES, probe_skip_lines}, {TRAIT_TEXT, probe_json},
-    {TRAIT_CSV, probe_separator_line},    {TRAIT_CSV, probe_sample},
-    {TRAIT_CSV, probe_start_row},         {TRAIT_CSV, probe_find_row},
+    {TRAIT_SKIP_LINES, probe_skip_lines},
+    {TRAIT_CSV, probe_csv_or_json},
+    {TRAIT_JSON, probe_json},
+    {TRAIT_CSV, probe_separator_line},
+    {TRAIT_CSV, probe_sample},
+    {TRAIT_CSV, probe_start_row},
+    {TRAIT_CSV, probe_find_row},
     {TRAIT_CSV, probe_take_header},
 };
 
 void probe_start(struct probe *probe, const struct source_options *options, struct window *window) {
   probe->options = options;
   probe->window = window;
+  probe->traits = options->traits;
+  probe->chooses_json = options->chooses_json;
   probe->head.format = options->format;
   probe->head.dialect = options->dialect;
   probe->head.fields = options->fields;
@@ -135,7 +141,7 @@ static enum progress probe_run_stages(struct probe *probe, struct failure *failu
   int steps = 0;
   while (probe->stage < sizeof stages / sizeof *stages) {
     const struct stage *stage = &stages[probe->stage];
-    bool applies = probe->options->traits & stage->trait;
+    bool applies = probe->traits & stage->trait;
     enum progress progress = applies ? stage->step(probe, failure) : PROGRESS_DONE;
     if (progress == PROGRESS_DONE) {
       probe->stage++;

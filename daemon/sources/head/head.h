@@ -12,6 +12,8 @@ struct probe {
   struct window *window;
   struct head head;
   size_t stage;
+  uint32_t traits;    // the options', until CSV turns out to be JSON
+  bool chooses_json;  // likewise
 
   bool after_cr;  // the last byte dropped was one
   uint64_t lines_skipped;
@@ -52,6 +54,8 @@ static inline bool asks_only_for_one_column(const struct source_options *options
   return options->traits & TRAIT_NULLS;
 }
 
+// The stages for JSON, in their order.
+enum progress probe_csv_or_json(struct probe *probe, struct failure *failure);
 enum progress probe_json(struct probe *probe, struct failure *failure);
 
 // The stages for CSV, in their order.

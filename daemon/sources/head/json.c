@@ -61,7 +61,8 @@ static void json_look_add(struct json_look *look, uint8_t byte) {
   look->at++;
   if (!look->has_begun) {
     if (is_space) return;
-    *look = (struct json_look){.at = look->at, .has_begun = true, .begin = look->at - 1};
+    look->has_begun = true;
+    look->begin = look->at - 1;
   }
   if (look->layout != JSON_UNDECIDED) {
     look->has_more |= !is_space;
@@ -79,10 +80,20 @@ static void json_look_add(struct json_look *look, uint8_t byte) {
   }
 }
 
+// Gives the look the window's next byte.
+static void probe_look(struct probe *probe) {
+  struct json_look *look = &probe->json;
+  uint8_t byte = probe->window->data[look->at];
+  bool is_prefix = probe->options->is_for_table && !look->has_begun &&
+                   (byte == RECORD_SEPARATOR || byte == '\0');
+  look->has_prefix |= is_prefix;
+  json_look_add(look, is_prefix ? ' ' : byte);
+}
+
 static bool has_seen_enough(const struct probe *probe) {
   const struct json_look *look = &probe->json;
   if (look->at == SAMPLE_SIZE) return true;
-  if (!probe->options->chooses_json) {
+  if (!probe->chooses_json) {
     return strcmp(probe->head.format, "jsonl") == 0 ? look->layout != JSON_UNDECIDED
                                                     : look->has_begun;
   }
@@ -100,8 +111,10 @@ static enum progress settle_format(struct probe *probe, struct failure *failure)
                      "--delimiter '\\x1e' --empty skip",
                      probe_place(probe, look->begin).text);
   }
-  if (probe->options->chooses_json) {
-    head->format = look->layout == JSON_LINES && look->has_more ? "jsonl" : of_document;
+  if (probe->chooses_json) {
+    bool has_lines = look->has_prefix ? look->layout != JSON_DOCUMENT
+                                      : look->layout == JSON_LINES && look->has_more;
+    head->format = has_lines ? "jsonl" : of_document;
   } else if (look->layout == JSON_DOCUMENT) {
     return FAIL_STEP(failure, FAILURE_INPUT,
                      "the value at %s goes on over several lines, so this is not JSON Lines: give "
@@ -116,34 +129,43 @@ static enum progress settle_format(struct probe *probe, struct failure *failure)
   return PROGRESS_DONE;
 }
 
-static enum progress refuse_json(struct probe *probe, struct failure *failure) {
+static enum progress turn_to_json(struct probe *probe, struct failure *failure) {
+  if (probe->options->csv_flag) {
+    return FAIL_STEP(failure, FAILURE_USAGE,
+                     "%s does not go with JSON, and the input starts as JSON does: if it is CSV, "
+                     "give --format csv",
+                     probe->options->csv_flag);
+  }
+  probe->head.format = "jsonl";
+  probe->traits = format_find(probe->head.format)->traits;
+  probe->chooses_json = true;
+  probe->json = (struct json_look){0};
+  return PROGRESS_DONE;
+}
+
+enum progress probe_csv_or_json(struct probe *probe, struct failure *failure) {
   struct window *window = probe->window;
   struct json_look *look = &probe->json;
+  if (!probe->options->may_be_json) return PROGRESS_DONE;
   enum progress progress = window_need(window, look->at + 1, failure);
   if (progress != PROGRESS_DONE && window->failure.kind == FAILURE_NONE) return progress;
   if (look->at == smaller(window->size, SAMPLE_SIZE)) return PROGRESS_DONE;
-  json_look_add(look, window->data[look->at]);
+  probe_look(probe);
   if (!look->has_begun) return PROGRESS_AGAIN;
-  if (!is_one_of(look->last, "[{")) return PROGRESS_DONE;
-  return FAIL_STEP(failure, FAILURE_INPUT,
-                   "the input starts as JSON does, and tables are made only from CSV: if it is "
-                   "CSV, give --format csv");
+  return is_one_of(look->last, "[{") ? turn_to_json(probe, failure) : PROGRESS_DONE;
 }
 
 enum progress probe_json(struct probe *probe, struct failure *failure) {
   struct window *window = probe->window;
   struct json_look *look = &probe->json;
-  const char *format = probe->head.format;
-  if (probe->options->may_be_json) return refuse_json(probe, failure);
-  if (!format || strncmp(format, "json", 4) != 0 || probe->options->resumes_version_1) {
-    return PROGRESS_DONE;
-  }
+  probe->head.is_json = true;
+  if (probe->options->resumes_version_1) return PROGRESS_DONE;
   enum progress progress = window_need(window, look->at + 1, failure);
   if (progress != PROGRESS_DONE && window->failure.kind == FAILURE_NONE) return progress;
   if (look->at == window->size) return settle_format(probe, failure);  // a fault is met later
 
   while (look->at < window->size) {
-    json_look_add(look, window->data[look->at]);
+    probe_look(probe);
     if (has_seen_enough(probe)) return settle_format(probe, failure);
   }
   return PROGRESS_AGAIN;

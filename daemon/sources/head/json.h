@@ -16,8 +16,9 @@ struct json_look {
   size_t at;  // how many bytes it has been given
   enum json_layout layout;
   bool has_begun;
-  size_t begin;   // of the first byte that is not white space
-  bool has_more;  // JSON_LINES: another line follows
+  size_t begin;     // of the first byte that is not white space
+  bool has_prefix;  // RS or NUL stands in front of that, which only a table passes over
+  bool has_more;    // JSON_LINES: another line follows
 
   uint8_t last;  // outside strings, and not white space
   uint32_t depth;

@@ -29,7 +29,8 @@ static bool json_build(struct draft *draft, const struct recipe *recipe, struct 
 }
 
 const struct definition format_json = {
-    .entry = {"json", "the top-level values of concatenated or pretty-printed JSON", TRAIT_TEXT},
+    .entry = {"json", "the top-level values of concatenated or pretty-printed JSON",
+              TRAIT_TEXT | TRAIT_JSON},
     .build = json_build,
     .checks = {check_json_values},
 };

@@ -83,7 +83,7 @@ static bool array_build(struct draft *draft, const struct recipe *recipe, struct
 }
 
 const struct definition format_json_array = {
-    .entry = {"json-array", "the elements of one top-level JSON array", TRAIT_TEXT},
+    .entry = {"json-array", "the elements of one top-level JSON array", TRAIT_TEXT | TRAIT_JSON},
     .build = array_build,
     .checks = {check_json_elements},
 };

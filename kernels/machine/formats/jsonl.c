@@ -34,7 +34,8 @@ static bool jsonl_build(struct draft *draft, const struct recipe *recipe, struct
 }
 
 const struct definition format_jsonl = {
-    .entry = {"jsonl", "JSON Lines: one value a line", TRAIT_TEXT | TRAIT_EMPTY | TRAIT_SKIP_LINES},
+    .entry = {"jsonl", "JSON Lines: one value a line",
+              TRAIT_TEXT | TRAIT_JSON | TRAIT_EMPTY | TRAIT_SKIP_LINES},
     .build = jsonl_build,
     .checks = {check_json_lines},
 };

@@ -37,7 +37,7 @@ static const struct example {
 
 static struct source_options options_for(const char *format, bool chooses) {
   struct source_options options = options_default();
-  options.traits = TRAIT_TEXT;
+  options.traits = TRAIT_TEXT | TRAIT_JSON;
   options.format = format;
   options.chooses_json = chooses;
   return options;
@@ -90,6 +90,31 @@ START_TEST(a_text_sequence_is_refused_but_for_an_old_carry) {
 }
 END_TEST
 
+static const struct example of_tables[] = {
+    {"a,b\n1,2\n", .chosen = "csv"},
+    {"\"{\",b\n1,2\n", .chosen = "csv"},
+    {"", .chosen = "csv"},
+    {"{\"a\":1}", .chosen = "json"},
+    {"\xef\xbb\xbf\n {\"a\":1}\n{\"a\":2}\n", .chosen = "jsonl"},
+    {"[\n  {\"a\": 1}\n]\n", .chosen = "json-array"},
+    {"\x1e{\"a\":1}\n", .chosen = "jsonl"},
+    {"\x1e{\n  \"a\": 1\n}\n", .chosen = "json"},
+};
+
+START_TEST(the_first_byte_tells_what_a_table_is_made_from) {
+  struct source_options options = options_for("csv", false);
+  options.traits = format_find("csv")->traits;
+  options.is_for_table = options.may_be_json = options.header = true;
+  const struct example *example = &of_tables[_i];
+  for (enum way way = 0; way < WAY_COUNT; way++) {
+    struct reading reading = read_all(way, bytes_of(example->input), options, 64, 0);
+    ck_assert_int_eq(reading.head.is_json, strcmp(example->chosen, "csv") != 0);
+    if (reading.head.is_json) ck_assert_uint_eq(reading.header.size, 0);
+    expect_format(reading, example->chosen);
+  }
+}
+END_TEST
+
 START_TEST(a_slow_pipe_of_lines_waits_for_one_line) {
   struct bytes bytes = bytes_of("{\"a\":1}\n");
   struct input input;
@@ -108,6 +133,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, the_first_lines_tell_the_format, 0, LENGTH(examples));
   tcase_add_test(tests, only_the_sample_counts);
   tcase_add_loop_test(tests, a_text_sequence_is_refused_but_for_an_old_carry, 0, 3);
+  tcase_add_loop_test(tests, the_first_byte_tells_what_a_table_is_made_from, 0, LENGTH(of_tables));
   tcase_add_test(tests, a_slow_pipe_of_lines_waits_for_one_line);
   Suite *suite = suite_create("the head of JSON");
   suite_add_tcase(suite, tests);
