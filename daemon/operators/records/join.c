@@ -5,7 +5,8 @@
 #include "daemon/operators/records/records.h"
 #include "daemon/pass/relay.h"
 
-// A record that has grown past this may grow to the limit, and is charged as one that will.
+// A record that has grown past this may grow to the limit, and is charged as one that will. So are
+// the operator's copies, or many jobs could each hold a record and wait for room to work on it.
 #define LONG_RECORD (256 * KIB)
 
 void held_release(struct held *held) {
@@ -34,8 +35,9 @@ static enum progress held_reserve(struct held *held, const struct records *recor
   if (size <= held->capacity) return PROGRESS_DONE;
   size_t capacity = clamp(held->capacity + held->capacity / 4, size, records->keep);
   if (!held->charge.account) held->charge = holder_charge(records->op->setup->holder);
+  uint64_t times = 1 + records->copies;
   bool has_room = held->size > 0 && capacity > LONG_RECORD
-                      ? charge_grow(&held->charge, capacity, records->keep)
+                      ? charge_grow(&held->charge, times * capacity, times * records->keep)
                       : charge_try(&held->charge, capacity, PRIORITY_SLOT);
   if (!has_room) return PROGRESS_BLOCKED;
   uint8_t *bytes = realloc(held->bytes, capacity);
@@ -104,7 +106,8 @@ static bool round_take_open_record(struct round *round, struct records *records,
   round->first = *open;
   *open = (struct open_record){0};
   struct held *held = &round->first.held;
-  if (held->charge.amount > held->capacity) charge_set(&held->charge, held->capacity);
+  uint64_t needed = held->capacity + records->copies * held->size;
+  if (held->charge.amount > needed) charge_set(&held->charge, needed);
   return true;
 }
 

@@ -93,7 +93,7 @@ static enum progress run_take_slot(struct run *run) {
 }
 
 // Memory comes from the notes. Where they are too small for a row, or a wide table's batches would
-// be mostly overhead, it comes from the heap.
+// be mostly overhead, it comes from the heap. A long first row has brought a charge for that.
 static enum progress run_take_memory(struct run *run, uint8_t **memory) {
   struct task *task = run->task;
   size_t lists = run->state->round.lists_size, size = task->notes_size - lists;
@@ -107,7 +107,10 @@ static enum progress run_take_memory(struct run *run, uint8_t **memory) {
   if (needed <= size) return PROGRESS_DONE;
 
   struct held *heap = &run->state->heap;
-  if (needed > heap->capacity && !task_charge(task, &heap->charge, needed)) return PROGRESS_BLOCKED;
+  const struct held *first = &run->state->round.first.held;
+  uint64_t unpaid = excess(needed, excess(first->charge.amount, first->capacity));
+  if (unpaid > heap->charge.amount && !task_charge(task, &heap->charge, unpaid))
+    return PROGRESS_BLOCKED;
   if (!held_make_room(heap, needed, &task->failure)) return PROGRESS_FAILED;
   *memory = heap->bytes;
   return PROGRESS_DONE;

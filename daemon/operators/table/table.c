@@ -87,6 +87,7 @@ static void table_end_round(struct table_operator *table, struct task *task,
   state->row_count = 0;
   state->bad_count += round->verdict.bad_count;
   task->opens_range = false;
+  held_release(&state->heap);
   round_clear(round);
 }
 
@@ -172,7 +173,8 @@ static void table_retire(struct chunk_operator *op, const struct task *task) {
   findings->reason = state->reason;
 }
 
-// The CPU converts in the notes, and a GPU in its own memory.
+// The CPU converts in the notes, and a GPU in its own memory. A long row needs a shadow on the CPU,
+// and a message if its text goes to the host.
 static void table_open(struct job_operator *op) {
   struct table_operator *table = table_of(&op->op);
   const struct operator_setup *setup = op->setup;
@@ -182,6 +184,7 @@ static void table_open(struct job_operator *op) {
       .op = op,
       .spans = setup->programs,
       .keep = setup->max_record_size,
+      .copies = !is_on_gpu + (writes && reader->schema.has_text && !reader->options->on_gpu),
       .list_quarters = is_on_gpu ? 3 : 1,
       .needs_lane = true,
       .explain = table_explain_row,
