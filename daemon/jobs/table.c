@@ -96,6 +96,9 @@ static enum progress job_run_table(struct job *job, enum table_pass pass, stage 
 enum progress stage_plan_table(struct job *job) {
   const struct spec *spec = &job->spec;
   if (!pipeline_open_sink(job)) return PROGRESS_FAILED;
+  // The pass that writes a schema reads nothing, so it would not meet the fault.
+  if (spec->result == RESULT_SCHEMA && table_sample_has_fault(job_table(job)))
+    return job_run_table(job, TABLE_SURVEY, stage_settle);
   if (table_is_settled(job_table(job)) || job->submission.kind == INPUT_FEED)
     return job_go(job, stage_write);
   bool can_take_back = spec->table.is_whole && spec->result == RESULT_TABLE &&

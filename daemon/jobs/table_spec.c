@@ -134,6 +134,7 @@ static bool take_source(const struct options *options, struct source_options *so
   source->is_for_table = source->count_fields = true;
   source->only_splits = false;
   source->header = !options->no_header && (source->traits & TRAIT_CSV);
+  source->pads = options->pad;
   if (options->no_header && name_count > 0) source->fields = (uint32_t)name_count;
   source->max_record_size = smaller(source->max_record_size, TABLE_MOST_BYTES);
   return true;
@@ -153,6 +154,7 @@ bool table_spec_take(const struct options *options, struct spec *spec, struct fa
       .keeps_empty = options->empty == EMPTY_KEEP,
       .is_whole = options->whole,
       .on_gpu = options->on_gpu && spec->result == RESULT_TABLE,
+      .is_for_schema = spec->result == RESULT_SCHEMA,
   };
   return vet_lists(options, failure) && take_values(options, &spec->table.values, failure) &&
          take_invalid(options, &spec->check, failure) &&

@@ -36,6 +36,7 @@ struct source_options {
   bool header;
   uint32_t fields;         // 0 if not given
   bool count_fields;       // the job needs head->fields, even if a pipe must wait for it
+  bool pads;               // so with no header, the widest row gives that count
   struct dialect dialect;  // the head chooses the separator if it is empty
   bool has_quote;          // the dialect's quote is the user's, and not the default
   bool only_splits;        // rows are told apart, and no field is looked at

@@ -219,6 +219,62 @@ def test_schema_keeps_each_column_on_one_line():
     assert ending.stdout.decode() == "a\\x09b\tint64\nc\\x0d\\x0ad\tstring\né\tfloat64\n"
 
 
+@pytest.mark.parametrize("count", [1, 30_000])
+@pytest.mark.parametrize(
+    ("last", "status"),
+    [(b"1\n", 0), (b"1,2,3\n", 0), (b'1,"a"b\n', 0), (b"1,300\n", 0), (b'1,"open\n', 1)],
+)
+def test_schema_ends_alike_at_any_size(last, status, count, engine, save):
+    data = b"a,b\n" + b"10,20\n" * count + last
+    flags = ["--engine", engine, "--schema", "--type", "b=int8"]
+    for ending in run(*flags, save(data), status=status), run(*flags, input=data, status=status):
+        assert ending.stdout == (b"" if status else b"a\tint64\nb\tint8\n")
+
+
+@pytest.mark.parametrize(
+    ("data", "flags"),
+    [
+        (b"1,a\n2,b\n", ["--type", "*=string"]),
+        (b"1.5,a\n2,b\n", []),
+        (b"1,a\n2.5,b\n", []),
+        (b"1,a\n", []),
+        (b"02134,a\n10001,b\n", []),
+        (b"a,03/04/2024\nb,05/06/2024\n", []),
+        (b"a;1,5\nb;x\n", []),
+    ],
+)
+def test_header_that_holds_a_value_gets_a_warning(data, flags):
+    warning = run(*flags, input=data).stderr
+    assert "line 1" in warning and "--no-header" in warning and " --header" in warning
+    assert "header" not in run(*flags, "--header", input=data).stderr
+
+
+def test_header_of_words_gets_no_warning():
+    assert not run(input=b"inf,NA,,e,-,.,q1,1st,May\n" + b"a," * 8 + b"a\n").stderr
+
+
+@pytest.mark.parametrize(
+    ("data", "flags", "advice"),
+    [
+        (b"price\n1,5\n2,25\n", [], "--separator ';'"),
+        (b"price\r\n1,234.50\r\n2,000.25\r\n", [], "--separator ';'"),
+        (b"id,name\n1,Ann\n2,Doe, Bob\n", [], "quote a value"),
+        (b"1,2\n3,4\n5,6,7\n", ["--no-header"], "--fields"),
+    ],
+)
+def test_advice_for_a_row_that_is_too_wide(data, flags, advice):
+    assert advice in run(*flags, input=data, status=1).stderr
+
+
+def test_padding_without_a_header_goes_by_the_widest_row(engine):
+    given = read("--engine", engine, "--pad", "--no-header", input=b"1,2\n3,4\n5,6,7\n8\n")
+    assert list(given.to_pydict().values()) == [
+        [1, 3, 5, 8],
+        [2, 4, 6, None],
+        [None, None, 7, None],
+    ]
+
+
 def test_empty_input_is_a_table_of_nothing(engine, tmp_path):
     run("--engine", engine, "-o", tmp_path / "out")
     assert read("--engine", engine).shape == from_file(tmp_path / "out").shape == (0, 0)

@@ -178,7 +178,8 @@ class Client(Session):
     ) -> Buffer:
         """Copies a source into a buffer, decompressed, for many jobs to read.
 
-        It reads the source twice, unless `size` says how much room is enough. A pipe needs that.
+        A source that must be decompressed or decoded is read twice, unless `size` says how much
+        room is enough. A pipe needs that.
         """
         converted = options_to_c({**options, "machine_text": _COPYING_MACHINE})
         if size is None:

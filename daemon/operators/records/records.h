@@ -45,10 +45,10 @@ struct records {
   const struct runnable *contents;  // marks them less their terminators, or is NULL
   size_t extra_lists;               // that the operator wants in each round
   uint64_t keep;                    // how much of a record that crosses rounds is kept, or 0
-  uint32_t copies;  // of a long one that the operator will make, and that are charged with it
-  size_t list_quarters;             // of a task's notes that the lists get, or 0 for all
-  bool needs_lane;                  // the operator has work for the engine after the join
-  bool are_the_result;              // or else round_write writes only the bad ones
+  uint32_t copies;       // of a long one that the operator will make, and that are charged with it
+  size_t list_quarters;  // of a task's notes that the lists get, or 0 for all
+  bool needs_lane;       // the operator has work for the engine after the join
+  bool are_the_result;   // or else round_write writes only the bad ones
   record_explainer *explain;
   struct open_record open;  // belongs to the task whose turn it is in the relay
 };

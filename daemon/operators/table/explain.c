@@ -60,12 +60,26 @@ static void explain_value(const struct table_reader *reader, struct row_reader r
   }
 }
 
+static const char *advice_for_long_row(const struct table_reader *reader, struct slice row) {
+  struct numeral number;
+  row = slice_trim(row);
+  if (reader->schema.field_count == 1 &&
+      (numeral_scan(row, MARK_COMMA, &number) || numeral_scan(row, MARK_POINT, &number))) {
+    return "if the row is one number, give --separator ';'";
+  }
+  if (reader->head.header.size == 0 && !reader->options->names.data)
+    return "if rows differ in width, give --pad and the widest's --fields";
+  return "quote a value that holds the separator or, if a column lacks a name, give --names for "
+         "all";
+}
+
 static void explain_fields(const struct table_reader *reader, struct row_reader row,
                            char *explanation) {
   uint32_t expected = reader->schema.field_count, found = 0;
   for (; !row.has_ended; found++) field_take(&row, &reader->schema.syntax);
-  const char *advice = found < expected ? "--pad ends short rows in nulls"
-                                        : "if a column lacks a name, give --names for all";
+  struct slice content = {row.begin, row.content_end};
+  const char *advice =
+      found < expected ? "--pad ends short rows in nulls" : advice_for_long_row(reader, content);
   snprintf(explanation, EXPLANATION_SIZE, "expected %u field%s, found %u; %s", expected,
            expected == 1 ? "" : "s", found, advice);
 }

@@ -25,11 +25,11 @@ struct table_reader {
 
   struct name_set name_set;
   char *name_texts;
-  bool replaces_unclear_header;  // with --names, where nothing says that there is one
+  const char *header_doubt;  // why the first row may be data, where no flag says, or NULL
 
   size_t sampled_size;
   uint64_t sampled_up_to;  // the end of the last row
-  bool has_seen_all;
+  bool has_seen_all, sample_has_fault;
 
   struct table_run run;
   struct prepared_schema *prepared;

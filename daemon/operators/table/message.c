@@ -16,12 +16,11 @@ static void warning_add(char warning[TABLE_WARNING_SIZE], const char *line) {
 
 void table_warn_of_types(const struct table_reader *reader, char warning[TABLE_WARNING_SIZE]) {
   char line[256];
-  if (reader->replaces_unclear_header) {
+  if (reader->header_doubt) {
     snprintf(line, sizeof line,
              "took line %" PRIu64
-             " for a header, which --names replaces; if it is a row, give "
-             "--no-header, and if not, --header",
-             reader->head.header_line);
+             " for a header, %s; if it is a row, give --no-header, and if not, --header",
+             reader->head.header_line, reader->header_doubt);
     warning_add(warning, line);
   }
   uint32_t unclear = 0;

@@ -16,6 +16,7 @@ struct table_options {
   bool says_header, says_fields;  // a flag has settled that
   uint64_t range_end;
   bool pads, keeps_empty, is_whole, on_gpu;
+  bool is_for_schema;  // it may not read all rows, so no bad one fails it
 };
 
 // The first text of a list, or NULL.
@@ -40,6 +41,9 @@ bool table_needs_sample(const struct table_reader *reader);
 enum progress table_take_sample(struct table_reader *reader, struct engine *cpu,
                                 const struct chunk *sample, struct failure *failure);
 size_t table_sampled_size(const struct table_reader *reader);
+
+// Whether it ended where rows can no longer be told apart, as in a quote that is never closed.
+bool table_sample_has_fault(const struct table_reader *reader);
 
 // It takes a whole row in the sample, if there is any. The judgement fails if no flag says that
 // there is a header, and it fits the sample's types.

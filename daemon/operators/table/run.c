@@ -163,7 +163,8 @@ static uint8_t run_faults(const struct run *run) {
 // Ends the run in front of a row that fails the job.
 static void run_find_stop(struct run *run) {
   struct conversion *conversion = &run->conversion;
-  if (run->reader->setup->check.invalid != INVALID_FAIL) return;
+  if (run->reader->setup->check.invalid != INVALID_FAIL || run->reader->options->is_for_schema)
+    return;
   for (size_t row = 0; row < conversion->rows.count; row++) {
     run->state->reason = reason_of(conversion->verdicts[row] & run_faults(run));
     if (!run->state->reason) continue;

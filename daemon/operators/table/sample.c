@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/operators/table/internal.h"
+#include "kernels/columns/infer.h"
 #include "kernels/scalar.h"
 
 // Rows are listed so many at a time.
@@ -93,6 +94,7 @@ static enum progress sampler_run(struct sampler *sampler, const struct chunk *sa
     if (count % 2) sampler->marks[0] = sampler->marks[count - 1];
   }
   sampler->reader->has_seen_all = sample->ends || sampler->has_passed_range;
+  sampler->reader->sample_has_fault = tally.failed && !sampler->has_passed_range;
   return PROGRESS_DONE;
 }
 
@@ -137,7 +139,15 @@ static enum cell_result header_cell_read(const struct column *column, struct raw
                                      : column_read(column, cell, options, &fits, &value);
 }
 
-// Nothing but typed columns can tell a header from a row.
+// Whatever its column holds. A code with leading zeros counts, though it would stay text.
+static bool header_cell_is_value(struct raw_cell cell, const struct value_options *options) {
+  struct numeral number;
+  struct inference alone = column_infer(cell_fits(cell, options, FITS_ALL), options);
+  return !type_is_text(alone.type) || alone.warning ||
+         numeral_scan(slice_trim(cell.text), MARK_POINT, &number);
+}
+
+// Nothing but typed columns can tell a header from a row. Names that are values raise a doubt.
 bool table_judge_header(struct table_reader *reader, struct failure *failure) {
   const struct schema *schema = &reader->schema;
   if (reader->options->says_header || reader->head.header.size == 0) return true;
@@ -147,13 +157,15 @@ bool table_judge_header(struct table_reader *reader, struct failure *failure) {
   uint32_t values = 0, words = 0;
   for (uint32_t field = 0; field < schema->field_count; field++) {
     struct raw_cell cell = row_take_cell(&row, &schema->syntax);
+    if (header_cell_is_value(cell, &schema->options))
+      reader->header_doubt = "though it holds a value such as a number or a date";
     if (type_is_text(reader->fields[field].type)) continue;
     enum cell_result result = header_cell_read(&reader->fields[field], cell, &schema->options);
     words += result == CELL_UNFIT;
     values += result != CELL_UNFIT && result != CELL_NULL;
   }
   free(shadow);
-  reader->replaces_unclear_header = reader->options->names.data && words == 0;
+  if (reader->options->names.data && words == 0) reader->header_doubt = "which --names replaces";
   return words > 0 || values == 0 ||
          fail(failure, FAILURE_INPUT,
               "line %" PRIu64
@@ -169,6 +181,10 @@ bool table_needs_sample(const struct table_reader *reader) {
 
 bool table_can_judge_header(const struct table_reader *reader) {
   return reader->sampled_up_to > 0 || reader->has_seen_all;
+}
+
+bool table_sample_has_fault(const struct table_reader *reader) {
+  return reader->sample_has_fault;
 }
 
 size_t table_sampled_size(const struct table_reader *reader) {

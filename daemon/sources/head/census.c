@@ -76,6 +76,7 @@ static bool bar_outweighs(const struct rows_alike *bar, const struct rows_alike 
 
 static void census_add_bar(struct census *census, const struct rows_alike *bar) {
   if (bar->rows > census->commonest.rows) census->commonest = *bar;
+  if (bar->fields > census->most_fields) census->most_fields = bar->fields;
   if (bar->fields == census->first.fields + 1) census->one_wider = *bar;
   if (bar->fields == 1) return;
   if (bar_outweighs(bar, &census->table)) census->table = *bar;

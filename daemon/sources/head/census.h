@@ -26,6 +26,7 @@ struct census {
   struct rows_alike commonest;  // the earliest on a tie
   struct rows_alike table;      // the heaviest of two fields or more
   struct rows_alike one_wider;  // than the first row
+  uint32_t most_fields;         // in any of them
   uint32_t most_split_rows;     // that share a width above 1
   uint32_t split_rows;          // of any width above 1
   uint32_t lone_rows;           // of one field, below the first row that is split

@@ -74,6 +74,7 @@ static bool settle_fields(struct probe *probe, struct sample sample, struct cens
     bool first_decides = asks_only_for_one_column(probe->options) && census->first.fields > 1;
     head->fields = first_decides && census->commonest.fields == 1 ? census->first.fields
                                                                   : census->commonest.fields;
+    if (probe->options->pads) head->fields = census->most_fields;
     return true;
   }
   if (!pass_titles(probe, sample, census, failure)) return false;
