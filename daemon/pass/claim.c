@@ -94,6 +94,24 @@ void task_give_up_pages(struct queued_task *queued) {
   queued->pass->with_pages--;
 }
 
+// Jobs that wait for a long record's memory could take the room of these pages, and then neither
+// they nor this one could go on.
+void task_hand_on_pages(struct queued_task *queued) {
+  struct pass *pass = queued->pass;
+  if (queued->pages && pass->with_pages == 1 && !pass->kept_pages &&
+      pass->setup.op->holds_long_record) {
+    pass->kept_pages = queued->pages;
+    queued->pages = NULL;
+    pass->with_pages--;
+  }
+  task_give_up_pages(queued);
+}
+
+void pass_give_up_kept_pages(struct pass *pass) {
+  if (pass->kept_pages) pages_give_locked(pass_page_pool(pass), pass->kept_pages);
+  pass->kept_pages = NULL;
+}
+
 // Only a pass with no task in flight needs its next one; any more are spare.
 static enum priority pass_priority(const struct pass *pass) {
   return pass->task_count == 0 ? PRIORITY_CHUNK : PRIORITY_SPARE;
@@ -186,7 +204,10 @@ static struct queued_task *pass_take_task(struct pass *pass, bool is_end, struct
   failure.kind = FAILURE_NONE;
   size_t size = is_end && pass->notes_size == 0 ? 0 : pass->claim_size + pass->notes_size;
   struct queued_task *queued = pass_find_task(pass, &failure);
-  if (queued && size > 0) {
+  if (queued && pass->kept_pages) {
+    *pages = pass->kept_pages;
+    pass->kept_pages = NULL;
+  } else if (queued && size > 0) {
     *pages = pages_take_locked(pass_page_pool(pass), pass->context->holder, size,
                                pass_priority(pass), &failure);
   }

@@ -115,6 +115,7 @@ struct pass {
 
   struct task_list tasks, spare_tasks;
   struct charge task_charge;
+  struct pages *kept_pages;  // for the next claim, or NULL
   size_t task_count, with_pages, counts[TASK_STATES];
   union relay_value carried[RELAYS];  // out of the last task that has retired
   struct landmark landmark;
@@ -141,6 +142,8 @@ void pass_choose_sizes(struct pass *pass);
 bool pass_can_claim(const struct pass *pass);
 struct queued_task *pass_claim(struct pass *pass);
 void task_give_up_pages(struct queued_task *queued);
+void task_hand_on_pages(struct queued_task *queued);
+void pass_give_up_kept_pages(struct pass *pass);
 
 // task.c, without the lock. The first runs the task as far as it goes, and gives its next state.
 enum task_state task_advance(struct queued_task *queued, size_t worker);

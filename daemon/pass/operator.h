@@ -32,4 +32,5 @@ struct chunk_operator {
   uint32_t chunk_factor;        // unless it is 0, chunks are so many times the usual size
   uint32_t notes_quarters;      // unless it is 0, notes are so many quarters of a chunk
   _Atomic uint64_t most_input;  // unless it is 0, later chunks are no larger
+  atomic_bool holds_long_record;  // so the pass keeps a chunk's pages for the next
 };

@@ -96,7 +96,7 @@ void pass_retire(struct pass *pass) {
 // A task that has no summary knows the next one's carry only now.
 static void task_finish(struct queued_task *queued) {
   struct pass *pass = queued->pass;
-  task_give_up_pages(queued);
+  task_hand_on_pages(queued);
   pass->lacks_spare = false;
   if (task_has_failed(&queued->task)) {
     pass->is_exhausted = true;
@@ -148,6 +148,7 @@ static void pass_end(struct pass *pass) {
     free(queued);
   }
   charge_set_locked(&pass->task_charge, 0);
+  pass_give_up_kept_pages(pass);
   pass->result.lines = pass->carried[RELAY_LINES].lines;
   pass->result.carry = pass->carried[RELAY_CARRY].cursor.carry;
   pass->result.read_up_to = pass->claimed;

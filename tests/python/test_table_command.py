@@ -5,6 +5,7 @@ import io
 import lzma
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -375,6 +376,13 @@ def test_row_of_60_mb(engine, save, tmp_path):
     assert from_file(tmp_path / "out").equals(expected)
     message = run("--engine", engine, "--max-record-size", "32M", path, status=1).stderr
     assert "line 3" in message and "--max-record-size" in message
+
+
+def test_jobs_with_long_rows_do_not_wait_for_each_other(serve, save):
+    path = save(b"n,text\n1,a\n2," + b"x" * 7_500_000 + b"\n")
+    with serve("--memory", "128M") as (_, socket), ThreadPoolExecutor(24) as pool:
+        flags = ["--socket", socket, "--engine", "cpu", "--max-record-size", "8M", path]
+        assert min(pool.map(lambda _: len(run(*flags).stdout), range(24))) > 7_500_000
 
 
 def test_pipe_goes_by_its_first_64_mib(engine, save):

@@ -121,6 +121,7 @@ bool round_join(struct round *round, struct records *records, struct task *task)
     if (records->op->op.counts_lines) open->line = task_line_at(task, last_start);
     if (!held_append(&open->held, task, last_start, round->end)) return false;
   }
+  records->op->op.holds_long_record = open->held.capacity > LONG_RECORD;
   if (!open->is_open) return true;
   size_t next = round->spans.count;
   open->content_end = round->contents.count > next ? round->contents.marks[next] : NO_POSITION;
