@@ -26,11 +26,11 @@ struct operator_type {
 // The first member of each operator's own struct.
 struct chunk_operator {
   const struct operator_type *type;
-  bool reads_on_host;           // it needs task->host_data even if the input is on a GPU
-  bool counts_lines;            // it calls task_line_at
-  bool never_parks;             // since later tasks wait for each one to be counted
-  uint32_t chunk_factor;        // unless it is 0, chunks are so many times the usual size
-  uint32_t notes_quarters;      // unless it is 0, notes are so many quarters of a chunk
-  _Atomic uint64_t most_input;  // unless it is 0, later chunks are no larger
+  bool reads_on_host;             // it needs task->host_data even if the input is on a GPU
+  bool counts_lines;              // it calls task_line_at
+  bool never_parks;               // since later tasks wait for each one to be counted
+  uint32_t chunk_factor;          // unless it is 0, chunks are so many times the usual size
+  uint32_t notes_quarters;        // unless it is 0, notes are so many quarters of a chunk
+  _Atomic uint64_t most_input;    // unless it is 0, later chunks are no larger
   atomic_bool holds_long_record;  // so the pass keeps a chunk's pages for the next
 };

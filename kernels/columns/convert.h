@@ -52,7 +52,7 @@ PARSER enum cell_result convert_float(struct slice text, uint32_t width, struct 
                                       struct cell_value *value) {
   struct numeral number;
   uint64_t bits;
-  if (numeral_read(text, spelling, &number)) {
+  if (numeral_read_real(text, spelling, &number)) {
     if (!float_round(&number, width, options->powers, &bits)) return CELL_UNDECIDED;
     return convert_rounded(bits, number.negative, width, value);
   }
@@ -65,7 +65,7 @@ PARSER enum cell_result convert_decimal(struct slice text, struct column_type ty
                                         struct spelling spelling, struct cell_value *value) {
   struct numeral number;
   unsigned __int128 wide;
-  if (!numeral_read(text, spelling, &number) ||
+  if (!numeral_read_real(text, spelling, &number) ||
       !numeral_to_decimal(&number, type.precision, type.scale, &wide)) {
     return CELL_UNFIT;
   }

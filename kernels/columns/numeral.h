@@ -110,6 +110,14 @@ PARSER bool numeral_read(struct slice text, struct spelling spelling, struct num
          (!number->grouped || number->fraction || spelling.groups);
 }
 
+// As numeral_read, for a type that has fractions. There 1,250 needs its mark to be known, even if
+// groups count.
+PARSER bool numeral_read_real(struct slice text, struct spelling spelling, struct numeral *number) {
+  if (!numeral_read(text, spelling, number)) return false;
+  bool has_one_mark = number->grouped && slice_size(number->digits) == number->count + 1;
+  return !(spelling.mark == MARK_EITHER && has_one_mark && number->digits.end[-4] != ' ');
+}
+
 // Takes the next digit from a number's `digits`, which must have one left.
 PARSER uint32_t digits_take(struct slice *digits) {
   while (!slice_is_empty(*digits) && !byte_is_digit(*digits->at)) digits->at++;

@@ -162,6 +162,17 @@ def test_given_type_does_not_settle_an_unclear_value(engine):
         assert "line 2" in ending.stderr and text in ending.stderr
 
 
+@pytest.mark.parametrize("kind", ["float32", "float64", "decimal(12,3)"])
+def test_thousands_does_not_make_a_fraction_a_group(kind, engine):
+    flags = ["--engine", engine, "--type", f"v={kind}", "--thousands"]
+    clear = b"k;v\na;1.299,5\nb;1 250\nc;1.250.000\nd;0,250\n"
+    assert read(*flags, input=clear)["v"].to_pylist() == [1299.5, 1250, 1250000, 0.25]
+    for text, value in (b"1,250", 1.25), (b"-1.250", -1250):
+        data = clear + b"e;" + text
+        assert run(*flags, input=data, status=1).stderr.endswith("; give --decimal\n")
+        assert read(*flags, "--decimal", ",", input=data)["v"][-1].as_py() == value
+
+
 @pytest.mark.parametrize(
     ("kind", "text", "flags", "advice"),
     [

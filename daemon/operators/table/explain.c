@@ -32,6 +32,9 @@ static const char *advice_for(const struct column *column, struct raw_cell cell,
   if (cell_fits_as(by_order, *column, cell, options))
     return column->spelling.order ? "; it fits the other --date-order" : "; give --date-order";
   if (cell_fits_as(by_groups, *column, cell, options)) return "; give --thousands or --decimal";
+  by_mark.groups |= column->spelling.mark == MARK_EITHER;
+  if (column->spelling.mark == MARK_EITHER && cell_fits_as(by_mark, *column, cell, options))
+    return "; give --decimal";
   return cell_fits_as(by_mark, *column, cell, options) ? "; it fits another --decimal" : "";
 }
 
