@@ -83,6 +83,14 @@ def test_table_describes_itself(engine):
     assert table.to_pandas()["note"].tolist() == ROWS["note"]
 
 
+def test_pandas_gets_large_integers_among_nulls_whole():
+    data = b"id,size,n,k\n-9007199254740993,18446744073709551615,1,a\n,,,b\n"
+    frame = cleave.read_csv(data, types={"size": "uint64"}).to_pandas()
+    assert [str(kind) for kind in frame.dtypes[:3]] == ["Int64", "UInt64", "float64"]
+    assert [int(frame[name][0]) for name in ("id", "size")] == [-(2**53) - 1, 2**64 - 1]
+    assert frame.isna().sum().tolist() == [1, 1, 1, 0]
+
+
 @both
 def test_consumers_take_it(read):
     duckdb, polars = pytest.importorskip("duckdb"), pytest.importorskip("polars")

@@ -103,6 +103,21 @@ def _refuse_unknown(keywords: dict[str, object]) -> None:
         raise NotImplementedError(f"unsupported keyword arguments: {', '.join(unknown)}")
 
 
+def _nullable_integers() -> dict[pa.DataType, Any]:
+    import pandas as pd
+    import pyarrow as pa
+
+    return {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+
+
+def _rounds_as_float(column: pa.ChunkedArray) -> bool:
+    import pyarrow.compute as pc
+
+    if column.null_count == 0 or column.type not in _nullable_integers():
+        return False
+    return any(abs(bound or 0) > 2**53 for bound in pc.min_max(column).as_py().values())
+
+
 class Table(Typed):
     """Typed columns in Arrow's layout, which any number of Arrow's consumers read with no copy.
 
@@ -165,8 +180,21 @@ class Table(Typed):
         return pa.RecordBatchReader.from_stream(self.to("cpu")).read_all()
 
     def to_pandas(self, **options: Any) -> pd.DataFrame:
-        """The keywords are those of `pyarrow.Table.to_pandas`."""
-        frame: pd.DataFrame = self.to_arrow().to_pandas(**options)
+        """The keywords are those of `pyarrow.Table.to_pandas`.
+
+        That makes floats of integers among nulls. A column that this would round is `Int64` or
+        `UInt64` instead.
+        """
+        table = self.to_arrow()
+        exact = {
+            name: column.to_pandas(types_mapper=_nullable_integers().get)
+            for name, column in zip(table.column_names, table.columns, strict=True)
+            if _rounds_as_float(column)
+        }
+        frame: pd.DataFrame = table.to_pandas(**options)
+        for name, values in exact.items():
+            if frame[name].dtype == np.float64:
+                frame[name] = values
         return frame
 
     def to_polars(self) -> pl.DataFrame:
