@@ -233,11 +233,14 @@ def test_schema_keeps_each_column_on_one_line():
 @pytest.mark.parametrize("count", [1, 30_000])
 @pytest.mark.parametrize(
     ("last", "status"),
-    [(b"1\n", 0), (b"1,2,3\n", 0), (b'1,"a"b\n', 0), (b"1,300\n", 0), (b'1,"open\n', 1)],
+    [
+        *[(row, 0) for row in (b"1\n", b"1,2,3\n", b'1,"a"b\n', b"1,300\n")],
+        *[(row, 1) for row in (b'1,"open\n', b"1,00000000000000002\n")],
+    ],
 )
 def test_schema_ends_alike_at_any_size(last, status, count, engine, save):
     data = b"a,b\n" + b"10,20\n" * count + last
-    flags = ["--engine", engine, "--schema", "--type", "b=int8"]
+    flags = ["--engine", engine, "--schema", "--type", "b=int8", "--max-record-size", 16]
     for ending in run(*flags, save(data), status=status), run(*flags, input=data, status=status):
         assert ending.stdout == (b"" if status else b"a\tint64\nb\tint8\n")
 

@@ -42,7 +42,7 @@ enum progress table_take_sample(struct table_reader *reader, struct engine *cpu,
                                 const struct chunk *sample, struct failure *failure);
 size_t table_sampled_size(const struct table_reader *reader);
 
-// Whether it ended where rows can no longer be told apart, as in a quote that is never closed.
+// Whether it holds what ends any pass, such as a quote that is never closed or too long a row.
 bool table_sample_has_fault(const struct table_reader *reader);
 
 // It takes a whole row in the sample, if there is any. The judgement fails if no flag says that

@@ -53,6 +53,9 @@ static enum progress sampler_take(struct sampler *sampler, size_t count) {
   const uint64_t *spans = sampler->marks;
   for (; count > 0 && spans[2 * count - 2] >= sampler->reader->options->range_end; count--)
     sampler->has_passed_range = true;
+  uint64_t longest = sampler->reader->setup->max_record_size;
+  for (size_t i = 0; i < count; i++)
+    sampler->reader->sample_has_fault |= spans[2 * i + 1] - spans[2 * i] > longest;
   size_t width = sampler->schema.field_count, most = CELLS_PER_CONVERSION / width;
   for (size_t first = 0; first < count; first += most) {
     if (sampler->cell_count >= CELLS_PER_TURN) return PROGRESS_AGAIN;
@@ -94,7 +97,7 @@ static enum progress sampler_run(struct sampler *sampler, const struct chunk *sa
     if (count % 2) sampler->marks[0] = sampler->marks[count - 1];
   }
   sampler->reader->has_seen_all = sample->ends || sampler->has_passed_range;
-  sampler->reader->sample_has_fault = tally.failed && !sampler->has_passed_range;
+  sampler->reader->sample_has_fault |= tally.failed && !sampler->has_passed_range;
   return PROGRESS_DONE;
 }
 
