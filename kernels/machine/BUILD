@@ -1,6 +1,11 @@
-# Compiles formats and machines to programs. Only compile.h is for other packages.
+# Compiles formats and machines to programs. Only compile.h and the validator are for other packages.
 
 package(default_visibility = ["//:kernel_users"])
+
+PUBLIC = [
+    "compile.h",
+    "json/validator.h",
+]
 
 cc_library(
     name = "machine",
@@ -9,8 +14,8 @@ cc_library(
             "**/*.c",
             "**/*.h",
         ],
-        exclude = ["compile.h"],
+        exclude = PUBLIC,
     ),
-    hdrs = ["compile.h"],
+    hdrs = PUBLIC,
     deps = ["//kernels:program"],
 )

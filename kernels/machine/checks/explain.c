@@ -4,7 +4,7 @@
 #include "kernels/machine/checks/utf8.h"
 #include "kernels/machine/csv/grammar.h"
 #include "kernels/machine/formats/line_ends.h"
-#include "kernels/machine/json/grammar.h"
+#include "kernels/machine/json/validator.h"
 #include "kernels/machine/notation.h"
 
 struct phrase {
@@ -57,33 +57,15 @@ static void explain_utf8(struct text record, size_t offset, char *explanation) {
                "; if the input has another encoding, give --encoding");
 }
 
-struct json_reader {
-  uint32_t state, depth;
-  uint8_t open[STACK_DEPTH];  // IN_ARRAY or IN_OBJECT
-};
-
-static uint32_t json_top(const struct json_reader *reader) {
-  return reader->depth > 0 ? reader->open[reader->depth - 1] : STACK_EMPTY;
-}
-
-// Stays where it is if the byte is at fault.
-static bool json_read(struct json_reader *reader, uint8_t byte) {
-  bool too_deep = reader->depth == STACK_DEPTH && reader->state < JSON_IN_KEY && json_opens(byte);
-  struct json_move move =
-      json_move(reader->state, too_deep ? STACK_TOO_DEEP : json_top(reader), byte, false);
-  if (move.fault) return false;
-  if (json_opens(move.token)) reader->open[reader->depth++] = byte == '{' ? IN_OBJECT : IN_ARRAY;
-  if (json_closes(move.token)) reader->depth--;
-  reader->state = move.next;
-  return true;
-}
-
 static void explain_json(struct text record, size_t offset, enum fault fault, char *explanation) {
-  struct json_reader reader = {.state = JSON_VALUE};
+  struct json_validator validator = {0};
   size_t at = 0;
-  while (at < record.size && at <= offset && json_read(&reader, record.data[at])) at++;
+  while (at < record.size && at <= offset &&
+         json_validator_add(&validator, record.data[at]) != TOKEN_REFUSED) {
+    at++;
+  }
   if (at > offset) at = offset;
-  explain_byte(explanation, json_expected(reader.state, json_top(&reader)), record,
+  explain_byte(explanation, json_validator_expected(&validator, NO_BYTE), record,
                fault == FAULT_TRUNCATED ? record.size : at, "");
 }
 
