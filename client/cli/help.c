@@ -64,6 +64,7 @@ static const char TABLE[] =
     "\n"
     "Records:\n"
     "  --format csv             whatever FILE's name and first byte suggest\n"
+    "  --path KEY.KEY           JSON: the elements of the array under these keys\n"
     "  --range OFFSET:[SIZE]    only the rows that start in these bytes\n";
 
 static const char SPLIT[] =
@@ -78,6 +79,7 @@ static const char SPLIT[] =
     "  cleave split --range 1G:1G --records orders.csv\n"
     "  cleave split --format lines --starts-with '\\d{4}-' --records --strip -z app.log.gz\n"
     "  cleave split --records --invalid skip --rejects bad.jsonl in.jsonl\n"
+    "  cleave split --path features --records --one-line map.geojson\n"
     "\n"
     "Results, in place of offsets:\n"
     "  --spans                  START<tab>END for each record\n"
@@ -86,6 +88,7 @@ static const char SPLIT[] =
     "  --parts N                offsets of up to N pieces of whole records\n"
     "  --part-size SIZE         offsets of pieces of about SIZE\n"
     "  --strip                  leave out terminators; --records then adds LF\n"
+    "  --one-line               JSON --records: drop white space outside strings\n"
     "  -z                       where --records adds LF, add NUL\n"
     "  --binary                 write numbers as little-endian integers\n"
     "  --invalid fail|skip      check each record, as cleave check does\n"
@@ -118,6 +121,7 @@ static const char RECORD_FLAGS[] =
     "  --lines-per-record N     lines: N lines are one record\n"
     "  --starts-with PATTERN    lines: a line that begins so starts a record\n"
     "  --ends-with PATTERN      lines: a line that begins so ends a record\n"
+    "  --path KEY.KEY           JSON: the elements of the array under these keys\n"
     "  --range OFFSET:[SIZE]    only the records that start in these bytes\n"
     "A PATTERN has literals, . [a-z] [^a-z] [[:digit:]] \\d \\s \\S \\w {n} and |.\n";
 

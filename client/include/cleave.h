@@ -208,6 +208,9 @@ struct cleave_options {
   bool explain;  // also deliver CLEAVE_STREAM_DETAILS
 
   const struct cleave_table_options *table;  // see cleave_table.h
+
+  const char *path;  // JSON: the records are the elements of the array under these keys, as "a.b"
+  bool one_line;     // JSON: records lose the white space outside strings
 };
 
 #define CLEAVE_OPTIONS(...) \

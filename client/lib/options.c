@@ -94,10 +94,12 @@ static void wire_set_program(Cleave__Wire__Options *wire, const struct cleave_op
   wire->empty = (Cleave__Wire__EmptyRecords)options->empty;
   wire->has_overlapping = wire->overlapping = options->overlapping;
   wire->has_strip = wire->strip = options->strip;
+  wire->has_one_line = wire->one_line = options->one_line;
 }
 
 static void wire_set_source(Cleave__Wire__Options *wire, const struct cleave_options *options) {
   wire->name = (char *)options->name;
+  wire->path = (char *)options->path;
   wire->encoding = (char *)options->encoding;
   wire->has_compression = options->compression != CLEAVE_COMPRESSION_AUTO;
   wire->compression = (Cleave__Wire__Compression)options->compression;

@@ -11,7 +11,7 @@
 // The largest program and its machine file take a few MiB, and most take a few KiB.
 enum { KEPT_PROGRAMS = 32 };
 
-enum { KEY_NUMBERS = 8, KEY_TEXTS = 6 };
+enum { KEY_NUMBERS = 9, KEY_TEXTS = 6 };
 
 // All of a blueprint, in a form that is easy to compare and copy.
 struct key {
@@ -47,7 +47,7 @@ static struct key key_of(const struct blueprint *blueprint) {
   const struct recipe *recipe = &blueprint->recipe;
   return (struct key){
       {recipe->shape, recipe->strip, recipe->empty, recipe->overlapping, recipe->lines_per_record,
-       blueprint->is_check, blueprint->check_index, blueprint->fields},
+       recipe->one_line, blueprint->is_check, blueprint->check_index, blueprint->fields},
       {name_as_text(recipe->format), name_as_text(recipe->builtin), recipe->machine,
        recipe->delimiter, recipe->starts_with, recipe->ends_with},
       recipe->dialect,

@@ -158,7 +158,7 @@ static void job_init(struct job *job, struct tenant *tenant) {
 static bool job_suits_loop(const struct job *job) {
   const struct submission *submission = &job->submission;
   return submission->kind == INPUT_DATA && submission->data.size <= LOOP_MAX_SIZE &&
-         job->spec.engine != ENGINE_CUDA && !job->spec.source.encoding &&
+         job->spec.engine != ENGINE_CUDA && !job->spec.source.encoding && !job->spec.source.path &&
          !spec_checks(&job->spec) && !spec_makes_table(&job->spec) && !job_has_buffers(job);
 }
 

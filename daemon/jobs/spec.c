@@ -93,6 +93,7 @@ static bool take_recipe(const struct options *options, uint32_t traits, struct s
   recipe->lines_per_record = (uint32_t)options->lines_per_record.value;
   recipe->starts_with = options->starts_with;
   recipe->ends_with = options->ends_with;
+  recipe->one_line = options->one_line;
 
   if (traits & TRAIT_DELIMITER) {
     if (!recipe->delimiter.data) recipe->delimiter = (struct text){(const uint8_t *)"\n", 1};
@@ -127,6 +128,9 @@ static bool take_result(const struct options *options, struct spec *spec, struct
   if (options->strip &&
       (spec->transduces || layout_has_closing_offset(spec->layout) || result == RESULT_CHECK)) {
     return refuse(failure, "--strip goes with --spans or --records");
+  }
+  if (options->one_line && result != RESULT_RECORDS && result != RESULT_SUMMARY) {
+    return refuse(failure, "--one-line goes with --records");
   }
   if (spec->has_range && spec->transduces) return refuse(failure, "--range goes with split alone");
   int part_flags = options->part_size.given + options->parts.given;
@@ -187,6 +191,7 @@ static bool take_source(const struct options *options, const struct settings *se
       .traits = traits,
       .format = spec->recipe.format,
       .chooses_json = source->chooses_json,
+      .path = as_name(options->path),
       .may_be_json = source->may_be_json,
       .default_delimiter = (traits & TRAIT_DELIMITER) && !options->delimiter.data,
       .has_quote = options->quote.data,
@@ -201,6 +206,7 @@ static bool take_source(const struct options *options, const struct settings *se
       .max_record_size = number_or(options->max_record_size, DEFAULT_MAX_RECORD_SIZE),
   };
   if (source->encoding && !*source->encoding) return refuse(failure, "--encoding needs a name");
+  if (source->path && !source_vet_path(source->path, failure)) return false;
   if (source->virtual_begin > source->virtual_end) {
     return refuse(failure, "--virtual-range ends before it begins");
   }

@@ -32,9 +32,11 @@ static bool has_csv_flag(const struct options *options) {
 
 // The format of a job that names none. `chooses_json` leaves it to the head which JSON it is.
 static const char *default_format(const struct options *options, struct spec *spec) {
+  if (options->path.data) return "json-array";
   bool is_delimited = options->delimiter.data || options->overlapping || spec->version == 1;
   if (is_delimited && !spec_makes_table(spec)) return "delimited";
   const char *format = options->name.data ? format_by_name((const char *)options->name.data) : NULL;
+  if (!format && options->one_line) format = "json";
   spec->source.may_be_json = spec_makes_table(spec) && !format;
   if (!format) return has_csv_flag(options) || spec_makes_table(spec) ? "csv" : "delimited";
   spec->source.chooses_json = strcmp(format, "json") == 0;
@@ -75,6 +77,7 @@ static const struct entry *take_subject(const struct options *options,
   } else {
     recipe->format =
         options->format.data ? (const char *)options->format.data : default_format(options, spec);
+    if (options->path.data && strcmp(recipe->format, "json") == 0) recipe->format = "json-array";
     entry = format_find(recipe->format);
     if (!entry) refuse_format(recipe->format, failure);
   }
@@ -105,6 +108,8 @@ static bool vet_relevance(const struct options *options, const struct entry *ent
       {"--skip-spaces", options->skip_spaces, TRAIT_CSV},
       {"--header", options->header, TRAIT_CSV},
       {"--fields", options->fields.given, TRAIT_CSV},
+      {"--path", options->path.data, TRAIT_PATH},
+      {"--one-line", options->one_line, TRAIT_JSON},
   };
   for (size_t i = 0; i < sizeof uses / sizeof uses[0]; i++) {
     if (!uses[i].given || (entry->traits & uses[i].trait)) continue;

@@ -32,6 +32,7 @@ struct source_options {
   uint32_t traits;     // of the format or machine: enum trait
   const char *format;  // NULL for a machine. "jsonl" may stand for any JSON format:
   bool chooses_json;   // then the head chooses one
+  const char *path;    // the input is the array under these keys of a JSON document; or NULL
   uint64_t skip_lines;
   bool header;
   uint32_t fields;         // 0 if not given
@@ -51,7 +52,7 @@ struct source_options {
 // What the start of the input says. It is the same for every range, and lives as long as its
 // source.
 struct head {
-  uint64_t begin;  // where the program begins: past a byte-order mark, skipped lines and the header
+  uint64_t begin;  // where the program begins: past all framing, the header included
   uint64_t lines;  // how many line ends (LF, CRLF or CR) stand in front of `begin`
   uint64_t size;   // of the whole input, or SIZE_UNKNOWN
   bool seekable;
@@ -78,6 +79,9 @@ struct source_memory {
   bool (*copy)(void *context, void *to, const void *from, size_t size, struct failure *failure);
   void *context;
 };
+
+// Whether it is well formed, as `source_options.path` must be.
+bool source_vet_path(const char *path, struct failure *failure);
 
 struct source;
 

@@ -79,6 +79,7 @@ struct recipe {
   bool overlapping;
   uint32_t lines_per_record;  // 0 if not given
   struct text starts_with, ends_with;
+  bool one_line;           // white space outside strings is no content
   struct dialect dialect;  // `lines` takes its comment from here too
 };
 
@@ -93,7 +94,8 @@ enum trait {
   TRAIT_CSV = 1 << 6,          // takes a dialect, a header and a field count
   TRAIT_LONE_CR = 1 << 7,      // a CR on its own ends a line
   TRAIT_NULLS = 1 << 8,        // in CSV of one column, it takes a blank line for a null
-  TRAIT_JSON = 1 << 9,         // its records are JSON values
+  TRAIT_JSON = 1 << 9,         // its records are JSON values, and it takes `one_line`
+  TRAIT_PATH = 1 << 10,        // its input can lie inside a JSON document
 };
 
 struct entry {

@@ -136,6 +136,8 @@ class COptions(ctypes.Structure):
         ("quoting", c_int),
         *((name, c_bool) for name in ("skip_spaces", "explain")),
         ("table", POINTER(CTableOptions)),
+        ("path", c_char_p),
+        ("one_line", c_bool),
     )
 
 

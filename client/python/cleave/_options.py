@@ -37,10 +37,12 @@ class Options(TypedDict, total=False):
     quoting: Literal["strict", "line", "loose"] | None
     skip_spaces: bool
     escape: Text | None
+    path: str | None
     skip_lines: int | None
     header: bool
     fields: int | None
     strip: bool
+    one_line: bool
     invalid: Literal["fail", "skip"] | None
     rejects: bool
     explain: bool
@@ -108,13 +110,14 @@ _COUNT: Kind = ("a number from 1 to 4294967295", lambda value: _number(value, 1,
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("overlapping", "strip", "header", "rejects", "more", "progress"), SWITCH),
-    **dict.fromkeys(("skip_spaces", "explain"), SWITCH),
+    **dict.fromkeys(("skip_spaces", "explain", "one_line"), SWITCH),
     **dict.fromkeys(("delimiter", "starts_with", "ends_with", "comment", "separator"), _BYTES),
     **dict.fromkeys(("escape", "quote_escape", "machine_text", "carry"), _BYTES),
     **dict.fromkeys(("format", "machine"), NAME),
     **dict.fromkeys(("part_size", "max_record_size", "chunk_size"), _SIZE),
     **dict.fromkeys(("lines_per_record", "fields"), _COUNT),
     "encoding": ("a name", lambda value: iconv_name(_name(value).decode()).encode()),
+    "path": ("a str of keys with dots between them", _name),
     "quote": ("a byte, or 'none'", lambda value: _bytes("" if value == "none" else value)),
     "skip_lines": ("a number from 0", _number),
     "parts": ("a number above 0", lambda value: _number(value, 1)),

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "daemon/operators/operators.h"
+#include "daemon/operators/records/one_line.h"
 
 // Marks in the task's notes, with room for a few more at each end, and a byte for each.
 struct list {
@@ -65,6 +66,7 @@ struct verdict {
 struct written {
   size_t outlet, next;
   uint64_t bytes;  // of record `next`
+  struct one_line one_line;
 };
 
 // Starts as zeros. After the join, record i is marks 2i and 2i + 1 of both lists of spans, and a

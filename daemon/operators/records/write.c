@@ -103,6 +103,20 @@ static bool write_positions(struct writer *writer) {
   return true;
 }
 
+// Writes as much of a record's rest as fits, and returns how much of it that was. Rejects stay as
+// they are.
+static size_t writer_copy(struct writer *writer, struct text rest) {
+  uint8_t *to = writer->room.bytes + writer->tally.bytes;
+  size_t room = writer->room.byte_room - writer->tally.bytes, taken = smaller(rest.size, room);
+  if (writer->records->op->setup->recipe.one_line && !writer->outlet.takes_bad) {
+    writer->tally.bytes += one_line_copy(&writer->round->written.one_line, rest, to, room, &taken);
+  } else {
+    memcpy(to, rest.data, taken);
+    writer->tally.bytes += taken;
+  }
+  return taken;
+}
+
 static bool write_bytes(struct writer *writer) {
   const struct output *room = &writer->room;
   struct tally *tally = &writer->tally;
@@ -111,10 +125,8 @@ static bool write_bytes(struct writer *writer) {
     const uint64_t *span = writer->outlet.spans->marks + 2 * written->next;
     const uint8_t *bytes = round_bytes(writer->round, writer->task, span[0], span[1]);
     if (!bytes) return fail_input_changed(&writer->task->failure);
-    size_t left = span[1] - span[0] - written->bytes,
-           size = smaller(left, room->byte_room - tally->bytes);
-    memcpy(room->bytes + tally->bytes, bytes + written->bytes, size);
-    tally->bytes += size;
+    size_t left = span[1] - span[0] - written->bytes;
+    size_t size = writer_copy(writer, (struct text){bytes + written->bytes, left});
     written->bytes = size < left ? written->bytes + size : 0;
     if (size < left) {
       tally->last_start = span[0];

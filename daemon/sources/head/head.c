@@ -120,6 +120,8 @@ static const struct stage {
     {TRAIT_SKIP_LINES, probe_skip_lines},
     {TRAIT_CSV, probe_csv_or_json},
     {TRAIT_JSON, probe_json},
+    {TRAIT_JSON, probe_path},
+    {TRAIT_JSON, probe_path_hint},
     {TRAIT_CSV, probe_separator_line},
     {TRAIT_CSV, probe_sample},
     {TRAIT_CSV, probe_start_row},
@@ -167,4 +169,5 @@ enum progress probe_run(struct probe *probe, struct failure *failure) {
 
 void probe_free(struct probe *probe) {
   free(probe->header);
+  document_close(&probe->document);
 }

@@ -2,6 +2,7 @@
 // the window is left at the place where the program begins.
 #pragma once
 
+#include "daemon/sources/document/document.h"
 #include "daemon/sources/head/json.h"
 #include "daemon/sources/head/scanner.h"
 #include "daemon/sources/window.h"
@@ -18,6 +19,7 @@ struct probe {
   bool after_cr;  // the last byte dropped was one
   uint64_t lines_skipped;
   struct json_look json;
+  struct document document;  // with a path
 
   // The search for the first row of CSV.
   struct scanner scanner;
@@ -57,6 +59,8 @@ static inline bool asks_only_for_one_column(const struct source_options *options
 // The stages for JSON, in their order.
 enum progress probe_csv_or_json(struct probe *probe, struct failure *failure);
 enum progress probe_json(struct probe *probe, struct failure *failure);
+enum progress probe_path(struct probe *probe, struct failure *failure);
+enum progress probe_path_hint(struct probe *probe, struct failure *failure);
 
 // The stages for CSV, in their order.
 enum progress probe_separator_line(struct probe *probe, struct failure *failure);

@@ -58,12 +58,11 @@ static struct step step_outside(struct step step, enum state state, enum level l
   return state == AFTER_COMMA ? step_failing(step, EXTRA_COMMA) : step;
 }
 
-static struct step array_step(const void *unused, uint32_t state, uint32_t level, int input) {
-  (void)unused;
+static struct step array_step(const void *recipe, uint32_t state, uint32_t level, int input) {
   if (input == END_OF_INPUT) return end_step(state, level);
   struct step step = json_value_step(lexer_state_of(state), level == AMONG_ELEMENTS, input, true);
   step.next = state_after(state, input);
-  if (level == IN_ELEMENT) return step;
+  if (level == IN_ELEMENT) return step_for_recipe(step, recipe, lexer_state_of(state), input);
   if (level != AMONG_ELEMENTS) {
     step.events = 0;
     return step_outside(step, state, level, input);
@@ -75,15 +74,15 @@ static struct step array_step(const void *unused, uint32_t state, uint32_t level
 }
 
 static bool array_build(struct draft *draft, const struct recipe *recipe, struct failure *failure) {
-  (void)recipe;
   for (size_t i = 0; i < sizeof reasons / sizeof *reasons; i++) draft->reasons[i] = reasons[i];
   draft_add_plane(draft, (struct plane){.kind = PLANE_COUNTER, .low = INT64_MIN, .high = 0});
   draft_add_plane(draft, (struct plane){.kind = PLANE_COUNTER, .low = 0, .high = 1});
-  return draft_fill(draft, STATE_COUNT, array_step, NULL, failure);
+  return draft_fill(draft, STATE_COUNT, array_step, recipe, failure);
 }
 
 const struct definition format_json_array = {
-    .entry = {"json-array", "the elements of one top-level JSON array", TRAIT_TEXT | TRAIT_JSON},
+    .entry = {"json-array", "the elements of one top-level JSON array",
+              TRAIT_TEXT | TRAIT_JSON | TRAIT_PATH},
     .build = array_build,
     .checks = {check_json_elements},
 };

@@ -21,6 +21,13 @@ struct step json_value_step(enum lexer_state state, bool at_level, int input,
   };
 }
 
+struct step step_for_recipe(struct step step, const struct recipe *recipe, enum lexer_state state,
+                            int input) {
+  if (recipe->one_line && json_is_space(input) && !lexer_in_string(state))
+    step.events &= ~EVENT_CONTENT;
+  return step;
+}
+
 struct step step_failing(struct step step, uint8_t reason) {
   step.events = EVENT_FAIL | (step.events & EVENTS_UNTERMINATED_END);
   step.reason = reason;

@@ -11,5 +11,9 @@
 // The end of the input must be outside strings, and at the level.
 struct step json_value_step(enum lexer_state state, bool at_level, int input, bool commas_separate);
 
+// Under `one_line`, takes white space outside strings out of a record's content.
+struct step step_for_recipe(struct step step, const struct recipe *recipe, enum lexer_state state,
+                            int input);
+
 // The step that fails at the input. A bare record that ended just before it is whole.
 struct step step_failing(struct step step, uint8_t reason);

@@ -3,7 +3,7 @@
 // A CR belongs to the terminator only before an LF, which the plane tells. The state does not
 // depend on it, so only programs that strip have the plane.
 #include "kernels/machine/checks/checks.h"
-#include "kernels/machine/json/lexer.h"
+#include "kernels/machine/formats/json_values.h"
 #include "kernels/machine/notation.h"
 
 enum state { BETWEEN, IN_RECORD, STATE_COUNT };
@@ -27,7 +27,19 @@ static struct step jsonl_step(const void *recipe, uint32_t state, uint32_t in_cr
   return step;
 }
 
+// `one_line` must know the strings, so inside a record the state is IN_RECORD plus the lexer's. The
+// CR of a CRLF is white space like any other.
+static struct step one_line_step(const void *recipe, uint32_t state, uint32_t context, int input) {
+  (void)context;
+  enum lexer_state lexer = state == BETWEEN ? LEX_BETWEEN : state - IN_RECORD;
+  struct step step = jsonl_step(recipe, state == BETWEEN ? BETWEEN : IN_RECORD, false, input);
+  if (step.next == IN_RECORD) step.next += lexer_next(lexer, input, false);
+  return step_for_recipe(step, recipe, lexer, input);
+}
+
 static bool jsonl_build(struct draft *draft, const struct recipe *recipe, struct failure *failure) {
+  if (recipe->one_line)
+    return draft_fill(draft, IN_RECORD + LEX_STATE_COUNT, one_line_step, recipe, failure);
   draft->delimiter = text_of("\r\n");
   draft_add_plane(draft, (struct plane){.kind = PLANE_DELIMITER_COVERS});
   return draft_fill(draft, STATE_COUNT, jsonl_step, recipe, failure);

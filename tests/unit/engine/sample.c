@@ -25,9 +25,10 @@ static void describe(struct sample *sample, const struct recipe *recipe) {
   const struct dialect *dialect = &recipe->dialect;
   size_t used = strlen(sample->recipe);
   snprintf(sample->recipe + used, sizeof sample->recipe - used,
-           "%s shape %d strip %d empty %d delimiter-size %zu overlapping %d lines %u starts %s "
+           "%s shape %d strip %d one-line %d empty %d delimiter-size %zu overlapping %d lines %u "
+           "starts %s "
            "ends %s dialect '%.8s' '%.8s' %d/%d/%d quoting %d spaces %d spare %u",
-           name ? name : "machine", recipe->shape, recipe->strip, recipe->empty,
+           name ? name : "machine", recipe->shape, recipe->strip, recipe->one_line, recipe->empty,
            recipe->delimiter.size, recipe->overlapping, recipe->lines_per_record,
            shown(recipe->starts_with), shown(recipe->ends_with), dialect->separator.bytes,
            dialect->comment.bytes, dialect->quote, dialect->escape, dialect->quote_escape,
@@ -166,6 +167,8 @@ void sample_json(struct sample *sample, struct random *random, uint32_t round) {
   add_text_words(sample);
   if (kind < 2) {
     struct recipe recipe = split_recipe(formats[kind], random, turn);
+    recipe.one_line = recipe.shape == SHAPE_RECORDS && random_one_in(random, 2);
+    if (recipe.one_line && random_one_in(random, 3)) recipe.format = "jsonl";
     sample_compile(sample, &recipe);
   } else if (kind < 4) {
     sample_compile(sample, &(struct recipe){.builtin = builtins[kind - 2],
