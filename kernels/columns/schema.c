@@ -1,6 +1,8 @@
 // The layout of a batch's body.
 #include "kernels/columns/schema.h"
 
+#include "kernels/columns/tree.h"
+
 enum { VALIDITY, VALUES, TEXT, BUFFERS };
 
 // Text has a place and a size, and a decimal has two words.
@@ -17,26 +19,31 @@ void schema_measure(struct schema *schema, struct column *fields) {
     column->place = (int32_t)place;
     column->track = schema->track_count;
     schema->track_count += column_track_count(column);
-    schema->row_bits += column->bits + 1;
+    if (!schema->tree.nodes || schema->tree.nodes[schema->chosen[place]].scope == 0)
+      schema->row_bits += column->bits + 1;
     schema->has_text |= type_is_text(column->type);
   }
 }
 
 uint64_t schema_body_bound(const struct schema *schema, struct rows rows, size_t alignment) {
   uint64_t slack = schema->column_count * (BUFFERS * alignment + sizeof(uint32_t));
-  return slack + rows.count * schema->row_bits / 8 + (schema->has_text ? rows_size(rows) : 0);
+  const struct json_tree *tree = &schema->tree;
+  uint64_t bits = rows.count * schema->row_bits + tree_list_room(tree, rows) * tree->inner_bits;
+  uint64_t texts = !schema->has_text ? 0 : tree->nodes ? tree->overlap : 1;
+  return slack + bits / 8 + texts * rows_size(rows);
 }
 
 uint64_t schema_lay_out(const struct schema *schema, const struct conversion *conversion,
                         size_t alignment, struct array_layout *arrays) {
-  uint64_t size = 0, rows = conversion->row_count;
+  uint64_t size = 0;
   for (uint32_t place = 0; place < schema->column_count; place++) {
     const struct column *column = &schema->fields[schema->chosen[place]];
     const struct column_tally *tally = &conversion->tallies[place];
+    const uint64_t rows = tally->length;
     const uint64_t sizes[BUFFERS] = {
         [VALIDITY] = tally->null_count > 0 ? (rows + 7) / 8 : 0,
-        [VALUES] = ((rows + type_is_text(column->type)) * column->bits + 7) / 8,
-        [TEXT] = tally->text_size,
+        [VALUES] = ((rows + type_has_offsets(column->type)) * column->bits + 7) / 8,
+        [TEXT] = type_is_text(column->type) ? tally->text_size : 0,
     };
     arrays[place] = (struct array_layout){.length = rows, .null_count = tally->null_count};
     for (int i = 0; i < BUFFERS; i++) {

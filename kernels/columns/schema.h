@@ -16,8 +16,24 @@ extern "C" {
 
 enum {
   TABLE_MOST_COLUMNS = 16384,
+  TABLE_MOST_FIELDS = 65536,  // with those inside columns
+  TABLE_MOST_DEPTH = 32,       // of structs and lists
   TABLE_MOST_CELLS = 1 << 22,  // of one conversion; this bounds its memory on a GPU
   TABLE_MOST_BYTES = 1 << 29,  // of its rows, so that 32 bits hold any offset
+};
+
+// What a schema for JSON has besides, as tree.h explains. Its `fields` are the nodes' columns, and
+// each of its "columns" is one Arrow array, in front of its children.
+struct json_tree {
+  const struct json_node *nodes;  // NULL for CSV. They are in order of depth, from the root
+  const struct json_key *keys;
+  const uint8_t *key_text;
+  uint32_t key_count, key_text_size, scope_count;
+  uint32_t record_width, inner_width;  // the tracks of the records' scope, and of all others
+  uint32_t inner_bits;                 // the most that a cell of those adds to a body
+  uint32_t overlap;                    // how many columns may hold the same text
+  uint32_t depth_count;
+  uint32_t depth_ends[TABLE_MOST_DEPTH + 3];  // the first node of the next depth
 };
 
 struct schema {
@@ -32,6 +48,7 @@ struct schema {
   uint32_t field_count, column_count;
   const struct column *fields;  // one for each field of a row
   const uint32_t *chosen;       // the field of each column
+  struct json_tree tree;
 
   // From schema_measure.
   uint32_t track_count;
@@ -39,7 +56,7 @@ struct schema {
   bool has_text;
 };
 
-// Bits. One that is bad by its shape has no other, and takes no part in inference.
+// Bits. One that is bad by its shape has just one verdict, and takes no part in inference.
 enum row_verdict {
   ROW_DROPPED = 1 << 0,  // it is blank, or repeats the header
   ROW_FIELDS = 1 << 1,
@@ -47,9 +64,14 @@ enum row_verdict {
   ROW_UTF8 = 1 << 3,
   ROW_TYPE = 1 << 4,      // a value does not fit a type that is given
   ROW_SURPRISE = 1 << 5,  // or one that is inferred
+  ROW_MALFORMED = 1 << 6,  // it is no JSON object; one more bit may say why
+  ROW_NEWS = 1 << 7,       // no fault: it has a key or a kind of value that the tree has not seen
 
-  ROW_SHAPE = ROW_DROPPED | ROW_FIELDS | ROW_QUOTE,
-  ROW_ANY = (1 << 6) - 1,
+  ROW_CUT_SHORT = ROW_MALFORMED | ROW_FIELDS,
+  ROW_NOT_UTF8 = ROW_MALFORMED | ROW_UTF8,
+  ROW_NO_OBJECT = ROW_MALFORMED | ROW_TYPE,
+  ROW_SHAPE = ROW_DROPPED | ROW_FIELDS | ROW_QUOTE | ROW_MALFORMED,
+  ROW_ANY = ROW_NEWS - 1,
 };
 
 // Whole rows, in order. All lie in the lane's chunk, except perhaps the first.
@@ -57,13 +79,15 @@ struct rows {
   const uint64_t *spans;  // where each starts and ends in the input
   size_t count;
   const uint8_t *first;  // the first one's bytes on the host, or NULL if it is in the chunk
+  size_t list_cells;     // a guess from above, in whole bands, of the cells inside their lists
 };
 
 struct column_tally {
   uint32_t fits;
   uint32_t null_count;
   uint32_t unfit_count;  // of those nulls
-  uint32_t text_size;
+  uint32_t text_size;    // or the number of a list's elements
+  uint32_t length;
 };
 
 struct conversion {
@@ -75,6 +99,8 @@ struct conversion {
 
   uint32_t row_count;  // that were not left out
   uint8_t found;       // the bits of all their verdicts
+  uint32_t half_count;  // of surrogate pairs, which strings had and lose
+  uint64_t list_cells;  // at least so many. If that passes the guess, nothing else here holds
 };
 
 // One column's buffers in a body, in Arrow's order: validity, values or offsets, and text.

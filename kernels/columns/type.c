@@ -32,6 +32,8 @@ static const struct type_row {
     {"string", "u", 32, {.kind = TYPE_STRING}},
     {"binary", "z", 32, {.kind = TYPE_BINARY}},
     {"json", "u", 32, {.kind = TYPE_JSON}},
+    {"list<", "+l", 32, {.kind = TYPE_LIST}},
+    {"struct<", "+s", 0, {.kind = TYPE_STRUCT}},
 };
 
 enum { TYPE_ROWS = sizeof TYPES / sizeof *TYPES };
@@ -103,7 +105,7 @@ bool type_take(const char **text, struct column_type *type) {
 
 bool type_parse(const char *text, struct column_type *type, struct failure *failure) {
   const char *rest = text;
-  if (type_take(&rest, type) && !*rest) return true;
+  if (type_take(&rest, type) && (!*rest || type_is_nested(*type))) return true;
   if (strncmp(text, "decimal", strlen("decimal")) == 0) {
     return fail(failure, FAILURE_USAGE,
                 "--type takes decimal(P,S) with P from 1 to %d, and S from 0 to P",
@@ -112,8 +114,10 @@ bool type_parse(const char *text, struct column_type *type, struct failure *fail
   char names[TYPE_ROWS * TYPE_TEXT_ROOM];
   size_t size = 0;
   for (int i = 0; i < TYPE_ROWS; i++) {
-    size += snprintf(names + size, sizeof names - size, " %s%s", TYPES[i].name,
-                     TYPES[i].type.kind == TYPE_DECIMAL ? "(P,S)" : "");
+    static const char *const ENDS[TYPE_STRUCT + 1] = {
+        [TYPE_DECIMAL] = "(P,S)", [TYPE_LIST] = "T>", [TYPE_STRUCT] = "a:T,b:U>"};
+    const char *end = ENDS[TYPES[i].type.kind];
+    size += snprintf(names + size, sizeof names - size, " %s%s", TYPES[i].name, end ? end : "");
   }
   return fail(failure, FAILURE_USAGE, "--type takes one of:%s", names);
 }

@@ -1,4 +1,4 @@
-// The types of columns that hold one value a row, their names, and their layout in Arrow.
+// The types of columns, their names, and their layout in Arrow.
 #pragma once
 
 #include "kernels/failure.h"
@@ -23,6 +23,8 @@ enum type_kind {
   TYPE_STRING,
   TYPE_BINARY,
   TYPE_JSON,
+  TYPE_LIST,  // what these two hold is in the schema's tree
+  TYPE_STRUCT,
 };
 
 enum {
@@ -42,19 +44,27 @@ static inline HOST_DEVICE bool type_is_text(struct column_type type) {
   return type.kind == TYPE_STRING || type.kind == TYPE_BINARY || type.kind == TYPE_JSON;
 }
 
-// The bits of one slot of Arrow's second buffer: a value, or for text an offset.
+static inline HOST_DEVICE bool type_is_nested(struct column_type type) {
+  return type.kind == TYPE_LIST || type.kind == TYPE_STRUCT;
+}
+
+static inline HOST_DEVICE bool type_has_offsets(struct column_type type) {
+  return type_is_text(type) || type.kind == TYPE_LIST;
+}
+
+// The bits of one slot of Arrow's second buffer: a value, or an offset.
 uint32_t type_bits(struct column_type type);
 
 // The format string of Arrow's C data interface.
 void type_format(struct column_type type, char format[TYPE_TEXT_ROOM]);
 
-// The name that --schema prints and --type takes.
+// The name that --schema prints and --type takes. That of a nested type is cut behind its `<`.
 void type_name(struct column_type type, char name[TYPE_TEXT_ROOM]);
 
 // Takes a name from the front of `*text`, as from inside `list<...>`. False if none is there.
 bool type_take(const char **text, struct column_type *type);
 
-// Reads a text that is one name.
+// Reads a text that is one name, or that starts as a nested type does.
 bool type_parse(const char *text, struct column_type *type, struct failure *failure);
 
 #ifdef __cplusplus

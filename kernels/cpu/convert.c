@@ -249,4 +249,6 @@ void cpu_convert(const struct chunk *chunk, const struct schema *schema,
     }
   }
   conversion->row_count = (uint32_t)tile.first;
+  for (uint32_t place = 0; place < schema->column_count; place++)
+    conversion->tallies[place].length = conversion->row_count;
 }

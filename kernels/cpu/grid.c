@@ -7,7 +7,7 @@
 // still save a miss for each cell that is written.
 enum { TILE_CELLS = 1536, TILE_LEAST_ROWS = 8 };
 
-static void *carve(uintptr_t *next, size_t size) {
+void *carve(uintptr_t *next, size_t size) {
   uintptr_t part = *next;
   *next += (size + 63) / 64 * 64;
   return (void *)part;  // NOLINT(performance-no-int-to-ptr): the scratch may be NULL, to measure it
@@ -41,22 +41,26 @@ static void release(struct prepared_schema *prepared) {
 }
 
 static size_t scratch_size(const struct schema *schema, const struct rows *rows) {
-  return grid_at(NULL, schema, rows).size;
+  return schema->tree.nodes ? nested_scratch_size(schema, rows) : grid_at(NULL, schema, rows).size;
 }
 
 static bool convert(struct lane *lane, const struct prepared_schema *prepared,
                     struct conversion *conversion, struct failure *failure) {
   (void)failure;
-  cpu_convert(&lane->chunk, prepared->schema, conversion);
+  const struct schema *schema = prepared->schema;
+  (schema->tree.nodes ? nested_convert : cpu_convert)(&lane->chunk, schema, conversion);
   return true;
 }
 
 static bool pack(struct lane *lane, const struct prepared_schema *prepared,
                  const struct conversion *conversion, const struct body *body,
                  struct failure *failure) {
-  (void)lane;
   (void)failure;
-  cpu_pack(prepared->schema, conversion, body);
+  if (prepared->schema->tree.nodes) {
+    nested_pack(&lane->chunk, prepared->schema, conversion, body);
+  } else {
+    cpu_pack(prepared->schema, conversion, body);
+  }
   return true;
 }
 

@@ -58,4 +58,16 @@ void cpu_convert(const struct chunk *chunk, const struct schema *schema,
 void cpu_pack(const struct schema *schema, const struct conversion *conversion,
               const struct body *body);
 
+// nested.c has the same for JSON, and shares these parts.
+size_t nested_scratch_size(const struct schema *schema, const struct rows *rows);
+void nested_convert(const struct chunk *chunk, const struct schema *schema,
+                    struct conversion *conversion);
+void nested_pack(const struct chunk *chunk, const struct schema *schema,
+                 const struct conversion *conversion, const struct body *body);
+
+void *carve(uintptr_t *next, size_t size);
+void pack_validity(const uint8_t *bits, const struct array_layout *array, uint8_t *body);
+void pack_values(const uint64_t *words, size_t count, uint32_t bits, uint8_t *to);
+void body_zero_padding(const struct body *body, uint32_t column_count);
+
 extern const struct table_backend cpu_tables;

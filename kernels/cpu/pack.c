@@ -11,7 +11,7 @@ static void pack_bools(const uint64_t *words, size_t count, uint8_t *to) {
   }
 }
 
-static void pack_values(const uint64_t *words, size_t count, uint32_t bits, uint8_t *to) {
+void pack_values(const uint64_t *words, size_t count, uint32_t bits, uint8_t *to) {
   if (bits == 1) {
     pack_bools(words, count, to);
   } else if (bits == 8) {
@@ -60,15 +60,19 @@ static void pack_texts(const struct cell *cells, size_t count, uint8_t quote, ui
   }
 }
 
+void pack_validity(const uint8_t *bits, const struct array_layout *array, uint8_t *body) {
+  struct buffer_layout buffer = array->buffers[0];
+  memcpy(body + buffer.offset, bits, buffer.size);
+  if (buffer.size > 0 && array->length % 8 > 0)
+    body[buffer.offset + buffer.size - 1] &= (1 << array->length % 8) - 1;
+}
+
 static void pack_column(const struct schema *schema, const struct grid *grid,
                         const struct column *column, const struct body *body) {
   const struct array_layout *array = &body->arrays[column->place];
   const struct buffer_layout *buffers = array->buffers;
-  uint8_t *validity = body->memory + buffers[0].offset, *values = body->memory + buffers[1].offset;
-  memcpy(validity, grid_validity(grid, column), buffers[0].size);
-  if (buffers[0].size > 0 && array->length % 8 > 0) {
-    validity[buffers[0].size - 1] &= (1 << array->length % 8) - 1;
-  }
+  uint8_t *values = body->memory + buffers[1].offset;
+  pack_validity(grid_validity(grid, column), array, body->memory);
   if (type_is_text(column->type)) {
     pack_texts((const struct cell *)grid_track(grid, column), array->length,
                (uint8_t)schema->syntax.quote, (uint32_t *)values, body->memory + buffers[2].offset,
@@ -78,7 +82,7 @@ static void pack_column(const struct schema *schema, const struct grid *grid,
   }
 }
 
-static void body_zero_padding(const struct body *body, uint32_t column_count) {
+void body_zero_padding(const struct body *body, uint32_t column_count) {
   uint64_t end = 0;
   for (uint32_t place = 0; place < column_count; place++) {
     for (int i = 0; i < 3; i++) {

@@ -1,15 +1,13 @@
-// Reads rows into the grid, and tallies its columns.
+// Reads CSV rows into the grid, and tallies its columns.
 #include <algorithm>
-#include <cub/block/block_scan.cuh>
 
+#include "kernels/cuda/bands.cuh"
 #include "kernels/cuda/errors.h"
-#include "kernels/cuda/grid.h"
 
 namespace cleave {
 namespace {
 
-constexpr int ROWS = 128;  // of a block
-constexpr unsigned ALL_THREADS = ~0U;
+constexpr int ROWS = CONVERT_THREADS;  // of a block
 
 // A block whose rows fit copies them to shared memory, where threads that each read their own row
 // do not wait for one another's cache lines.
@@ -53,23 +51,6 @@ __device__ Row row_open(const Grid &grid, const uint8_t *staged) {
   return row;
 }
 
-// Ties are rare, so a warp's threads take turns with one scratch.
-__device__ __forceinline__ cell_result read_cell(const column &column, raw_cell cell,
-                                                 const value_options &options, uint32_t &fits,
-                                                 cell_value &value) {
-  __shared__ uint32_t scratch[ROWS / WARP][TIE_SCRATCH_LIMBS];
-  cell_result result = column_read(&column, cell, &options, &fits, &value);
-  for (unsigned ties = __ballot_sync(ALL_THREADS, result == CELL_UNDECIDED); ties;
-       ties &= ties - 1) {
-    if (threadIdx.x % WARP == __ffs(static_cast<int>(ties)) - 1U) {
-      result = cell_break_tie(cell, column.type, column.spelling, &options,
-                              scratch[threadIdx.x / WARP], &value);
-    }
-    __syncwarp();
-  }
-  return result;
-}
-
 __device__ void store_text(const Grid &grid, const column &column, const Row &row,
                            const field &field, bool is_valid) {
   uint32_t written = is_valid ? slice_size(field.cell.text) : 0;
@@ -80,7 +61,7 @@ __device__ void store_text(const Grid &grid, const column &column, const Row &ro
   grid.track(column.track + 1)[row.index] = uint64_t{written} << 32 | size;
   uint32_t sum = __reduce_add_sync(ALL_THREADS, size);
   if (threadIdx.x % WARP == 0)
-    grid.text_starts[grid.band_index(column.place, row.index / WARP)] = sum;
+    grid.starts[grid.band_index(column.place, row.index / WARP)] = sum;
 }
 
 __device__ void store_outcome(const Grid &grid, const column &column, uint32_t band,
@@ -102,7 +83,8 @@ __device__ __forceinline__ void read_field(const schema &schema, const Grid &gri
   }
   uint32_t fits = column.fits;
   cell_value value;
-  cell_result result = read_cell(column, field.cell, schema.options, fits, value);
+  cell_result result = column_read(&column, field.cell, &schema.options, &fits, &value);
+  result = break_ties(result, column, field.cell, schema.options, value);
   if (result == CELL_UNFIT) row.verdict |= column_blame(&column, &schema);
   if (type_is_text(column.type)) {
     store_text(grid, column, row, field, result == CELL_VALUE);
@@ -130,39 +112,20 @@ __global__ __launch_bounds__(ROWS, 1) void convert_rows(const __grid_constant__ 
   uint8_t shape = row_judge(&row.reader, is_short, &schema);
   uint8_t verdict = shape ? shape : row.verdict;
   grid.verdicts[row.index] = verdict;
-  if (verdict && (verdict & ~*grid.found)) atomicOr(grid.found, verdict);
+  note_found(grid, verdict);
 }
 
-constexpr int TALLY_THREADS = 512;
-
-// A block for each column. One scan adds up its valid rows in the high half, and its text.
+// A block for each column.
 __global__ __launch_bounds__(TALLY_THREADS) void tally_columns(const column *fields,
                                                                const uint32_t *chosen,
                                                                const __grid_constant__ Grid grid) {
-  using Scan = cub::BlockScan<uint64_t, TALLY_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ Scan::TempStorage storage;
-  bool is_text = type_is_text(fields[chosen[blockIdx.x]].type);
-  uint64_t total = 0;
-  for (uint32_t first = 0; first < grid.band_count; first += TALLY_THREADS) {
-    bool is_band = first + threadIdx.x < grid.band_count;
-    size_t index = grid.band_index(blockIdx.x, first + threadIdx.x);
-    uint64_t own = 0, before, sum;
-    if (is_band) own = static_cast<uint64_t>(__popc(grid.validity[index])) << 32;
-    if (is_band && is_text) own |= grid.text_starts[index];
-    Scan(storage).ExclusiveSum(own, before, sum);
-    if (is_band && is_text) grid.text_starts[index] = static_cast<uint32_t>(total + before);
-    total += sum;
-    __syncthreads();
-  }
-  if (threadIdx.x > 0) return;
-  grid.tallies[blockIdx.x].null_count = grid.row_count - static_cast<uint32_t>(total >> 32);
-  grid.tallies[blockIdx.x].text_size = static_cast<uint32_t>(total);
+  tally_bands(grid, fields[chosen[blockIdx.x]], grid.band_index(blockIdx.x, 0), grid.row_count);
 }
 
 }  // namespace
 
-void launch_convert(const Queue &queue, const schema &schema, const Grid &grid, size_t size) {
-  size_t usual = size * ROWS / grid.row_count;
+void launch_convert(const Queue &queue, const schema &schema, const Grid &grid) {
+  size_t usual = size_t{grid.size} * ROWS / grid.row_count;
   size_t stage =
       usual > MOST_STAGE ? 0 : std::min(usual + usual / 8 + 512, MOST_STAGE) / GROUP * GROUP;
   int blocks = divide_up(static_cast<int>(grid.row_count), ROWS);

@@ -46,6 +46,10 @@ size_t schema_upload(const schema &from, void *block, schema &to) {
   to.options.powers = upload(carver, from.options.powers, POWER_COUNT, !block);
   to.header.at = upload(carver, from.header.at, slice_size(from.header), !block);
   to.header.end = to.header.at + slice_size(from.header);
+  if (!from.tree.nodes) return carver.size();
+  to.tree.nodes = upload(carver, from.tree.nodes, from.field_count, !block);
+  to.tree.keys = upload(carver, from.tree.keys, from.tree.key_count, !block);
+  to.tree.key_text = upload(carver, from.tree.key_text, from.tree.key_text_size, !block);
   return carver.size();
 }
 
@@ -64,17 +68,21 @@ void release(prepared_schema *prepared) {
   destroy(prepared->engine, static_cast<PreparedSchema *>(prepared));
 }
 
-// What goes up in one copy. It is laid out alike on both sides, and all but the bounds come back.
+// What goes up in one copy. It is laid out alike on both sides, and its first two parts come back.
 struct Exchange {
   Exchange(Carver &carver, const schema &schema, size_t row_count)
-      : found(carver.take<uint32_t>(1)),
+      : findings(carver.take<Findings>(1)),
         tallies(carver.take<column_tally>(schema.column_count)),
         results_size(carver.size()),
+        scopes(carver.take<json_scope>(schema.tree.scope_count)),
+        bounds_offset(carver.size()),
         bounds(carver.take<uint32_t>(2 * row_count)) {}
 
-  uint32_t *found;
+  Findings *findings;
   column_tally *tallies;
   size_t results_size;
+  json_scope *scopes;
+  size_t bounds_offset;
   uint32_t *bounds;
 };
 
@@ -121,16 +129,20 @@ size_t first_row_size(const conversion &conversion) {
 size_t grid_carve(Grid &grid, void *block, const schema &schema, const conversion &conversion) {
   Carver carver(block);
   Exchange exchange(carver, schema, conversion.rows.count);
-  size_t bands = grid.band_count, first_size = first_row_size(conversion);
-  grid.found = exchange.found;
+  size_t first_size = first_row_size(conversion);
+  size_t cells = size_t{grid.record_cells} + grid.list_room;
+  size_t bands = schema.tree.nodes ? cells / WARP : size_t{grid.band_count} * schema.column_count;
+  grid.findings = exchange.findings;
   grid.tallies = exchange.tallies;
   grid.bounds = exchange.bounds;
-  grid.tracks = carver.take<uint64_t>(bands * WARP * schema.track_count);
-  grid.validity = carver.take<uint32_t>(bands * schema.column_count);
-  grid.text_starts = carver.take<uint32_t>(bands * schema.column_count);
+  if (!schema.tree.nodes)
+    grid.tracks = carver.take<uint64_t>(size_t{grid.band_count} * WARP * schema.track_count);
+  grid.validity = carver.take<uint32_t>(bands);
+  grid.starts = carver.take<uint32_t>(bands);
   grid.verdicts = carver.take<uint8_t>(grid.row_count);
-  grid.shadow = carver.take<uint8_t>(rows_size(conversion.rows));
+  grid.shadow = carver.take<uint8_t>(grid.size);
   grid.first = first_size > 0 ? carver.take<uint8_t>(first_size) : nullptr;
+  grid.json = {grid.text, grid.first, grid.shadow, carver.take<json_cell>(cells), exchange.scopes};
   return carver.size();
 }
 
@@ -140,35 +152,51 @@ uint8_t *reserve_ample(Lane &lane, DeviceMemory &memory, size_t size) {
   return lane.reserve(memory, (size + STEP) / STEP * STEP);
 }
 
-void convert_on(Lane &lane, const PreparedSchema &prepared, conversion &conversion) {
+// Queues all that a conversion takes, from the upload of the exchange to the download of its results.
+void convert_queue(Lane &lane, const PreparedSchema &prepared, const conversion &conversion,
+                   const Exchange &host, size_t bound_count) {
   const schema &schema = *prepared.schema;
   const rows &rows = conversion.rows;
-  Carver carver(conversion.scratch);
-  Exchange host(carver, schema, rows.count);
-  *host.found = 0;
-  for (uint32_t place = 0; place < schema.column_count; place++) {
-    host.tallies[place] = {schema.fields[schema.chosen[place]].fits, 0, 0, 0};
-  }
   Grid &grid = lane.grid;
-  size_t bound_count = list_bounds(conversion, host.bounds, grid);
-  if (grid.row_count > 0) {
-    grid.band_count = divide_up(static_cast<int>(grid.row_count), WARP);
-    grid.text = lane.data + static_cast<int64_t>(rows.spans[0] - lane.chunk.position);
-    size_t size = grid_carve(grid, nullptr, schema, conversion);
-    grid_carve(grid, reserve_ample(lane, lane.grid_memory, size), schema, conversion);
-    lane.copy(grid.found, host.found, host.results_size + bound_count * sizeof *host.bounds);
-    lane.copy(const_cast<uint8_t *>(grid.first), rows.first, first_row_size(conversion));
-    launch_convert(lane.queue, prepared.on_device, grid, rows_size(rows));
-    lane.copy(host.found, grid.found, host.results_size);
+  grid.band_count = divide_up(static_cast<int>(grid.row_count), WARP);
+  grid.size = static_cast<uint32_t>(rows_size(rows));
+  grid.text = lane.data + static_cast<int64_t>(rows.spans[0] - lane.chunk.position);
+  grid.record_cells = static_cast<uint32_t>(tree_record_cells(&schema.tree, grid.row_count));
+  grid.list_room = static_cast<uint32_t>(tree_list_room(&schema.tree, rows));
+  size_t size = grid_carve(grid, nullptr, schema, conversion);
+  grid_carve(grid, reserve_ample(lane, lane.grid_memory, size), schema, conversion);
+  lane.copy(grid.findings, host.findings, host.bounds_offset + bound_count * sizeof *host.bounds);
+  lane.copy(const_cast<uint8_t *>(grid.first), rows.first, first_row_size(conversion));
+  if (schema.tree.nodes) {
+    launch_nested(lane.queue, schema, prepared.on_device, grid);
+  } else {
+    launch_convert(lane.queue, prepared.on_device, grid);
+  }
+  lane.copy(host.findings, grid.findings, host.results_size);
+}
+
+void convert_on(Lane &lane, const PreparedSchema &prepared, conversion &conversion) {
+  const schema &schema = *prepared.schema;
+  Carver carver(conversion.scratch);
+  Exchange host(carver, schema, conversion.rows.count);
+  memset(conversion.scratch, 0, host.bounds_offset);
+  for (uint32_t place = 0; place < schema.column_count; place++)
+    host.tallies[place].fits = schema.fields[schema.chosen[place]].fits;
+  size_t bound_count = list_bounds(conversion, host.bounds, lane.grid);
+  conversion.row_count = lane.grid.row_count;
+  if (schema.tree.nodes) host.scopes[0] = scope_of(0, conversion.row_count);
+  if (conversion.row_count > 0) {
+    convert_queue(lane, prepared, conversion, host, bound_count);
     lane.wait();
   }
-  if (*host.found && !conversion.skips) {
-    lane.copy(conversion.verdicts, grid.verdicts, rows.count);
+  if (host.findings->found && !conversion.skips) {
+    lane.copy(conversion.verdicts, lane.grid.verdicts, conversion.rows.count);
     lane.wait();
   }
   memcpy(conversion.tallies, host.tallies, schema.column_count * sizeof *host.tallies);
-  conversion.found = static_cast<uint8_t>(*host.found);
-  conversion.row_count = grid.row_count;
+  conversion.found = static_cast<uint8_t>(host.findings->found);
+  conversion.half_count = host.findings->half_count;
+  conversion.list_cells = tree_cells_unrounded(&schema.tree, host.findings->list_cells);
 }
 
 void pack_on(Lane &lane, const PreparedSchema &prepared, const body &body) {

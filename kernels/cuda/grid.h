@@ -1,13 +1,19 @@
 // The CUDA engine's conversion of rows to columns, and the memory that it leaves for a pack.
 //
 // A thread takes a row, so a warp is always in one column: its threads mostly branch alike, and
-// their stores coalesce. The 32 rows of a warp are a band.
+// their stores coalesce. The 32 rows of a warp are a band. JSON has cells in place of tracks.
 #pragma once
 
-#include "kernels/columns/schema.h"
+#include "kernels/columns/tree.h"
 #include "kernels/cuda/launch.h"
 
 namespace cleave {
+
+// What a conversion has found, beside its tallies.
+struct Findings {
+  uint32_t found, half_count;
+  unsigned long long list_cells;
+};
 
 // All on the device. Offsets count from the start of the conversion's first row.
 struct Grid {
@@ -16,14 +22,17 @@ struct Grid {
   uint8_t *shadow;
   const uint32_t *bounds;  // row i is from bounds[i * bound_step] to the bound after that
   uint32_t bound_step;
-  uint32_t row_count, band_count;
+  uint32_t row_count, band_count, size;
 
   uint64_t *tracks;  // a word for each row. Text has its address in one, and its sizes in the next
   uint32_t *validity;     // by column, a word for each band
-  uint32_t *text_starts;  // likewise: its text's size, and then its place in the column's
+  uint32_t *starts;  // likewise: the size of its texts or lists, and then the offset of the first
   uint8_t *verdicts;
   column_tally *tallies;
-  uint32_t *found;
+  Findings *findings;
+
+  json_grid json;
+  uint32_t record_cells, list_room;
 
   HOST_DEVICE uint64_t *track(uint32_t index) const {
     return tracks + size_t{index} * band_count * WARP;
@@ -33,8 +42,13 @@ struct Grid {
   }
 };
 
-// `schema` points to device memory. The first fills the grid from `size` bytes of rows.
-void launch_convert(const Queue &queue, const schema &schema, const Grid &grid, size_t size);
+// A column of blocks for each track, high enough for those of a usual length.
+dim3 blocks_for_tracks(const Grid &grid, uint32_t track_count, uint32_t slots_per_block);
+
+// `schema` points to device memory. The first fills the grid from CSV, and the second from JSON.
+void launch_convert(const Queue &queue, const schema &schema, const Grid &grid);
+void launch_nested(const Queue &queue, const struct schema &on_host, const schema &schema,
+                   const Grid &grid);
 void launch_pack(const Queue &queue, const schema &schema, const Grid &grid,
                  const array_layout *arrays, uint8_t *body);
 
