@@ -13,7 +13,7 @@
 // A feed cannot be read again, so its types come from this much.
 #define FEED_SAMPLE_SIZE (64 * MIB)
 
-// The header is judged by the rows below it, so a sample with no whole row grows, up to this.
+// A sample that has no whole row, or that keeps showing new keys, grows up to this.
 #define MOST_FIRST_SAMPLE_SIZE (8 * MIB)
 
 static stage stage_sample, stage_sample_feed, stage_settle, stage_write, stage_finish_table;
@@ -24,10 +24,6 @@ static struct table_reader *job_table(const struct job *job) {
 
 enum progress stage_table(struct job *job) {
   struct pipeline *pipeline = &job->pipeline;
-  if (job->input.head->is_json) {
-    fail(&job->outcome.failure, FAILURE_USAGE, "a table cannot be made from JSON yet");
-    return PROGRESS_FAILED;
-  }
   enum progress progress = table_reader_create(&pipeline->setup.table, &job->spec.table,
                                                &pipeline->setup, &job->outcome.failure);
   if (progress == PROGRESS_FAILED && job->input.head->header.data)
@@ -47,7 +43,7 @@ static enum progress job_peek(struct job *job, size_t size, struct chunk *sample
 
 // In steps, each of which is a turn on a worker.
 static enum progress job_grow_sample(struct job *job, size_t most,
-                                     bool (*is_enough)(const struct table_reader *)) {
+                                     bool (*is_enough)(struct table_reader *)) {
   struct table_reader *table = job_table(job);
   size_t sampled = table_sampled_size(table);
   size_t size = smaller(sampled + clamp(sampled, TABLE_SAMPLE_SIZE, 4 * MIB), most);
@@ -61,7 +57,7 @@ static enum progress job_grow_sample(struct job *job, size_t most,
 }
 
 static enum progress stage_sample(struct job *job) {
-  enum progress progress = job_grow_sample(job, MOST_FIRST_SAMPLE_SIZE, table_can_judge_header);
+  enum progress progress = job_grow_sample(job, MOST_FIRST_SAMPLE_SIZE, table_has_sampled_enough);
   if (progress != PROGRESS_DONE) return progress;
   if (!table_judge_header(job_table(job), &job->outcome.failure)) return PROGRESS_FAILED;
   bool goes_on = job->submission.kind == INPUT_FEED && !table_is_settled(job_table(job));
@@ -131,6 +127,6 @@ static enum progress stage_write(struct job *job) {
 }
 
 static enum progress stage_finish_table(struct job *job) {
-  table_warn_of_rows(job->pipeline.findings.dropped_count, job->outcome.warning);
+  table_warn_of_rows(job_table(job), &job->pipeline.findings, job->outcome.warning);
   return job_go(job, stage_finish);
 }

@@ -95,3 +95,13 @@ PARSER enum cell_result column_read(const struct column *column, struct raw_cell
   if ((own & column->needs) != column->needs) return CELL_UNFIT;
   return cell_convert(cell, column->type, column->spelling, options, value);
 }
+
+// Never undecided.
+static inline enum cell_result column_read_on_host(const struct column *column, struct raw_cell cell,
+                                                   const struct value_options *options,
+                                                   uint32_t *fits, struct cell_value *value) {
+  uint32_t scratch[TIE_SCRATCH_LIMBS];
+  enum cell_result result = column_read(column, cell, options, fits, value);
+  if (result != CELL_UNDECIDED) return result;
+  return cell_break_tie(cell, column->type, column->spelling, options, scratch, value);
+}

@@ -25,6 +25,11 @@ void schema_measure(struct schema *schema, struct column *fields) {
   }
 }
 
+uint64_t schema_cell_count(const struct schema *schema, struct rows rows) {
+  if (!schema->tree.nodes) return rows.count * schema->column_count;
+  return rows.count * schema->tree.record_width + rows.list_cells;
+}
+
 uint64_t schema_body_bound(const struct schema *schema, struct rows rows, size_t alignment) {
   uint64_t slack = schema->column_count * (BUFFERS * alignment + sizeof(uint32_t));
   const struct json_tree *tree = &schema->tree;

@@ -19,6 +19,7 @@ enum {
   TABLE_MOST_FIELDS = 65536,  // with those inside columns
   TABLE_MOST_DEPTH = 32,       // of structs and lists
   TABLE_MOST_CELLS = 1 << 22,  // of one conversion; this bounds its memory on a GPU
+  TABLE_MOST_LIST_CELLS = 1 << 24,  // of a row that is converted by itself
   TABLE_MOST_BYTES = 1 << 29,  // of its rows, so that 32 bits hold any offset
 };
 
@@ -126,6 +127,8 @@ void schema_measure(struct schema *schema, struct column *fields);
 static inline uint64_t rows_size(struct rows rows) {
   return rows.count > 0 ? rows.spans[2 * rows.count - 1] - rows.spans[0] : 0;
 }
+
+uint64_t schema_cell_count(const struct schema *schema, struct rows rows);
 
 // The most that a body can take, whatever the rows hold.
 uint64_t schema_body_bound(const struct schema *schema, struct rows rows, size_t alignment);

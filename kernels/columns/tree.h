@@ -22,14 +22,14 @@ enum { BAND = 32 };
 // Sorted by size, and then by bytes.
 struct json_key {
   uint32_t offset, size;  // in the tree's `key_text`
-  uint32_t track;
+  uint32_t node, track;
 };
 
 // Node i is read as field i of the schema.
 struct json_node {
   uint32_t scope, track;
   uint32_t first_key, key_count;
-  uint32_t inner_scope, inner_width;  // of a list's elements, whose own track is the first
+  uint32_t element, inner_scope, inner_width;  // of a list. Its element has the first track
   uint32_t twin;   // 0, or a node that gets the same cells, as a column and a path through it do
   uint8_t known;   // the kinds of value that are no news
   uint8_t fitting;
@@ -140,6 +140,7 @@ PARSER uint8_t node_split_object(const struct json_tree *tree, const struct json
 
 PARSER uint8_t json_fault_verdict(enum json_fault fault, struct slice rest) {
   if (fault == JSON_NO_UTF8) return ROW_NOT_UTF8;
+  json_peek(&rest);
   return slice_is_empty(rest) ? ROW_CUT_SHORT : ROW_MALFORMED;
 }
 
@@ -158,7 +159,7 @@ PARSER uint8_t tree_split_record(const struct json_tree *tree, const struct json
   uint8_t verdict = node_split_object(tree, tree->nodes, grid, row, row, &members);
   enum json_fault fault = members.fault ? members.fault : json_take_end(&members.rest);
   if (!fault) return verdict;
-  const struct json_cell none = {0};
+  const struct json_cell none = {0, 0, 0, 0, 0};
   for (uint32_t track = 0; track < tree->record_width; track++)
     grid->cells[track * grid->scopes[0].stride + row] = none;
   return json_fault_verdict(fault, members.rest);
@@ -199,7 +200,7 @@ PARSER void cell_read_text(const struct column *column, struct json_value value,
 PARSER struct json_reading node_read(const struct json_tree *tree, const struct json_node *node,
                                      const struct column *column, const struct json_grid *grid,
                                      uint32_t slot, struct json_cell *cell) {
-  struct json_reading reading = {CELL_NULL};
+  struct json_reading reading = {CELL_NULL, 0, 0, {{NULL, NULL}, false}};
   if (cell->size == 0) return reading;
   if (node->twin) grid->cells[node_first_cell(&tree->nodes[node->twin], grid) + slot] = *cell;
   struct json_value value = cell_value_of(grid, *cell);

@@ -50,11 +50,7 @@ static bool stripe_read(const struct stripe *stripe, size_t index, struct cell_v
   const struct column *column = stripe->column;
   const struct value_options *options = &tile->schema->options;
   struct raw_cell cell = cell_for_parser(tile, index, stripe->cells[index * stripe->step]);
-  enum cell_result result = column_read(column, cell, options, &stripe->tally->fits, value);
-  if (result == CELL_UNDECIDED) {
-    uint32_t scratch[TIE_SCRATCH_LIMBS];
-    result = cell_break_tie(cell, column->type, column->spelling, options, scratch, value);
-  }
+  enum cell_result result = column_read_on_host(column, cell, options, &stripe->tally->fits, value);
   if (result == CELL_VALUE) return true;
   stripe_set_null(stripe, index);
   if (result == CELL_UNFIT) {

@@ -67,15 +67,6 @@ static void nest_split_records(struct nest *nest, struct conversion *conversion)
   }
 }
 
-static enum cell_result cell_parse(const struct column *column, struct raw_cell cell,
-                                   const struct value_options *options, uint32_t *fits,
-                                   struct cell_value *value) {
-  uint32_t scratch[TIE_SCRATCH_LIMBS];
-  enum cell_result result = column_read(column, cell, options, fits, value);
-  if (result != CELL_UNDECIDED) return result;
-  return cell_break_tie(cell, column->type, column->spelling, options, scratch, value);
-}
-
 // Values of one word close up, over the cells that have been read.
 static void track_store(struct json_cell *cells, uint32_t slot, const struct column *column,
                         struct cell_value value) {
@@ -102,7 +93,7 @@ static struct column_tally nest_read_node(struct nest *nest, uint32_t index,
     struct cell_value value = {0};
     uint32_t fits = column.fits;
     if (reading.result == CELL_UNDECIDED)
-      reading.result = cell_parse(&column, reading.raw, &schema->options, &fits, &value);
+      reading.result = column_read_on_host(&column, reading.raw, &schema->options, &fits, &value);
     if (is_parsed) track_store(cells, slot, &column, value);
     if (!is_parsed) cells[slot] = cell;
     tally.text_size += cell.amount;

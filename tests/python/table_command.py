@@ -28,12 +28,29 @@ TYPES = {
     "timestamp(ns,utc)": pa.timestamp("ns", "UTC"),
     "string": pa.string(),
     "binary": pa.binary(),
+    "json": pa.string(),
 }
+
+
+def fields_of(text):
+    """Cuts at the commas outside brackets."""
+    fields, depth = [""], 0
+    for character in text:
+        depth += (character in "<(") - (character in ">)")
+        if character == "," and depth == 0:
+            fields.append("")
+        else:
+            fields[-1] += character
+    return [field.split(":", 1) for field in fields]
 
 
 def arrow_type(name):
     if digits := re.fullmatch(r"decimal\((\d+),(\d+)\)", name):
         return pa.decimal128(int(digits[1]), int(digits[2]))
+    if name.startswith("list<"):
+        return pa.list_(arrow_type(name[5:-1]))
+    if name.startswith("struct<"):
+        return pa.struct([(key, arrow_type(kind)) for key, kind in fields_of(name[7:-1])])
     return TYPES[name]
 
 

@@ -45,13 +45,14 @@ size_t table_sampled_size(const struct table_reader *reader);
 // Whether it holds what ends any pass, such as a quote that is never closed or too long a row.
 bool table_sample_has_fault(const struct table_reader *reader);
 
-// It takes a whole row in the sample, if there is any. The judgement fails if no flag says that
-// there is a header, and it fits the sample's types.
-bool table_can_judge_header(const struct table_reader *reader);
+// It takes a whole row, if there is any, and for JSON a last step with nothing new in it.
+bool table_has_sampled_enough(struct table_reader *reader);
+
+// Fails if no flag says that there is a header, and it fits the sample's types.
 bool table_judge_header(struct table_reader *reader, struct failure *failure);
 
 // Whether the rest of the input can change no type.
-bool table_is_settled(const struct table_reader *reader);
+bool table_is_settled(struct table_reader *reader);
 
 enum table_pass {
   TABLE_SURVEY,  // infers types, and writes nothing
@@ -72,8 +73,9 @@ bool table_begin_pass(struct table_reader *reader, const struct table_run *run,
                       struct failure *failure);
 
 // After a pass: whether that was a guess, and has written the right table.
-bool table_guess_held(const struct table_reader *reader);
+bool table_guess_held(struct table_reader *reader);
 
 // Each adds lines, as far as they fit. A schema that is no guess has the first kind in it.
 void table_warn_of_types(const struct table_reader *reader, char warning[TABLE_WARNING_SIZE]);
-void table_warn_of_rows(uint64_t dropped_count, char warning[TABLE_WARNING_SIZE]);
+void table_warn_of_rows(const struct table_reader *reader, const struct findings *findings,
+ char warning[TABLE_WARNING_SIZE]);

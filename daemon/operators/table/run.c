@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/operators/table/internal.h"
+#include "kernels/columns/tree.h"
 #include "proto/table_stream.h"
 
 _Static_assert(sizeof(struct array_layout) == sizeof(struct table_array) &&
@@ -19,6 +20,7 @@ struct run {
   struct table_state *state;
   bool writes;
   struct rows rows;
+  uint64_t list_density;
   struct output slot;  // has no bytes if the message goes out in pieces
   uint8_t *message;
   struct conversion conversion;
@@ -33,7 +35,10 @@ static size_t tallies_size(const struct schema *schema) {
 }
 
 static struct rows run_first_rows(const struct run *run, size_t count) {
-  return (struct rows){run->rows.spans, count, run->rows.first};
+  struct rows rows = {run->rows.spans, count, .first = run->rows.first};
+  uint64_t cells = round_up(rows_size(rows) * run->list_density / DENSITY_UNIT, BAND);
+  if (run->reader->schema.tree.inner_width > 0) rows.list_cells = smaller(cells, TABLE_MOST_LIST_CELLS);
+  return rows;
 }
 
 static size_t run_message_bound(const struct run *run, struct rows rows) {
@@ -52,7 +57,7 @@ static size_t run_memory_size(const struct run *run, struct rows rows) {
 
 static bool run_fits(const struct run *run, size_t count, size_t memory) {
   struct rows rows = run_first_rows(run, count);
-  return count * run->reader->schema.column_count <= TABLE_MOST_CELLS &&
+  return schema_cell_count(&run->reader->schema, rows) <= TABLE_MOST_CELLS &&
          rows_size(rows) <= TABLE_MOST_BYTES && run_memory_size(run, rows) <= memory &&
          (!run->slot.bytes || run_message_bound(run, rows) <= run->slot.byte_room);
 }
@@ -84,7 +89,7 @@ static void slot_commit(struct sink *sink, struct task *task, const struct outpu
 // A slot is of no use if it is too small for a row, or if the columns' own overhead would fill it.
 static enum progress run_take_slot(struct run *run) {
   if (!run->writes) return PROGRESS_DONE;
-  size_t wish = run_message_bound(run, run->rows);
+  size_t wish = run_message_bound(run, run_first_rows(run, run->rows.count));
   size_t least = run_message_bound(run, run_first_rows(run, 1));
   if (least > SLOT_MAX_SIZE) return PROGRESS_DONE;
   enum progress progress = slot_reserve(run->reader->setup->sink, run->task, wish, &run->slot);
@@ -102,7 +107,8 @@ static enum progress run_take_memory(struct run *run, uint8_t **memory) {
   *memory = task->notes + lists;
   size_t most = run_most_rows(run, larger(size, least + 2 * overhead));
   size_t runs = (run->rows.count + larger(most, 1) - 1) / larger(most, 1);
-  run->rows.count = (run->rows.count + runs - 1) / runs;  // so that the last is not a stub
+  // They are of one size, so that the last is not a stub.
+  run->rows = run_first_rows(run, (run->rows.count + runs - 1) / runs);
   size_t needed = run_memory_size(run, run->rows);
   if (needed <= size) return PROGRESS_DONE;
 
@@ -137,18 +143,33 @@ static bool run_convert(struct run *run, uint8_t skips) {
   return task_convert(run->task, run->reader->prepared, &run->conversion);
 }
 
-// Rows that are bad by their shape take no part in inference.
-static bool run_infer(struct run *run) {
+// If the lists had no room, the rows are taken again at a higher density, and so perhaps fewer.
+static bool run_had_list_room(struct run *run) {
+  struct table_state *state = run->state;
+  uint64_t cells = run->conversion.list_cells;
+  uint64_t density = (cells + cells / 4) * DENSITY_UNIT / larger(rows_size(run->rows), 1) + 1;
+  if (cells <= run->rows.list_cells) {
+    atomic_store_explicit(&run->reader->list_density, density, memory_order_relaxed);
+    state->list_density = 0;
+    return true;
+  }
+  state->list_density = larger(density, run->list_density + run->list_density / 2);
+  state->is_too_dense = run->rows.count == 1 && cells > TABLE_MOST_LIST_CELLS;
+  state->round.verdict.stops = state->is_too_dense;
+  return false;
+}
+
+static enum progress run_infer(struct run *run) {
   struct table_reader *reader = run->reader;
-  if (reader->run.pass == TABLE_WRITE) return true;
-  if ((run->conversion.found & ROW_SHAPE) && !run_convert(run, ROW_SHAPE)) return false;
-  if (table_note_fits(reader, &reader->schema, run->conversion.tallies)) return true;
-  reader->guess_is_wrong = true;
-  run->writes = false;
-  return true;
+  if (reader->run.pass == TABLE_WRITE) return PROGRESS_DONE;
+  enum progress progress = reader->format->infer(reader, run->task, &run->conversion);
+  run->writes &= !reader->guess_is_wrong;
+  return progress;
 }
 
 static uint8_t reason_of(uint8_t verdict) {
+  if (verdict == ROW_MALFORMED) return FAULT_SYNTAX;
+  if (verdict == ROW_CUT_SHORT) return FAULT_TRUNCATED;
   if (verdict & ROW_QUOTE) return FAULT_QUOTE;
   if (verdict & ROW_FIELDS) return FAULT_FIELDS;
   if (verdict & ROW_UTF8) return FAULT_UTF8;
@@ -237,9 +258,11 @@ static bool run_write(struct run *run, uint8_t found) {
   if (conversion->rows.count == 0) return true;
   bool is_stale = (found & ~conversion->skips) || conversion->rows.count < run->rows.count;
   if (is_stale && !run_convert(run, ROW_ANY)) return false;
-  if (conversion->found) return fail_input_changed(&run->task->failure);
+  if ((conversion->found & ROW_ANY) || conversion->list_cells > run->rows.list_cells)
+    return fail_input_changed(&run->task->failure);
   if (conversion->row_count == 0) return true;
   run->state->row_count += conversion->row_count;
+  run->state->replaced_count += conversion->half_count;
   for (uint32_t place = 0; place < run->reader->schema.column_count; place++)
     run->state->nulled_count += conversion->tallies[place].unfit_count;
   return run_pack(run);
@@ -251,7 +274,8 @@ enum progress run_take(struct table_reader *reader, struct task *task) {
   size_t next = round->verdict.count;
   struct run run = {reader, task, state,
                     .writes = reader->run.pass != TABLE_SURVEY && !reader->guess_is_wrong,
-                    .rows = {round->spans.marks + 2 * next, state->limit - next}};
+                    .rows = {round->spans.marks + 2 * next, .count = state->limit - next},
+ .list_density = larger(state->list_density, reader->list_density)};
   if (run.rows.spans[0] < round->begin) {
     run.rows.first = round_bytes(round, task, run.rows.spans[0], run.rows.spans[1]);
     assert(run.rows.first);  // it is within the limit, and so was kept whole
@@ -259,8 +283,9 @@ enum progress run_take(struct table_reader *reader, struct task *task) {
   enum progress progress = run_prepare(&run);
   if (progress != PROGRESS_DONE) return progress;
   if (!run_convert(&run, 0)) return PROGRESS_FAILED;
-  uint8_t found = run.conversion.found;
-  if (!run_infer(&run)) return PROGRESS_FAILED;
+  if (!run_had_list_room(&run)) return PROGRESS_DONE;
+  uint8_t found = run.conversion.found & ROW_ANY;
+  if ((progress = run_infer(&run)) != PROGRESS_DONE) return progress;
   if (found) run_find_stop(&run);
   if (run.writes && !run_write(&run, found)) return PROGRESS_FAILED;
   run_tag(&run, found && run.writes);

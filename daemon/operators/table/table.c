@@ -1,4 +1,7 @@
 // A task's way through its rounds.
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "daemon/operators/table/internal.h"
 
 // Each chunk makes a batch at least, and a batch costs the same for each column whatever its rows.
@@ -56,8 +59,11 @@ static void table_explain_row(struct job_operator *op, struct task *task, size_t
   if (!row && (copy = allocate(size, &task->failure)) && task_read(task, span[0], size, copy))
     row = copy;
   enum fault reason = index == round->verdict.count ? state->reason : round->tags[index];
-  if (shadow && row)
-    table_explain(op->setup->table, (struct slice){row, row + size}, shadow, reason, explanation);
+  if (shadow && row) {
+    const struct table_reader *reader = op->setup->table;
+    snprintf(explanation, EXPLANATION_SIZE, "the row has changed since");
+    reader->format->explain(reader, (struct slice){row, row + size}, shadow, reason, explanation);
+  }
   free(shadow);
   free(copy);
 }
@@ -68,6 +74,12 @@ static void table_stop(struct table_operator *table, struct task *task, struct t
   round->tally.failed = false;
   round->tally.last_start = start;
   task->blames_record = true;
+  if (state->is_too_dense) {
+    fail(&task->failure, FAILURE_LIMIT,
+         "the record that starts at byte %" PRIu64 " has over %d values and nulls in its lists; leave some out with --columns, or give --type NAME=json",
+         start, TABLE_MOST_LIST_CELLS);
+    return;
+  }
   if (!state->reason) {
     record_refuse(&table->records, start, &task->failure);
     return;
@@ -170,6 +182,7 @@ static void table_retire(struct chunk_operator *op, const struct task *task) {
   findings->bad_count += state->bad_count;
   findings->dropped_count += state->dropped_count;
   findings->nulled_count += state->nulled_count;
+  findings->replaced_count += state->replaced_count;
   findings->reason = state->reason;
 }
 

@@ -146,7 +146,7 @@ static void check_rows(struct attempt *attempt, const struct drawn_rows *drawn,
   uint64_t *spans = malloc(2 * expected->count * sizeof *spans);
   for (size_t i = 0; i < 2 * expected->count; i++) spans[i] = BASE + expected->spans[i];
   struct rows rows = {spans, expected->count,
-                      begin ? (uint8_t *)drawn->text + expected->spans[0] : NULL};
+                      .first = begin ? (uint8_t *)drawn->text + expected->spans[0] : NULL};
   struct fenced scratch =
       fenced_open(rig, prepared_schema_scratch(attempt->prepared, &rows), 0, true, false);
   memset(scratch.data, FENCE_FILL, scratch.size);

@@ -77,7 +77,7 @@ static bool places_take_types(struct places *places, struct text list, struct fa
       given->type = type;
     } else {
       given = &places->types[places->type_count++];
-      *given = (struct given_type){{name}, type};
+      *given = (struct given_type){.name.text = name, .type = type};
       if (!name_set_add(&places->types_by_name, &given->name)) return fail_memory(failure);
     }
   }

@@ -21,15 +21,6 @@ struct lesson {
 static enum progress learn_value(struct lesson *lesson, struct place *place,
                                  struct json_value value);
 
-// What a given type adds below a new place is charged with the next.
-static bool lesson_charge(struct lesson *lesson, size_t more) {
-  struct places *places = lesson->places;
-  size_t size = places->size + more;
-  if (size <= places->charge.amount) return true;
-  return lesson->task ? task_charge(lesson->task, &places->charge, size + size / 4)
-                      : charge_try(&places->charge, size + size / 4, PRIORITY_SLOT);
-}
-
 static enum progress learn_child(struct lesson *lesson, struct place *parent, struct slice key,
                                  struct place **child) {
   struct places *places = lesson->places;
@@ -38,7 +29,7 @@ static enum progress learn_child(struct lesson *lesson, struct place *parent, st
     places_refuse(parent->key_count >= TABLE_MOST_COLUMNS, lesson->failure);
     return PROGRESS_FAILED;
   }
-  if (!lesson_charge(lesson, place_size(parent->depth + 1, key))) return PROGRESS_BLOCKED;
+  if (!places_charge(places, place_size(parent->depth + 1, key), lesson->task)) return PROGRESS_BLOCKED;
   places->has_changed = true;
   *child = place_add(places, parent, key, PLACE_INFERRED, lesson->failure);
   return *child && (!key.at || place_look_up_type(places, *child, lesson->failure))
@@ -53,7 +44,7 @@ static enum progress learn_kinds(struct lesson *lesson, struct place *place, uin
   uint8_t before = place_type(place).kind;
   place->kinds |= kinds;
   place->fits &= fits;
-  lesson->places->has_changed |= place_type(place).kind != before;
+  if (place_type(place).kind != before) lesson->places->has_changed = true;
   // Objects that are all empty are `json` too, but may yet become a struct.
   if (place->role == PLACE_INFERRED && place_type(place).kind == TYPE_JSON &&
       (place->kinds & ~JSON_NULL) != JSON_OBJECT) {
@@ -154,7 +145,7 @@ static enum progress learn_value(struct lesson *lesson, struct place *place,
 
 enum progress places_learn(struct places *places, struct slice record, uint64_t position,
                            uint8_t *shadow, struct task *task, struct failure *failure) {
-  struct lesson lesson = {places, record.at, position, shadow, task, failure};
+  struct lesson lesson = {places, record.at, position, shadow, task, .failure = failure};
   struct slice text = json_record_trim(record);
   struct json_value object;
   if (json_take_record(&text, shadow, &object) || !(json_kind_of(object) & JSON_OBJECT))

@@ -1,46 +1,38 @@
 #include "daemon/operators/table/json/places.h"
 
-#include <search.h>
 #include <string.h>
 
 struct column_type place_type(const struct place *place) {
   if (place->role == PLACE_GIVEN) return place->given;
-  if (place->role == PLACE_ROUTE || !place->parent) return (struct column_type){TYPE_STRUCT};
+  if (place->role == PLACE_ROUTE || !place->parent) return (struct column_type){.kind = TYPE_STRUCT};
   switch (place->kinds & ~JSON_NULL) {
     case 0:
     case JSON_STRING:
-      return (struct column_type){TYPE_STRING};
+      return (struct column_type){.kind = TYPE_STRING};
     case JSON_BOOL:
-      return (struct column_type){TYPE_BOOL};
+      return (struct column_type){.kind = TYPE_BOOL};
     case JSON_NUMBER:
-      return (struct column_type){place->fits & FITS_INT64 ? TYPE_INT64
+      return (struct column_type){.kind = place->fits & FITS_INT64 ? TYPE_INT64
                                   : place->fits           ? TYPE_FLOAT64
                                                           : TYPE_JSON};
     case JSON_ARRAY:
-      return (struct column_type){TYPE_LIST};
+      return (struct column_type){.kind = TYPE_LIST};
     case JSON_OBJECT | JSON_MEMBERS:
-      return (struct column_type){TYPE_STRUCT};
+      return (struct column_type){.kind = TYPE_STRUCT};
     default:
-      return (struct column_type){TYPE_JSON};
+      return (struct column_type){.kind = TYPE_JSON};
   }
 }
 
-// A place begins with its key.
-static int place_compare(const void *a, const void *b) {
-  const struct slice *one = a, *other = b;
-  return key_compare(*one, other->at, slice_size(*other));
-}
-
 struct place *place_find(const struct place *parent, struct slice key) {
-  struct place **node = tfind(&key, &parent->by_key, place_compare);
-  return node ? *node : NULL;
+  return key_set_find(&parent->by_key, key.at, key.end);
 }
 
 // A key is spelt in the name of each type around it, in the worst case with every byte doubled.
 size_t place_size(uint32_t depth, struct slice key) {
   enum { TREE_NODE_SIZE = 32, IN_SCHEMA = sizeof(struct json_node) + sizeof(struct column) + 64 };
   return sizeof(struct place) + TREE_NODE_SIZE + IN_SCHEMA +
-         (2 * (size_t)slice_size(key) + TYPE_TEXT_ROOM) * (depth + 3);
+         (2 * (size_t)slice_size(key) + TYPE_TEXT_ROOM) * (depth + 4);
 }
 
 struct place *place_add(struct places *places, struct place *parent, struct slice key,
@@ -58,7 +50,7 @@ struct place *place_add(struct places *places, struct place *parent, struct slic
   if (place->depth > TABLE_MOST_DEPTH) place->kinds = JSON_ANY;
   if (key.at) {
     place->key = (struct slice){(uint8_t *)(place + 1), mempcpy(place + 1, key.at, slice_size(key))};
-    if (!tsearch(place, &parent->by_key, place_compare)) {
+    if (!key_set_add(&parent->by_key, place)) {
       free(place);
       fail_memory(failure);
       return NULL;
@@ -73,12 +65,16 @@ struct place *place_add(struct places *places, struct place *parent, struct slic
   return place;
 }
 
-static void place_keep(void *place) {
-  (void)place;
+// What a given type adds below a new place is charged with the next.
+bool places_charge(struct places *places, size_t more, struct task *task) {
+  size_t size = places->size + more;
+  if (size <= places->charge.amount) return true;
+  return task ? task_charge(task, &places->charge, size + size / 4)
+              : charge_try(&places->charge, size + size / 4, PRIORITY_SLOT);
 }
 
 void place_clear(struct places *places, struct place *place) {
-  tdestroy(place->by_key, place_keep);
+  name_set_clear(&place->by_key);
   for (struct place *child = place->children, *next; child; child = next) {
     next = child->next;
     place_clear(places, child);
@@ -86,7 +82,7 @@ void place_clear(struct places *places, struct place *place) {
     places->size -= place_size(child->depth, child->key);
     free(child);
   }
-  place->by_key = place->children = place->inner = NULL;
+  place->children = place->inner = NULL;
   place->key_count = 0;
 }
 

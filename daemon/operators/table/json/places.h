@@ -24,7 +24,7 @@ enum place_role {
 struct place {
   struct slice key;
   struct place *parent, *children, *next;
-  void *by_key;  // those of the children that have keys
+  struct name_set by_key;  // those of the children that have keys
   // A list's element, a route's own column, or what an alias stands for. It has no key.
   struct place *inner;
   uint32_t key_count, rank;  // among its parent's keys
@@ -37,7 +37,7 @@ struct place {
   bool is_sought;  // a flag names it, so the input must have it
   struct column_type given;
   struct given_type *giver;
-  uint32_t node;  // in the last schema
+  uint32_t node, first_child;  // in the last schema, where its children lie side by side
 };
 
 struct given_type {
@@ -57,7 +57,7 @@ struct places {
   struct place root;
   size_t count, size;  // `size` has room for them in a schema and its message too
   struct charge charge;
-  bool has_changed;  // in what a schema would show
+  atomic_bool has_changed;  // in what a schema would show
 
   struct chosen_column *columns;  // NULL without --columns
   size_t column_count;
@@ -74,12 +74,21 @@ struct places {
 
 // places.c
 struct column_type place_type(const struct place *place);
+// Of a place that is in a column: its children, which are the fields of its type.
+static inline uint32_t place_field_count(const struct place *place) {
+  return place->inner ? 1 : place->key_count;
+}
+
 struct place *place_find(const struct place *parent, struct slice key);
 
 // With no `key.at` it becomes the parent's `inner`. The caller charges the growth of `size`.
 struct place *place_add(struct places *places, struct place *parent, struct slice key,
                         enum place_role role, struct failure *failure);
 size_t place_size(uint32_t depth, struct slice key);
+
+// Charges `size` and so much more. `task` is NULL outside a pass. False if it has to wait.
+bool places_charge(struct places *places, size_t more, struct task *task);
+
 void place_clear(struct places *places, struct place *place);
 
 // Fails for too many columns, or else for too many fields.

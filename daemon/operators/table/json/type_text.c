@@ -78,17 +78,6 @@ bool place_give_type(struct places *places, struct place *place, const char *typ
   return is_given;
 }
 
-uint32_t place_field_count(const struct place *place) {
-  return place->inner ? 1 : place->key_count;
-}
-
-uint32_t place_first_field(const struct place *place) {
-  uint32_t first = UINT32_MAX;
-  for (const struct place *child = place->children; child; child = child->next)
-    first = (uint32_t)smaller(first, child->node);
-  return first;
-}
-
 static char *name_write(struct slice name, char *to) {
   bool is_bare = !slice_is_empty(name) && slice_size(slice_trim(name)) == slice_size(name);
   for (const uint8_t *at = name.at; at < name.end; at++) is_bare &= !strchr("\"<>:,", *at);
@@ -104,9 +93,9 @@ static char *name_write(struct slice name, char *to) {
 char *place_write_type(struct place *const *order, const struct place *place, char *to) {
   type_name(place_type(place), to);
   to += strlen(to);
-  uint32_t count = place_field_count(place), first = place_first_field(place);
+  uint32_t count = place_field_count(place);
   for (uint32_t i = 0; i < count; i++) {
-    const struct place *field = order[first + i];
+    const struct place *field = order[place->first_child + i];
     if (field->key.at) to = stpcpy(name_write(field->key, to), ":");
     to = stpcpy(place_write_type(order, field, to), i + 1 < count ? "," : ">");
   }

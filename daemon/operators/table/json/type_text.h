@@ -10,7 +10,3 @@ bool place_give_type(struct places *places, struct place *place, const char *typ
 
 // Writes a place's type, and returns its end. `order` has the places by their nodes.
 char *place_write_type(struct place *const *order, const struct place *place, char *to);
-
-// Its children that are fields of its type. They lie side by side in `order`.
-uint32_t place_field_count(const struct place *place);
-uint32_t place_first_field(const struct place *place);

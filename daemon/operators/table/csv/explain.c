@@ -2,16 +2,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "daemon/operators/table/internal.h"
+#include "daemon/operators/table/csv/csv.h"
 
 static bool cell_is_unfit(const struct column *column, struct raw_cell cell,
                           const struct value_options *options) {
   struct cell_value value;
-  uint32_t fits = column->fits, scratch[TIE_SCRATCH_LIMBS];
-  enum cell_result result = column_read(column, cell, options, &fits, &value);
-  if (result == CELL_UNDECIDED)
-    result = cell_break_tie(cell, column->type, column->spelling, options, scratch, &value);
-  return result == CELL_UNFIT;
+  uint32_t fits = column->fits;
+  return column_read_on_host(column, cell, options, &fits, &value) == CELL_UNFIT;
 }
 
 static bool cell_fits_as(struct spelling spelling, struct column column, struct raw_cell cell,
@@ -24,7 +21,7 @@ static bool cell_fits_as(struct spelling spelling, struct column column, struct 
 static const char *advice_for(const struct column *column, struct raw_cell cell,
                               const struct value_options *options) {
   if (type_is_text(column->type)) return "; if the input has another encoding, give --encoding";
-  if (column->fits) return "; a pipe's types come from its first 64 MiB, so give --type";
+  if (column->fits) return PIPE_ADVICE;
   struct spelling by_order = column->spelling, by_groups = by_order, by_mark = by_order;
   by_order.order = by_order.order == ORDER_DMY ? ORDER_MDY : ORDER_DMY;
   by_groups.groups = true;
@@ -39,16 +36,16 @@ static const char *advice_for(const struct column *column, struct raw_cell cell,
 }
 
 // Until the types are settled, a value that does not fit an inferred one is no fault.
-static bool column_can_have(const struct table_reader *reader, const struct column *column,
+static bool column_can_have(const struct csv_reader *reader, const struct column *column,
                             enum fault reason) {
   if (column->place == NOT_CHOSEN) return false;
   if (type_is_text(column->type)) return reason == FAULT_UTF8;
-  return reason == FAULT_TYPE && (column->fits == 0 || reader->run.pass == TABLE_WRITE);
+  return reason == FAULT_TYPE && (column->fits == 0 || reader->table.run.pass == TABLE_WRITE);
 }
 
-static void explain_value(const struct table_reader *reader, struct row_reader row,
+static void explain_value(const struct csv_reader *reader, struct row_reader row,
                           enum fault reason, char *explanation) {
-  const struct schema *schema = &reader->schema;
+  const struct schema *schema = &reader->table.schema;
   for (uint32_t field = 0; field < schema->field_count; field++) {
     const struct column *column = &schema->fields[field];
     struct raw_cell cell = row_take_cell(&row, &schema->syntax);
@@ -63,23 +60,23 @@ static void explain_value(const struct table_reader *reader, struct row_reader r
   }
 }
 
-static const char *advice_for_long_row(const struct table_reader *reader, struct slice row) {
+static const char *advice_for_long_row(const struct csv_reader *reader, struct slice row) {
   struct numeral number;
   row = slice_trim(row);
-  if (reader->schema.field_count == 1 &&
+  if (reader->table.schema.field_count == 1 &&
       (numeral_scan(row, MARK_COMMA, &number) || numeral_scan(row, MARK_POINT, &number))) {
     return "if the row is one number, give --separator ';'";
   }
-  if (reader->head.header.size == 0 && !reader->options->names.data)
+  if (reader->table.head.header.size == 0 && !reader->table.options->names.data)
     return "if rows differ in width, give --pad and the widest's --fields";
   return "quote a value that holds the separator or, if a column lacks a name, give --names for "
          "all";
 }
 
-static void explain_fields(const struct table_reader *reader, struct row_reader row,
+static void explain_fields(const struct csv_reader *reader, struct row_reader row,
                            char *explanation) {
-  uint32_t expected = reader->schema.field_count, found = 0;
-  for (; !row.has_ended; found++) field_take(&row, &reader->schema.syntax);
+  uint32_t expected = reader->table.schema.field_count, found = 0;
+  for (; !row.has_ended; found++) field_take(&row, &reader->table.schema.syntax);
   struct slice content = {row.begin, row.content_end};
   const char *advice =
       found < expected ? "--pad ends short rows in nulls" : advice_for_long_row(reader, content);
@@ -87,11 +84,11 @@ static void explain_fields(const struct table_reader *reader, struct row_reader 
            expected == 1 ? "" : "s", found, advice);
 }
 
-void table_explain(const struct table_reader *reader, struct slice row, uint8_t *shadow,
-                   enum fault reason, char explanation[EXPLANATION_SIZE]) {
-  snprintf(explanation, EXPLANATION_SIZE, "the row has changed since");
+void csv_explain(const struct table_reader *table, struct slice row, uint8_t *shadow,
+                 enum fault reason, char explanation[EXPLANATION_SIZE]) {
+  const struct csv_reader *reader = csv_of(table);
   if (reason == FAULT_QUOTE) {
-    check_explain(&reader->setup->recipe, reader->schema.field_count,
+    check_explain(&reader->table.setup->recipe, reader->table.schema.field_count,
                   (struct text){row.at, slice_size(row)}, 0, reason, explanation);
   } else if (reason == FAULT_FIELDS) {
     explain_fields(reader, row_reader_of(row, shadow), explanation);

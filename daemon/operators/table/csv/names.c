@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "daemon/operators/table/internal.h"
+#include "daemon/operators/table/csv/csv.h"
 
 // A name may grow by "column16384", by a suffix, and by its NUL.
 enum { NAME_GROWTH = 32 };
@@ -20,23 +20,23 @@ size_t names_size(const struct table_options *options, const struct head *head) 
 }
 
 // Leaves room behind it, and returns where the next goes.
-static char *name_copy(struct table_reader *reader, uint32_t field, struct slice text, char *to) {
+static char *name_copy(struct csv_reader *reader, uint32_t field, struct slice text, char *to) {
   text = slice_trim(text);
   if (!slice_is_empty(text)) memcpy(to, text.at, slice_size(text));
   reader->names[field] = (struct name){to, field, .next_suffix = 2};
   return to + slice_size(text) + NAME_GROWTH;
 }
 
-static uint32_t header_count_fields(const struct table_reader *reader, uint8_t *shadow) {
-  struct row_reader row = row_reader_of(reader->schema.header, shadow);
+static uint32_t header_count_fields(const struct csv_reader *reader, uint8_t *shadow) {
+  struct row_reader row = row_reader_of(reader->table.schema.header, shadow);
   uint32_t count = 0;
-  for (; !row.has_ended && count <= reader->schema.field_count; count++)
-    field_take(&row, &reader->schema.syntax);
+  for (; !row.has_ended && count <= reader->table.schema.field_count; count++)
+    field_take(&row, &reader->table.schema.syntax);
   return count;
 }
 
 // Names are checked one by one, since a separator, a quote or an escape need not be text.
-static bool header_name_is_text(const struct table_reader *reader, struct slice name,
+static bool header_name_is_text(const struct csv_reader *reader, struct slice name,
                                 struct failure *failure) {
   if (slice_is_empty(name)) return true;
   const char *fault = slice_is_utf8(name) ? NULL : "is not UTF-8";
@@ -44,15 +44,15 @@ static bool header_name_is_text(const struct table_reader *reader, struct slice 
   return !fault ||
          fail(failure, FAILURE_INPUT,
               "line %" PRIu64 ": the header %s; if the input has another encoding, give --encoding",
-              reader->head.header_line, fault);
+              reader->table.head.header_line, fault);
 }
 
 // The head has counted one field more than the header has only where that is R's.
-static bool names_read_header(struct table_reader *reader, struct failure *failure) {
-  const struct schema *schema = &reader->schema;
+static bool names_read_header(struct csv_reader *reader, struct failure *failure) {
+  const struct schema *schema = &reader->table.schema;
   uint8_t *shadow = allocate(slice_size(schema->header) + 1, failure);
   if (!shadow) return false;
-  bool has_row_names = !reader->options->says_fields &&
+  bool has_row_names = !reader->table.options->says_fields &&
                        header_count_fields(reader, shadow) + 1 == schema->field_count;
   struct row_reader row = row_reader_of(schema->header, shadow);
   char *to = reader->name_texts;
@@ -67,10 +67,10 @@ static bool names_read_header(struct table_reader *reader, struct failure *failu
   return is_text;
 }
 
-static bool names_read_list(struct table_reader *reader, struct failure *failure) {
-  struct text list = reader->options->names;
+static bool names_read_list(struct csv_reader *reader, struct failure *failure) {
+  struct text list = reader->table.options->names;
   char *to = reader->name_texts;
-  for (uint32_t field = 0; field < reader->schema.field_count; field++) {
+  for (uint32_t field = 0; field < reader->table.schema.field_count; field++) {
     const uint8_t *text = (const uint8_t *)list_take(&list);
     struct slice name = {text, list.data - 1};
     if (!slice_is_utf8(name)) return fail(failure, FAILURE_USAGE, "--names must be UTF-8");
@@ -80,7 +80,7 @@ static bool names_read_list(struct table_reader *reader, struct failure *failure
 }
 
 // For a name that is empty, or that an earlier field has.
-static void name_make_distinct(struct table_reader *reader, struct name *name) {
+static void name_make_distinct(struct csv_reader *reader, struct name *name) {
   char *text = (char *)name->text;
   if (!*text) snprintf(text, NAME_GROWTH, "column%" PRIu32, name->field + 1);
   struct name *first = name_set_find(&reader->name_set, text);
@@ -90,12 +90,12 @@ static void name_make_distinct(struct table_reader *reader, struct name *name) {
 }
 
 // The names that the file has go into the tree first, so that no made-up one takes theirs.
-bool names_make(struct table_reader *reader, struct failure *failure) {
-  reader->name_texts = allocate(names_text_size(reader->options, &reader->head) + 1, failure);
+bool names_make(struct csv_reader *reader, struct failure *failure) {
+  reader->name_texts = allocate(names_text_size(reader->table.options, &reader->table.head) + 1, failure);
   if (!reader->name_texts) return false;
-  if (!(reader->options->names.data ? names_read_list : names_read_header)(reader, failure))
+  if (!(reader->table.options->names.data ? names_read_list : names_read_header)(reader, failure))
     return false;
-  struct name *end = reader->names + reader->schema.field_count;
+  struct name *end = reader->names + reader->table.schema.field_count;
   for (struct name *name = reader->names; name < end; name++) {
     if (*name->text && !name_set_add(&reader->name_set, name)) return fail_memory(failure);
   }
@@ -107,18 +107,18 @@ bool names_make(struct table_reader *reader, struct failure *failure) {
   return true;
 }
 
-void names_free(struct table_reader *reader) {
+void names_free(struct csv_reader *reader) {
   name_set_clear(&reader->name_set);
   free(reader->name_texts);
 }
 
-bool names_find(const struct table_reader *reader, const char *flag, const char *text,
+bool names_find(const struct csv_reader *reader, const char *flag, const char *text,
                 uint32_t *field, struct failure *failure) {
   const struct name *name = name_set_find(&reader->name_set, text);
   if (name) *field = name->field;
   if (name) return true;
   char list[320] = "";
-  uint32_t listed = 0, count = reader->schema.field_count;
+  uint32_t listed = 0, count = reader->table.schema.field_count;
   for (size_t size = 0; listed < count; listed++) {
     struct quotation next = quotation_of(reader->names[listed].text);
     if (size + strlen(next.text) + sizeof ", " > sizeof list) break;

@@ -1,0 +1,91 @@
+// What CSV and JSON each do for a table: they find its columns and types, and explain bad rows.
+#pragma once
+
+#include "daemon/operators/records/records.h"
+#include "daemon/operators/table/quotation.h"
+#include "daemon/operators/table/reader.h"
+
+#define PIPE_ADVICE "; a pipe's types come from its first 64 MiB, so give --type"
+
+// A density counts the cells inside lists for so many bytes of input.
+enum { DENSITY_UNIT = 1024 };
+
+// The first member of each format's own reader.
+struct table_reader {
+  const struct table_format *format;
+  const struct table_options *options;
+  const struct operator_setup *setup;
+  struct charge charge;
+  struct head head;  // with a header of its own, and nothing else that it points to
+  struct schema schema;
+
+  size_t sampled_size;
+  uint64_t sampled_up_to;  // the end of the last row
+  bool needs_sample, has_seen_all, sample_has_fault;
+  bool sample_had_news;  // in its last step, so that a longer one is likely to have more
+
+  struct table_run run;
+  struct prepared_schema *prepared;
+  uint8_t *message;  // the schema, for the client
+  size_t message_size;
+  atomic_bool guess_is_wrong;
+  _Atomic uint64_t list_density;  // that the next run may expect
+};
+
+struct table_format {
+  size_t size;  // of its own reader, which starts as zeros
+
+  // The memory that `open` will take.
+  bool (*measure)(const struct table_options *options, const struct head *head, size_t *size,
+                  struct failure *failure);
+  bool (*open)(struct table_reader *reader, struct failure *failure);
+  void (*close)(struct table_reader *reader);
+
+  // As their namesakes in reader.h. The last two may be NULL.
+  enum progress (*sample)(struct table_reader *reader, struct engine *cpu,
+                          const struct chunk *sample, struct failure *failure);
+  bool (*is_settled)(struct table_reader *reader);
+  bool (*judge_header)(struct table_reader *reader, struct failure *failure);
+  void (*warn_of_types)(const struct table_reader *reader, char warning[TABLE_WARNING_SIZE]);
+
+  // Makes the schema and its message for the next pass, from the types so far. For the message,
+  // `describe` writes a field's name, a NUL and its type, and returns their end.
+  bool (*plan)(struct table_reader *reader, struct failure *failure);
+  char *(*describe)(const struct table_reader *reader, uint32_t place, uint32_t *child_count,
+                    char *to);
+
+  // Learns from a first conversion, beside other tasks, and may set `guess_is_wrong`. After the
+  // pass, `types_stand` has the last word.
+  enum progress (*infer)(struct table_reader *reader, struct task *task,
+                         struct conversion *conversion);
+  bool (*types_stand)(struct table_reader *reader);
+
+  // The row is one whose verdict gave `reason`. It writes nothing if it finds no such fault.
+  void (*explain)(const struct table_reader *reader, struct slice row, uint8_t *shadow,
+                  enum fault reason, char explanation[EXPLANATION_SIZE]);
+};
+
+extern const struct table_format table_csv, table_json;
+
+// message.c. `text_size` bounds the names, and the types as far as they are nested.
+size_t schema_message_room(size_t field_count, size_t text_size);
+bool schema_message_write(struct table_reader *reader, size_t text_size, struct failure *failure);
+void warning_add(char warning[TABLE_WARNING_SIZE], const char *line);
+
+// sample.c. Rows are listed so many at a time, and given to `take`, which moves `sampled_up_to`.
+enum { SAMPLE_MOST_MARKS = 2 * OUTPUT_MIN_ROOM };
+
+struct sampler {
+  struct table_reader *reader;
+  enum progress (*take)(struct sampler *sampler, const uint64_t *spans, size_t count);
+  struct failure *failure;
+
+  struct chunk chunk;
+  struct lane *lane;
+  struct held scratch;
+  bool has_passed_range;
+  uint64_t marks[SAMPLE_MOST_MARKS + 2 * RULE_MAX_OUTPUT];
+};
+
+enum progress sampler_run(struct sampler *sampler, struct engine *cpu, const struct chunk *sample);
+enum progress sampler_reserve(struct sampler *sampler, size_t scratch_size);
