@@ -37,7 +37,7 @@ struct operator_setup {
 struct findings {
   uint64_t bad_count;
   uint64_t dropped_count, nulled_count;  // of a table's rows, and of its cells
-  uint64_t replaced_count;  // of halves of surrogate pairs
+  uint64_t replaced_count;               // of halves of surrogate pairs
   uint32_t reason;                       // enum fault, if a bad record failed the pass
   struct summary summary;
 };

@@ -97,7 +97,8 @@ PARSER enum cell_result column_read(const struct column *column, struct raw_cell
 }
 
 // Never undecided.
-static inline enum cell_result column_read_on_host(const struct column *column, struct raw_cell cell,
+static inline enum cell_result column_read_on_host(const struct column *column,
+                                                   struct raw_cell cell,
                                                    const struct value_options *options,
                                                    uint32_t *fits, struct cell_value *value) {
   uint32_t scratch[TIE_SCRATCH_LIMBS];

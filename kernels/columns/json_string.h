@@ -97,7 +97,8 @@ PARSER const uint8_t *json_find_special(struct slice text) {
     __m128i bytes = _mm_loadu_si128((const __m128i *)text.at);
     __m128i is_syntax = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
-    int marks = _mm_movemask_epi8(_mm_or_si128(is_syntax, _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))));
+    int marks =
+        _mm_movemask_epi8(_mm_or_si128(is_syntax, _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))));
     if (marks) return text.at + __builtin_ctz(marks);
   }
 #endif

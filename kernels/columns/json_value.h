@@ -173,7 +173,8 @@ struct json_items {
 // The slice starts with the opening bracket.
 PARSER struct json_items json_items_of(struct slice text, bool is_object, uint8_t *spill) {
   const struct json_value none = {{NULL, NULL}, 0, false};
-  struct json_items items = {{text.at + 1, text.end}, spill, is_object, true, JSON_SOUND, none, none};
+  struct json_items items = {
+      {text.at + 1, text.end}, spill, is_object, true, JSON_SOUND, none, none};
   return items;
 }
 

@@ -16,11 +16,11 @@ extern "C" {
 
 enum {
   TABLE_MOST_COLUMNS = 16384,
-  TABLE_MOST_FIELDS = 65536,  // with those inside columns
-  TABLE_MOST_DEPTH = 32,       // of structs and lists
-  TABLE_MOST_CELLS = 1 << 22,  // of one conversion; this bounds its memory on a GPU
+  TABLE_MOST_FIELDS = 65536,        // with those inside columns
+  TABLE_MOST_DEPTH = 32,            // of structs and lists
+  TABLE_MOST_CELLS = 1 << 22,       // of one conversion; this bounds its memory on a GPU
   TABLE_MOST_LIST_CELLS = 1 << 24,  // of a row that is converted by itself
-  TABLE_MOST_BYTES = 1 << 29,  // of its rows, so that 32 bits hold any offset
+  TABLE_MOST_BYTES = 1 << 29,       // of its rows, so that 32 bits hold any offset
 };
 
 // What a schema for JSON has besides, as tree.h explains. Its `fields` are the nodes' columns, and
@@ -63,8 +63,8 @@ enum row_verdict {
   ROW_FIELDS = 1 << 1,
   ROW_QUOTE = 1 << 2,
   ROW_UTF8 = 1 << 3,
-  ROW_TYPE = 1 << 4,      // a value does not fit a type that is given
-  ROW_SURPRISE = 1 << 5,  // or one that is inferred
+  ROW_TYPE = 1 << 4,       // a value does not fit a type that is given
+  ROW_SURPRISE = 1 << 5,   // or one that is inferred
   ROW_MALFORMED = 1 << 6,  // it is no JSON object; one more bit may say why
   ROW_NEWS = 1 << 7,       // no fault: it has a key or a kind of value that the tree has not seen
 
@@ -98,8 +98,8 @@ struct conversion {
   uint8_t skips;      // rows with any of these bits are left out
   struct column_tally *tallies;  // one for each column, to be filled
 
-  uint32_t row_count;  // that were not left out
-  uint8_t found;       // the bits of all their verdicts
+  uint32_t row_count;   // that were not left out
+  uint8_t found;        // the bits of all their verdicts
   uint32_t half_count;  // of surrogate pairs, which strings had and lose
   uint64_t list_cells;  // at least so many. If that passes the guess, nothing else here holds
 };

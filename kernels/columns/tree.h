@@ -6,9 +6,9 @@
 // cells of the next, and converts the rest in place. So neighbouring threads do the same work on
 // the same kind of value, and the last of a repeated key wins by overwriting a cell.
 //
-// A scope is the records, or the elements of one list; all its tracks have its length. That is known
-// only once the list's cells have been read, so scopes are laid out on the way, in the room that
-// the caller has guessed.
+// A scope is the records, or the elements of one list; all its tracks have its length. That is
+// known only once the list's cells have been read, so scopes are laid out on the way, in the room
+// that the caller has guessed.
 //
 // An engine does not infer. It marks the records that have news for the host, which does.
 #pragma once
@@ -30,8 +30,8 @@ struct json_node {
   uint32_t scope, track;
   uint32_t first_key, key_count;
   uint32_t element, inner_scope, inner_width;  // of a list. Its element has the first track
-  uint32_t twin;   // 0, or a node that gets the same cells, as a column and a path through it do
-  uint8_t known;   // the kinds of value that are no news
+  uint32_t twin;  // 0, or a node that gets the same cells, as a column and a path through it do
+  uint8_t known;  // the kinds of value that are no news
   uint8_t fitting;
   uint8_t blame;   // the verdict on a record whose value does not fit
   bool is_strict;  // a key that it lacks does not fit
@@ -128,7 +128,8 @@ PARSER uint8_t node_split_object(const struct json_tree *tree, const struct json
   const uint8_t *base = grid_row_base(grid, row);
   bool has_stranger = false;
   while (json_next(members)) {
-    struct slice text = json_string_text(members->key, grid->shadow + (members->key.text.at - base));
+    struct slice text =
+        json_string_text(members->key, grid->shadow + (members->key.text.at - base));
     const struct json_key *key = node_find_key(tree, node, text);
     has_stranger |= !key;
     if (key)

@@ -89,7 +89,8 @@ static struct column_tally nest_read_node(struct nest *nest, uint32_t index,
   memset(nest->validity + first / 8, 0xff, (tally.length + 7) / 8);
   for (uint32_t slot = 0; slot < tally.length; slot++) {
     struct json_cell cell = cells[slot];
-    struct json_reading reading = node_read(&schema->tree, &node, &column, &nest->grid, slot, &cell);
+    struct json_reading reading =
+        node_read(&schema->tree, &node, &column, &nest->grid, slot, &cell);
     struct cell_value value = {0};
     uint32_t fits = column.fits;
     if (reading.result == CELL_UNDECIDED)

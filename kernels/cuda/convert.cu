@@ -60,8 +60,7 @@ __device__ void store_text(const Grid &grid, const column &column, const Row &ro
   grid.track(column.track)[row.index] = reinterpret_cast<uint64_t>(at);
   grid.track(column.track + 1)[row.index] = uint64_t{written} << 32 | size;
   uint32_t sum = __reduce_add_sync(ALL_THREADS, size);
-  if (threadIdx.x % WARP == 0)
-    grid.starts[grid.band_index(column.place, row.index / WARP)] = sum;
+  if (threadIdx.x % WARP == 0) grid.starts[grid.band_index(column.place, row.index / WARP)] = sum;
 }
 
 __device__ void store_outcome(const Grid &grid, const column &column, uint32_t band,

@@ -152,7 +152,8 @@ uint8_t *reserve_ample(Lane &lane, DeviceMemory &memory, size_t size) {
   return lane.reserve(memory, (size + STEP) / STEP * STEP);
 }
 
-// Queues all that a conversion takes, from the upload of the exchange to the download of its results.
+// Queues all that a conversion takes, from the upload of the exchange to the download of its
+// results.
 void convert_queue(Lane &lane, const PreparedSchema &prepared, const conversion &conversion,
                    const Exchange &host, size_t bound_count) {
   const schema &schema = *prepared.schema;

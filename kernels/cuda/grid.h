@@ -25,8 +25,8 @@ struct Grid {
   uint32_t row_count, band_count, size;
 
   uint64_t *tracks;  // a word for each row. Text has its address in one, and its sizes in the next
-  uint32_t *validity;     // by column, a word for each band
-  uint32_t *starts;  // likewise: the size of its texts or lists, and then the offset of the first
+  uint32_t *validity;  // by column, a word for each band
+  uint32_t *starts;    // likewise: the size of its texts or lists, and then the offset of the first
   uint8_t *verdicts;
   column_tally *tallies;
   Findings *findings;

@@ -12,8 +12,8 @@ namespace {
 // Records are few for a chunk, so small blocks spread them over more processors.
 constexpr int RECORD_THREADS = 64;
 
-__global__ __launch_bounds__(RECORD_THREADS) void split_records(const __grid_constant__ schema schema,
-                                                                const __grid_constant__ Grid grid) {
+__global__ __launch_bounds__(RECORD_THREADS) void split_records(
+    const __grid_constant__ schema schema, const __grid_constant__ Grid grid) {
   uint32_t row = blockIdx.x * RECORD_THREADS + threadIdx.x;
   if (row >= grid.row_count) return;
   const uint32_t *bounds = grid.bounds + row * grid.bound_step;
@@ -41,8 +41,10 @@ __device__ void store_band(const Grid &grid, const column &column, uint32_t band
 }
 
 // The slots that round a track up have no values.
-__global__ __launch_bounds__(CONVERT_THREADS, 1) void read_nodes(
-    const __grid_constant__ schema schema, const __grid_constant__ Grid grid, uint32_t first_node) {
+__global__ __launch_bounds__(CONVERT_THREADS,
+                             1) void read_nodes(const __grid_constant__ schema schema,
+                                                const __grid_constant__ Grid grid,
+                                                uint32_t first_node) {
   const json_node &node = schema.tree.nodes[first_node + blockIdx.x];
   const column column = schema.fields[first_node + blockIdx.x];
   const uint32_t first = node_first_cell(&node, &grid.json);
@@ -83,9 +85,8 @@ __global__ __launch_bounds__(TALLY_THREADS) void tally_nodes(const __grid_consta
     grid.json.scopes[node.inner_scope] = scope_of(grid.record_cells + taken, length);
 }
 
-__global__ __launch_bounds__(CONVERT_THREADS) void split_lists(const __grid_constant__ schema schema,
-                                                               const __grid_constant__ Grid grid,
-                                                               uint32_t first_node) {
+__global__ __launch_bounds__(CONVERT_THREADS) void split_lists(
+    const __grid_constant__ schema schema, const __grid_constant__ Grid grid, uint32_t first_node) {
   const json_node &node = schema.tree.nodes[first_node + blockIdx.x];
   if (schema.fields[first_node + blockIdx.x].type.kind != TYPE_LIST) return;
   const uint32_t first = node_first_cell(&node, &grid.json);

@@ -84,7 +84,8 @@ __device__ Slot slot_of_row(const Grid &grid, const column &column, uint32_t row
     slot.value.high = grid.track(column.track + 1)[row];
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a track holds words
   slot.text = {reinterpret_cast<const uint8_t *>(slot.value.low),
-               static_cast<uint32_t>(slot.value.high >> 32), static_cast<uint32_t>(slot.value.high)};
+               static_cast<uint32_t>(slot.value.high >> 32),
+               static_cast<uint32_t>(slot.value.high)};
   return slot;
 }
 

@@ -2,13 +2,71 @@
 
 import json
 
-KEYS = ["a", "b", "id", "text", "ab", "ba", "é", "中文", "😀", "", " ", 'q"', "n\n", "x/y", "k" * 70]
-PIECES = ["a", "word ", "long " * 30, "é", "中", "😀", '"', "\\", "/", "\n", "\0", "\x7f", "]}", ","]
+KEYS = [
+    "a",
+    "b",
+    "id",
+    "text",
+    "ab",
+    "ba",
+    "é",
+    "中文",
+    "😀",
+    "",
+    " ",
+    'q"',
+    "n\n",
+    "x/y",
+    "k" * 70,
+]
+PIECES = [
+    "a",
+    "word ",
+    "long " * 30,
+    "é",
+    "中",
+    "😀",
+    '"',
+    "\\",
+    "/",
+    "\n",
+    "\0",
+    "\x7f",
+    "]}",
+    ",",
+]
 HALVES = ["\\ud83d", "\\ude00", "\\uD83D\\u0041"]
-FLOATS = ["0.5", "-0.0", "1e3", "1E-2", "2.5e+10", "NaN", "Infinity", "-Infinity", "7", "-0", "1e-400"]
+FLOATS = [
+    "0.5",
+    "-0.0",
+    "1e3",
+    "1E-2",
+    "2.5e+10",
+    "NaN",
+    "Infinity",
+    "-Infinity",
+    "7",
+    "-0",
+    "1e-400",
+]
 FLOATS += ["9007199254740993.0000000000000000000001", "2.2250738585072011e-308"]
 ODD_ONES = ["1e999", str(2**53 + 1), str(2**63), "1.5", "true", '"s"', "[]", "{}", '{"\\u0000":1}']
-DAMAGE = [b"", b'"', b"\\", b",", b"}", b"]", b"{", b":", b"\xff", b"\xc3", b"\t", b"01", b"e", b"-"]
+DAMAGE = [
+    b"",
+    b'"',
+    b"\\",
+    b",",
+    b"}",
+    b"]",
+    b"{",
+    b":",
+    b"\xff",
+    b"\xc3",
+    b"\t",
+    b"01",
+    b"e",
+    b"-",
+]
 
 
 def draw_shape(random, depth):
@@ -43,7 +101,9 @@ class Writer:
 
     def object(self, shape):
         random = self.random
-        members = [(key, self.value(inner)) for key, inner in shape.items() if random.random() < 0.9]
+        members = [
+            (key, self.value(inner)) for key, inner in shape.items() if random.random() < 0.9
+        ]
         if random.random() < self.oddness:
             members.append((random.choice(KEYS), self.value(draw_shape(random, 1))))
         if random.random() < 0.3:

@@ -142,7 +142,9 @@ def test_lists_that_are_far_larger_as_columns(engine, save):
 
 
 def test_dots_in_keys(engine, save):
-    path = save(b'{"a.b.c":1}\n{"a":{"b.c":2}}\n{"a.b":{"c":3}}\n{"a":{"b":{"c":4}}}\n{"a":5}', "t.jsonl")
+    path = save(
+        b'{"a.b.c":1}\n{"a":{"b.c":2}}\n{"a.b":{"c":3}}\n{"a":{"b":{"c":4}}}\n{"a":5}', "t.jsonl"
+    )
     table = read("--engine", engine, "--columns", "a.b.c", path)
     assert table.to_pydict() == {"a.b.c": [1, 2, 3, 4, None]}
 

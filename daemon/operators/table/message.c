@@ -20,11 +20,14 @@ void table_warn_of_rows(const struct table_reader *reader, const struct findings
   char line[256];
   uint64_t dropped = reader->head.is_json ? 0 : findings->dropped_count;
   snprintf(line, sizeof line,
-           "dropped %" PRIu64 " %s the header; --empty keep makes a row of bare separators a row of nulls",
-           dropped, dropped == 1 ? "row that is blank or repeats" : "rows that are blank or repeat");
+           "dropped %" PRIu64
+           " %s the header; --empty keep makes a row of bare separators a row of nulls",
+           dropped,
+           dropped == 1 ? "row that is blank or repeats" : "rows that are blank or repeat");
   if (dropped > 0) warning_add(warning, line);
-  snprintf(line, sizeof line, "replaced %" PRIu64 " %s with U+FFFD", findings->replaced_count,
-           findings->replaced_count == 1 ? "half of a surrogate pair" : "halves of surrogate pairs");
+  snprintf(
+      line, sizeof line, "replaced %" PRIu64 " %s with U+FFFD", findings->replaced_count,
+      findings->replaced_count == 1 ? "half of a surrogate pair" : "halves of surrogate pairs");
   if (findings->replaced_count > 0) warning_add(warning, line);
 }
 

@@ -78,4 +78,4 @@ bool table_guess_held(struct table_reader *reader);
 // Each adds lines, as far as they fit. A schema that is no guess has the first kind in it.
 void table_warn_of_types(const struct table_reader *reader, char warning[TABLE_WARNING_SIZE]);
 void table_warn_of_rows(const struct table_reader *reader, const struct findings *findings,
- char warning[TABLE_WARNING_SIZE]);
+                        char warning[TABLE_WARNING_SIZE]);

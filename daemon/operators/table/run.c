@@ -37,7 +37,8 @@ static size_t tallies_size(const struct schema *schema) {
 static struct rows run_first_rows(const struct run *run, size_t count) {
   struct rows rows = {run->rows.spans, count, .first = run->rows.first};
   uint64_t cells = round_up(rows_size(rows) * run->list_density / DENSITY_UNIT, BAND);
-  if (run->reader->schema.tree.inner_width > 0) rows.list_cells = smaller(cells, TABLE_MOST_LIST_CELLS);
+  if (run->reader->schema.tree.inner_width > 0)
+    rows.list_cells = smaller(cells, TABLE_MOST_LIST_CELLS);
   return rows;
 }
 
@@ -272,10 +273,12 @@ enum progress run_take(struct table_reader *reader, struct task *task) {
   struct table_state *state = task->state;
   const struct round *round = &state->round;
   size_t next = round->verdict.count;
-  struct run run = {reader, task, state,
+  struct run run = {reader,
+                    task,
+                    state,
                     .writes = reader->run.pass != TABLE_SURVEY && !reader->guess_is_wrong,
                     .rows = {round->spans.marks + 2 * next, .count = state->limit - next},
- .list_density = larger(state->list_density, reader->list_density)};
+                    .list_density = larger(state->list_density, reader->list_density)};
   if (run.rows.spans[0] < round->begin) {
     run.rows.first = round_bytes(round, task, run.rows.spans[0], run.rows.spans[1]);
     assert(run.rows.first);  // it is within the limit, and so was kept whole

@@ -24,7 +24,8 @@ static bool sampler_list(struct sampler *sampler, struct tally *tally, uint64_t 
                          size_t *count) {
   const struct runnable *spans = sampler->reader->setup->programs;
   uint64_t *marks = sampler->marks + *count;
-  struct output output = {.marks = marks, .mark_room = SAMPLE_MOST_MARKS, .mark_width = widest_mark()};
+  struct output output = {
+      .marks = marks, .mark_room = SAMPLE_MOST_MARKS, .mark_width = widest_mark()};
   if (!lane_emit(sampler->lane, spans->compiled->on_cpu, tally->carry, end, NULL, &output, tally,
                  sampler->failure)) {
     return false;

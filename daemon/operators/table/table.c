@@ -76,7 +76,9 @@ static void table_stop(struct table_operator *table, struct task *task, struct t
   task->blames_record = true;
   if (state->is_too_dense) {
     fail(&task->failure, FAILURE_LIMIT,
-         "the record that starts at byte %" PRIu64 " has over %d values and nulls in its lists; leave some out with --columns, or give --type NAME=json",
+         "the record that starts at byte %" PRIu64
+         " has over %d values and nulls in its lists; leave some out with --columns, or give "
+         "--type NAME=json",
          start, TABLE_MOST_LIST_CELLS);
     return;
   }

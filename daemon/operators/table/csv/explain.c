@@ -43,8 +43,8 @@ static bool column_can_have(const struct csv_reader *reader, const struct column
   return reason == FAULT_TYPE && (column->fits == 0 || reader->table.run.pass == TABLE_WRITE);
 }
 
-static void explain_value(const struct csv_reader *reader, struct row_reader row,
-                          enum fault reason, char *explanation) {
+static void explain_value(const struct csv_reader *reader, struct row_reader row, enum fault reason,
+                          char *explanation) {
   const struct schema *schema = &reader->table.schema;
   for (uint32_t field = 0; field < schema->field_count; field++) {
     const struct column *column = &schema->fields[field];

@@ -45,7 +45,8 @@ bool csv_judge_header(struct table_reader *table, struct failure *failure) {
     values += result != CELL_UNFIT && result != CELL_NULL;
   }
   free(shadow);
-  if (reader->table.options->names.data && words == 0) reader->header_doubt = "which --names replaces";
+  if (reader->table.options->names.data && words == 0)
+    reader->header_doubt = "which --names replaces";
   return words > 0 || values == 0 ||
          fail(failure, FAILURE_INPUT,
               "line %" PRIu64

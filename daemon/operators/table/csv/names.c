@@ -91,7 +91,8 @@ static void name_make_distinct(struct csv_reader *reader, struct name *name) {
 
 // The names that the file has go into the tree first, so that no made-up one takes theirs.
 bool names_make(struct csv_reader *reader, struct failure *failure) {
-  reader->name_texts = allocate(names_text_size(reader->table.options, &reader->table.head) + 1, failure);
+  reader->name_texts =
+      allocate(names_text_size(reader->table.options, &reader->table.head) + 1, failure);
   if (!reader->name_texts) return false;
   if (!(reader->table.options->names.data ? names_read_list : names_read_header)(reader, failure))
     return false;

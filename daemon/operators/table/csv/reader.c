@@ -1,4 +1,5 @@
-// A CSV table's columns: which are chosen, and the types that they are given or that they fit so far.
+// A CSV table's columns: which are chosen, and the types that they are given or that they fit so
+// far.
 #include <inttypes.h>
 #include <string.h>
 
@@ -100,7 +101,7 @@ void csv_update_types(struct csv_reader *reader) {
 }
 
 bool csv_note_fits(struct csv_reader *reader, const struct schema *schema,
-                     const struct column_tally *tallies) {
+                   const struct column_tally *tallies) {
   bool stand = true;
   for (uint32_t place = 0; place < schema->column_count; place++) {
     uint32_t field = schema->chosen[place], fits = tallies[place].fits;

@@ -53,7 +53,8 @@ static struct slice inquiry_text(const struct inquiry *inquiry, struct json_valu
 
 // Until the types are settled, a value that does not fit an inferred one is no fault.
 static bool inquiry_counts(const struct inquiry *inquiry, uint8_t verdict) {
-  return verdict == ROW_TYPE || (verdict == ROW_SURPRISE && inquiry->table->run.pass == TABLE_WRITE);
+  return verdict == ROW_TYPE ||
+         (verdict == ROW_SURPRISE && inquiry->table->run.pass == TABLE_WRITE);
 }
 
 static bool inquiry_fits(const struct inquiry *inquiry, uint32_t index, struct json_value value) {
@@ -128,7 +129,8 @@ static bool inquire(struct inquiry *inquiry, uint32_t index, struct json_value v
     return true;
   }
   uint8_t kind = json_kind_of(value), type = schema->fields[index].type.kind;
-  if (type == TYPE_STRUCT && kind != JSON_NULL) return inquire_object(inquiry, index, value, path_size);
+  if (type == TYPE_STRUCT && kind != JSON_NULL)
+    return inquire_object(inquiry, index, value, path_size);
   if (type != TYPE_LIST || kind == JSON_NULL) return false;
   for (struct json_items items = json_items_of(value.text, false, NULL); json_next(&items);) {
     if (inquire(inquiry, node->element, items.value, path_size)) return true;

@@ -29,7 +29,8 @@ static enum progress learn_child(struct lesson *lesson, struct place *parent, st
     places_refuse(parent->key_count >= TABLE_MOST_COLUMNS, lesson->failure);
     return PROGRESS_FAILED;
   }
-  if (!places_charge(places, place_size(parent->depth + 1, key), lesson->task)) return PROGRESS_BLOCKED;
+  if (!places_charge(places, place_size(parent->depth + 1, key), lesson->task))
+    return PROGRESS_BLOCKED;
   places->has_changed = true;
   *child = place_add(places, parent, key, PLACE_INFERRED, lesson->failure);
   return *child && (!key.at || place_look_up_type(places, *child, lesson->failure))
@@ -59,7 +60,8 @@ static void lesson_list_key(const struct lesson *lesson, const struct place *par
   char path[2 * sizeof(struct quotation)], *listing = lesson->places->listing;
   struct place place = {key, (struct place *)parent, .depth = parent->depth + 1};
   size_t size = place_write_path(&place, path, sizeof path);
-  struct quotation name = quotation_of_slice((struct slice){(uint8_t *)path, (uint8_t *)path + size});
+  struct quotation name =
+      quotation_of_slice((struct slice){(uint8_t *)path, (uint8_t *)path + size});
   size_t used = strlen(listing);
   if (strstr(listing, name.text) || (used > 0 && listing[used - 1] == '.')) return;
   bool fits = used + strlen(name.text) + sizeof ", , ..." <= LISTING_SIZE;
@@ -106,10 +108,12 @@ static enum progress learn_object(struct lesson *lesson, struct place *place,
     struct place *child;
     progress = learn_key(lesson, place, items.key, &child);
     if (place->kinds == JSON_ANY && place->role == PLACE_INFERRED) break;
-    if (progress == PROGRESS_DONE && child) members[child->rank] = (struct member){child, items.value};
+    if (progress == PROGRESS_DONE && child)
+      members[child->rank] = (struct member){child, items.value};
   }
   for (uint32_t rank = 0; progress == PROGRESS_DONE && rank < place->key_count; rank++) {
-    if (members[rank].place) progress = learn_value(lesson, members[rank].place, members[rank].value);
+    if (members[rank].place)
+      progress = learn_value(lesson, members[rank].place, members[rank].value);
   }
   free(members);
   return progress;

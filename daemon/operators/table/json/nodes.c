@@ -44,7 +44,8 @@ static void nodes_order(struct json_reader *reader, struct schema *schema) {
   reader->order[0] = &reader->places.root;
   tree->depth_ends[tree->depth_count++] = count;
   for (uint32_t node = 0; node < count; node++) {
-    if (node == tree->depth_ends[tree->depth_count - 1]) tree->depth_ends[tree->depth_count++] = count;
+    if (node == tree->depth_ends[tree->depth_count - 1])
+      tree->depth_ends[tree->depth_count++] = count;
     struct place *place = reader->order[node];
     place->node = node;
     place->first_child = count;

@@ -4,7 +4,8 @@
 
 struct column_type place_type(const struct place *place) {
   if (place->role == PLACE_GIVEN) return place->given;
-  if (place->role == PLACE_ROUTE || !place->parent) return (struct column_type){.kind = TYPE_STRUCT};
+  if (place->role == PLACE_ROUTE || !place->parent)
+    return (struct column_type){.kind = TYPE_STRUCT};
   switch (place->kinds & ~JSON_NULL) {
     case 0:
     case JSON_STRING:
@@ -13,8 +14,8 @@ struct column_type place_type(const struct place *place) {
       return (struct column_type){.kind = TYPE_BOOL};
     case JSON_NUMBER:
       return (struct column_type){.kind = place->fits & FITS_INT64 ? TYPE_INT64
-                                  : place->fits           ? TYPE_FLOAT64
-                                                          : TYPE_JSON};
+                                          : place->fits            ? TYPE_FLOAT64
+                                                                   : TYPE_JSON};
     case JSON_ARRAY:
       return (struct column_type){.kind = TYPE_LIST};
     case JSON_OBJECT | JSON_MEMBERS:
@@ -49,7 +50,8 @@ struct place *place_add(struct places *places, struct place *parent, struct slic
                           .fits = FITS_NUMBER};
   if (place->depth > TABLE_MOST_DEPTH) place->kinds = JSON_ANY;
   if (key.at) {
-    place->key = (struct slice){(uint8_t *)(place + 1), mempcpy(place + 1, key.at, slice_size(key))};
+    place->key =
+        (struct slice){(uint8_t *)(place + 1), mempcpy(place + 1, key.at, slice_size(key))};
     if (!key_set_add(&parent->by_key, place)) {
       free(place);
       fail_memory(failure);
@@ -97,8 +99,9 @@ size_t place_write_path(const struct place *place, char *path, size_t room) {
 }
 
 bool places_refuse(bool are_columns, struct failure *failure) {
-  return fail(failure, FAILURE_LIMIT,
-              "the records have more keys than a table can have %s, %d; choose some with --columns%s",
-              are_columns ? "columns" : "fields", are_columns ? TABLE_MOST_COLUMNS : TABLE_MOST_FIELDS,
-              are_columns ? "" : ", or give --type NAME=json");
+  return fail(
+      failure, FAILURE_LIMIT,
+      "the records have more keys than a table can have %s, %d; choose some with --columns%s",
+      are_columns ? "columns" : "fields", are_columns ? TABLE_MOST_COLUMNS : TABLE_MOST_FIELDS,
+      are_columns ? "" : ", or give --type NAME=json");
 }

@@ -32,8 +32,8 @@ struct place {
   uint64_t first;            // where its key first stands in the input
 
   uint8_t role;
-  uint8_t kinds;  // JSON_ANY once it can only be `json`
-  uint32_t fits;  // of its numbers
+  uint8_t kinds;   // JSON_ANY once it can only be `json`
+  uint32_t fits;   // of its numbers
   bool is_sought;  // a flag names it, so the input must have it
   struct column_type given;
   struct given_type *giver;
