@@ -12,8 +12,9 @@ namespace {
 // Records are few for a chunk, so small blocks spread them over more processors.
 constexpr int RECORD_THREADS = 64;
 
-__global__ __launch_bounds__(RECORD_THREADS) void split_records(
-    const __grid_constant__ schema schema, const __grid_constant__ Grid grid) {
+__global__ __launch_bounds__(RECORD_THREADS,
+                             1) void split_records(const __grid_constant__ schema schema,
+                                                   const __grid_constant__ Grid grid) {
   uint32_t row = blockIdx.x * RECORD_THREADS + threadIdx.x;
   if (row >= grid.row_count) return;
   const uint32_t *bounds = grid.bounds + row * grid.bound_step;
