@@ -31,7 +31,7 @@ from ._options import Options
 from ._report import Report
 from ._results import Faults, Output, Positions, RecordBuffers, Records
 from ._table_jobs import Scan
-from ._table_options import TableOptions
+from ._table_options import JsonTableOptions, TableOptions
 from ._tables import Column, Table, TableBatch
 from ._text import read_text
 
@@ -39,6 +39,8 @@ __version__: str = _lib.cleave_version().decode()
 
 read_csv = _shared.read_csv
 scan_csv = _shared.scan_csv
+read_json = _shared.read_json
+scan_json = _shared.scan_json
 split = _shared.split
 records = _shared.records
 transduce = _shared.transduce
@@ -59,6 +61,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Job",
+    "JsonTableOptions",
     "LimitError",
     "Options",
     "Output",
@@ -78,9 +81,11 @@ __all__ = [
     "combine",
     "load",
     "read_csv",
+    "read_json",
     "read_text",
     "records",
     "scan_csv",
+    "scan_json",
     "split",
     "stream",
     "summarize",

@@ -20,7 +20,7 @@ from ._results import Faults, Output, Positions, RecordBuffers, Records
 from ._session import Machine, Session
 from ._sources import Source
 from ._table_jobs import Scan, read_table
-from ._table_options import TableOptions, table_options_to_c
+from ._table_options import JsonTableOptions, TableOptions, csv_options_to_c, json_options_to_c
 from ._tables import Table
 
 if TYPE_CHECKING:
@@ -144,14 +144,28 @@ class Client(Session):
         self, source: Source, *, device: Device = "cpu", **options: Unpack[TableOptions]
     ) -> Table:
         """A whole table of typed columns, in this process's memory or on the GPU."""
-        converted = table_options_to_c(options, device, whole=True)
+        converted = csv_options_to_c(options, device, whole=True)
         return read_table(self._connect_for(converted), source, converted, device)
 
     def scan_csv(
         self, source: Source, *, device: Device = "cpu", **options: Unpack[TableOptions]
     ) -> Scan:
         """Starts a job whose table comes in batches, and so takes bounded memory."""
-        converted = table_options_to_c(options, device, whole=False)
+        converted = csv_options_to_c(options, device, whole=False)
+        return Scan(self._connect_for(converted), source, converted, device)
+
+    def read_json(
+        self, source: Source, *, device: Device = "cpu", **options: Unpack[JsonTableOptions]
+    ) -> Table:
+        """A whole table with a row for each JSON object, and a column for each key."""
+        converted = json_options_to_c(options, device, whole=True)
+        return read_table(self._connect_for(converted), source, converted, device)
+
+    def scan_json(
+        self, source: Source, *, device: Device = "cpu", **options: Unpack[JsonTableOptions]
+    ) -> Scan:
+        """The table of `read_json` in batches, and so in bounded memory."""
+        converted = json_options_to_c(options, device, whole=False)
         return Scan(self._connect_for(converted), source, converted, device)
 
     def check(

@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import os
+import re
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -45,6 +46,9 @@ _MOST_HELPERS, _BYTES_PER_HELPER = 8, 4 << 20
 # A consumer may keep what it is lent for good, and each loan holds a slot of the daemon's.
 _MOST_LOANS_IN_PROCESS = 8
 
+# Perhaps with a compression's ending. No other name counts, since `read_json` never reads CSV.
+_NAME_OF_JSON_LINES = re.compile(r"\.(jsonl|ndjson)(\.(?!json$)\w+)?$", re.IGNORECASE)
+
 
 class _TableJob(Job):
     def __init__(self, connection: Connection, source: Source, options: COptions) -> None:
@@ -55,6 +59,8 @@ class _TableJob(Job):
         self._sifted = Gatherer(self._dtype) if options.rejects or options.explain else None
 
     def _prepare(self, given: Input, options: COptions) -> None:
+        if options.name and _NAME_OF_JSON_LINES.search(given.name or ""):
+            options.name = b".jsonl"
         spool_if_needed(given, options)
 
     def read_whole(self) -> Held:

@@ -14,22 +14,32 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-class TableOptions(TypedDict, total=False):
-    """The keywords of a table: the flags of `cleave table`, with `_` for `-`."""
-
+class _SharedOptions(TypedDict, total=False):
     columns: Sequence[str] | None
-    names: Sequence[str] | None
     types: Mapping[str, str | type | pa.DataType] | pa.Schema | None
+    date_order: Literal["dmy", "mdy"] | None
+    date_format: str | None
+    invalid: Literal["fail", "skip", "null"] | None
+    rejects: bool
+    explain: bool
+    skip_lines: int | None
+    max_record_size: Size | None
+    compression: Literal["auto", "none"] | None
+    encoding: str | None
+    engine: Literal["auto", "cpu", "cuda"] | None
+    chunk_size: Size | None
+    deadline: float | None
+
+
+class TableOptions(_SharedOptions, total=False):
+    """The keywords of a table from CSV: the flags of `cleave table`, with `_` for `-`."""
+
+    names: Sequence[str] | None
     header: bool | None
     null: str | Sequence[str] | None
     decimal: Literal[".", ","] | None
     thousands: bool
-    date_order: Literal["dmy", "mdy"] | None
-    date_format: str | None
     pad: bool
-    invalid: Literal["fail", "skip", "null"] | None
-    rejects: bool
-    explain: bool
     empty: Literal["keep", "skip"] | None
     comment: Text | None
     separator: Text | None
@@ -38,14 +48,14 @@ class TableOptions(TypedDict, total=False):
     quoting: Literal["strict", "line", "loose"] | None
     skip_spaces: bool
     escape: Text | None
-    skip_lines: int | None
     fields: int | None
-    max_record_size: Size | None
-    compression: Literal["auto", "none"] | None
-    encoding: str | None
-    engine: Literal["auto", "cpu", "cuda"] | None
-    chunk_size: Size | None
-    deadline: float | None
+
+
+class JsonTableOptions(_SharedOptions, total=False):
+    """The keywords of a table from JSON."""
+
+    format: Literal["jsonl", "json", "json-array"] | None
+    path: str | None
 
 
 _PYTHON_TYPES = {bool: "bool", int: "int64", float: "float64", str: "string", bytes: "binary"}
@@ -64,6 +74,12 @@ _ARROW_TYPES = {
     "large_binary": "binary",
     "binary_view": "binary",
 }
+_ARROW_LISTS = ("list<", "large_list<", "list_view<", "large_list_view<")
+
+
+def _field_name(name: str) -> str:
+    is_bare = name and name == name.strip() and not set(name) & set('"<>:,')
+    return name if is_bare else '"' + name.replace('"', '""') + '"'
 
 
 def _type_name(given: Any) -> str:
@@ -73,6 +89,11 @@ def _type_name(given: Any) -> str:
     if isinstance(given, type):
         return _PYTHON_TYPES.get(given, given.__name__)  # such as numpy.int32
     text = str(given)
+    if text.startswith(_ARROW_LISTS):
+        return f"list<{_type_name(given.value_type)}>"
+    if text.startswith("struct<"):
+        fields = (f"{_field_name(field.name)}:{_type_name(field.type)}" for field in given)
+        return f"struct<{','.join(fields)}>"
     if text.startswith("decimal128("):
         return f"decimal({given.precision},{given.scale})"
     return _ARROW_TYPES.get(text, text)
@@ -107,20 +128,34 @@ _KINDS: dict[str, Kind] = {
     "null": ("a str, or a list of them", _nulls),
 }
 _INVALID = choice({"fail": 1, "skip": 2, "null": 3})
+_JSON_FORMAT = choice(dict.fromkeys(("jsonl", "json", "json-array"), 0))
 
 
-def table_options_to_c(options: Mapping[str, object], device: Device, *, whole: bool) -> COptions:
+def _to_c(options: Mapping[str, object], known: type, device: Device, *, whole: bool) -> COptions:
     table = CTableOptions(ctypes.sizeof(CTableOptions), place=place_of(device), whole=whole)
-    others = {}
+    keywords, others = known.__annotations__, {}
     for name, value in options.items():
-        if name in _KINDS and value is not None:
-            setattr(table, "nulls" if name == "null" else name, convert(name, value, _KINDS[name]))
-        elif name not in _KINDS and name != "invalid":
+        if name not in keywords or name not in (*_KINDS, "invalid"):
             others[name] = value
-    converted = options_to_c(others, TableOptions.__annotations__)
+        elif name in _KINDS and value is not None:
+            setattr(table, "nulls" if name == "null" else name, convert(name, value, _KINDS[name]))
+    converted = options_to_c(others, keywords)
     if options.get("invalid") is not None:
         converted.invalid = convert("invalid", options["invalid"], _INVALID)
     table.no_header = options.get("header") is not None and not converted.header
-    converted.result, converted.format = Result.TABLE, b"csv"
-    converted.table = ctypes.pointer(table)
+    converted.result, converted.table = Result.TABLE, ctypes.pointer(table)
+    return converted
+
+
+def csv_options_to_c(options: Mapping[str, object], device: Device, *, whole: bool) -> COptions:
+    converted = _to_c(options, TableOptions, device, whole=whole)
+    converted.format = b"csv"
+    return converted
+
+
+def json_options_to_c(options: Mapping[str, object], device: Device, *, whole: bool) -> COptions:
+    converted = _to_c(options, JsonTableOptions, device, whole=whole)
+    if options.get("format") is not None:
+        convert("format", options["format"], _JSON_FORMAT)
+    converted.name = b".json"  # with this ending, the input's start tells which JSON it is
     return converted
