@@ -1,4 +1,4 @@
-"""Times one reader of a whole table, on the CSV file that is stdin. python_rows.c runs it.
+"""Times one reader of a whole table, on the file that is stdin. python_rows.c runs it.
 
 It prints the seconds, the number of rows, and for Cleave each column's hash. It prints
 nothing if the reader is not installed.
@@ -59,44 +59,53 @@ def time_runs(read: Reader, settings: argparse.Namespace, warm_ups: int) -> tupl
     return seconds[warm_ups:], table
 
 
+def is_json(table: str) -> bool:
+    return table.endswith(".jsonl")
+
+
 def time_cleave(cleave: Any, settings: argparse.Namespace) -> list[float]:
     options = {"engine": settings.engine, "deadline": settings.deadline_ms / 1000}
     if settings.chunk_size:
         options["chunk_size"] = settings.chunk_size
     client = cleave.Client(settings.socket)
-    seconds, table = time_runs(lambda: client.read_csv(PATH, **options), settings, warm_ups=1)
+    read = client.read_json if is_json(settings.table) else client.read_csv
+    seconds, table = time_runs(lambda: read(PATH, **options), settings, warm_ups=1)
     return [statistics.median(seconds), *digest_of(table)]
 
 
-def read_by_polars(polars: Any) -> Reader:
+def read_by_polars(polars: Any, table: str) -> Reader:
+    if is_json(table):
+        return lambda: polars.read_ndjson(PATH)
     return lambda: polars.read_csv(PATH, try_parse_dates=True)
 
 
-def read_by_duckdb(duckdb: Any) -> Reader:
+def read_by_duckdb(duckdb: Any, table: str) -> Reader:
     """Into a table of its own, which needs no pyarrow. It is freed with the result."""
+    function = "read_ndjson" if is_json(table) else "read_csv"
 
     def read() -> Any:
         database = duckdb.connect()
         database.sql("set enable_progress_bar = false")
-        database.sql(f"create table loaded as from read_csv('{PATH}')")
+        database.sql(f"create table loaded as from {function}('{PATH}')")
         return database.table("loaded")
 
     return read
 
 
-def read_by_pyarrow(*, has_line_ends: bool) -> Reader:
+def read_by_pyarrow(_: Any, table: str) -> Reader:
     """Line ends in values slow it, so it is told of them only where they are."""
+    if is_json(table):
+        json = importlib.import_module("pyarrow.json")
+        return lambda: json.read_json(PATH)
     csv = importlib.import_module("pyarrow.csv")
-    options = csv.ParseOptions(newlines_in_values=has_line_ends)
+    options = csv.ParseOptions(newlines_in_values=table == "reviews.csv")
     return lambda: csv.read_csv(PATH, parse_options=options)
 
 
 def time_peer(peer: Any, settings: argparse.Namespace) -> list[float]:
     """A peer takes seconds, so it may have only one run. Its best one counts."""
-    if settings.reader == "pyarrow":
-        read = read_by_pyarrow(has_line_ends=settings.table == "reviews.csv")
-    else:
-        read = {"polars": read_by_polars, "duckdb": read_by_duckdb}[settings.reader](peer)
+    readers = {"polars": read_by_polars, "duckdb": read_by_duckdb, "pyarrow": read_by_pyarrow}
+    read = readers[settings.reader](peer, settings.table)
     seconds, table = time_runs(read, settings, warm_ups=0)
     return [min(seconds), len(table)]
 

@@ -30,7 +30,9 @@ static const struct job
   STATES_256 = {&NOISE,     &PERMUTING_MACHINE, SHAPE_BYTES,  .machine_text = permuting_machine_text},
   ITEMS_CSV   = {.table = &ITEMS},
   TRIPS_CSV   = {.table = &TRIPS},
-  REVIEWS_CSV = {.table = &REVIEWS};
+  REVIEWS_CSV = {.table = &REVIEWS},
+  EVENT_LINES = {.table = &EVENTS_TABLE},
+  DOC_LINES   = {.table = &DOCS_TABLE};
 
 const struct row ROWS[] = {
   // group         name               how                   job          must  goal  limit
@@ -110,6 +112,24 @@ const struct row ROWS[] = {
   {GROUP_PEERS,    "peer-reviews-pyarrow", python_peer,       &REVIEWS_CSV},
   {GROUP_TABLES,   "load-reviews-host",    python_table,      &REVIEWS_CSV, 1.5,  5,    .relative_to = "peer-reviews-*"},
   {GROUP_TABLES,   "load-reviews-cpu",     python_table,      &REVIEWS_CSV, 1,    2.5,  NULL,   CLEAVE_ENGINE_CPU, .relative_to = "peer-reviews-*"},
+
+  {GROUP_TABLES,   "table-events",         table_resident,    &EVENT_LINES, 50,   200,  NULL,   CLEAVE_ENGINE_CUDA},
+  {GROUP_TABLES,   "load-events-cuda",     table_load_on_gpu, &EVENT_LINES, 0.7,  0.95, "pcie", CLEAVE_ENGINE_CUDA, .relative_to = "upload", .goal_relative_to = "pcie"},
+  {GROUP_TABLES,   "scan-events-host",     table_scan,        &EVENT_LINES, 0.35, 0.8,  .relative_to = "upload"},
+  {GROUP_PEERS,    "peer-events-polars",   python_peer,       &EVENT_LINES},
+  {GROUP_PEERS,    "peer-events-duckdb",   python_peer,       &EVENT_LINES},
+  {GROUP_PEERS,    "peer-events-pyarrow",  python_peer,       &EVENT_LINES},
+  {GROUP_TABLES,   "load-events-host",     python_table,      &EVENT_LINES, 1.5,  5,    .relative_to = "peer-events-*"},
+  {GROUP_TABLES,   "load-events-cpu",      python_table,      &EVENT_LINES, 1,    2.5,  NULL,   CLEAVE_ENGINE_CPU, .relative_to = "peer-events-*"},
+
+  {GROUP_TABLES,   "table-docs",           table_resident,    &DOC_LINES,   100,  400,  NULL,   CLEAVE_ENGINE_CUDA},
+  {GROUP_TABLES,   "load-docs-cuda",       table_load_on_gpu, &DOC_LINES,   0.7,  0.95, "pcie", CLEAVE_ENGINE_CUDA, .relative_to = "upload", .goal_relative_to = "pcie"},
+  {GROUP_TABLES,   "scan-docs-host",       table_scan,        &DOC_LINES,   0.35, 0.8,  .relative_to = "upload"},
+  {GROUP_PEERS,    "peer-docs-polars",     python_peer,       &DOC_LINES},
+  {GROUP_PEERS,    "peer-docs-duckdb",     python_peer,       &DOC_LINES},
+  {GROUP_PEERS,    "peer-docs-pyarrow",    python_peer,       &DOC_LINES},
+  {GROUP_TABLES,   "load-docs-host",       python_table,      &DOC_LINES,   1.5,  5,    .relative_to = "peer-docs-*"},
+  {GROUP_TABLES,   "load-docs-cpu",        python_table,      &DOC_LINES,   1,    2.5,  NULL,   CLEAVE_ENGINE_CPU, .relative_to = "peer-docs-*"},
 
   {GROUP_CLIFFS,   "all-ends",        resident_emit,        &ALL_ENDS,   0,    0,    "memory-copy"},
   {GROUP_CLIFFS,   "all-ends-cuda",   file_plain,           &ALL_ENDS,   .engine = CLEAVE_ENGINE_CUDA},

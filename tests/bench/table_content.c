@@ -1,63 +1,20 @@
-// A `put_` function writes text. A `cell_` function writes a whole cell, and notes its value.
+// The tables in CSV. A `cell_` function writes a whole cell, and notes its value.
 #include "tests/bench/table_content.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/bench/table_text.h"
 #include "tests/bench/words.h"
 
-#define ONE_OF(writer, ...) \
-  ((const char *[]){        \
-      __VA_ARGS__}[draw(writer, 0, sizeof(const char *[]){__VA_ARGS__} / sizeof(char *) - 1)])
-
-static uint64_t draw(struct row_writer *writer, uint64_t low, uint64_t high) {
-  return random_between(&writer->random, low, high);
-}
-
-static void put(struct row_writer *writer, const char *text) {
-  writer->at = stpcpy(writer->at, text);
-}
-
-// With zeros in front, if it has fewer than `width` digits.
-static void put_number(struct row_writer *writer, uint64_t value, int width) {
-  char digits[20];
-  int count = 0;
-  for (; value > 0 || count < width; value /= 10) digits[count++] = (char)('0' + value % 10);
-  while (count > 0) *writer->at++ = digits[--count];
-}
-
-struct day {
-  uint64_t year, month, day;
-};
-
-static struct day day_draw(struct row_writer *writer) {
-  uint64_t year = draw(writer, 2019, 2026), month = draw(writer, 1, 12);
-  return (struct day){year, month, draw(writer, 1, 28)};
-}
-
-// Returns the days since 1970. In the years that are drawn, every fourth is a leap year.
-static uint64_t put_day(struct row_writer *writer, struct day day) {
-  static const int DAYS_BEFORE[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
-  put_number(writer, day.year, 4);
-  put(writer, "-");
-  put_number(writer, day.month, 2);
-  put(writer, "-");
-  put_number(writer, day.day, 2);
-  uint64_t leap_days = (day.year - 1968 - (day.month <= 2)) / 4;
-  return (day.year - 1970) * 365 + leap_days + DAYS_BEFORE[day.month - 1] + day.day - 1;
-}
-
 static void cell_end(struct row_writer *writer, uint64_t key) {
-  uint64_t *hash = &writer->digest.hashes[writer->column++];
-  *hash = hash_append(*hash, key);
+  column_note(writer, key);
   *writer->at++ = ',';
 }
 
 static void cell_end_float(struct row_writer *writer, double value) {
-  uint64_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  cell_end(writer, bits);
+  cell_end(writer, key_of_float(value));
 }
 
 static void cell_null(struct row_writer *writer) {
@@ -106,14 +63,7 @@ static void cell_date(struct row_writer *writer) {
 }
 
 static void cell_timestamp(struct row_writer *writer, struct day day) {
-  uint64_t time = put_day(writer, day);  // in days, then hours, minutes and seconds
-  for (int part = 0; part < 3; part++) {
-    uint64_t count = part == 0 ? 24 : 60, value = draw(writer, 0, count - 1);
-    put(writer, part == 0 ? " " : ":");
-    put_number(writer, value, 2);
-    time = time * count + value;
-  }
-  cell_end(writer, time * 1000000);
+  cell_end(writer, put_time(writer, day, " ") * 1000000);
 }
 
 static void cell_text(struct row_writer *writer, const char *text) {
@@ -152,12 +102,8 @@ static void cell_comment(struct row_writer *writer) {
 }
 
 static void cell_prose(struct row_writer *writer) {
-  char text[LONGEST_ROW], *end = text;
-  for (uint64_t sentences = draw(writer, 1, 16); sentences > 0; sentences--) {
-    end = words_write(end, &writer->random, 4, 24);
-    end = stpcpy(end, ONE_OF(writer, ". ", ". ", ". ", ", ", ", ", ".\n", " \"so\". "));
-  }
-  cell_quoted(writer, text, end - 1);  // without the last space or line end
+  char text[LONGEST_ROW];
+  cell_quoted(writer, text, prose_write(text, &writer->random, draw(writer, 1, 16)));
 }
 
 // As TPC-H's lineitem: integers, decimals, dates and short strings.
@@ -220,19 +166,19 @@ static void review_write(struct row_writer *writer) {
 }
 
 // clang-format off
-const struct table_content ITEMS = {"items.csv", item_write, {
+const struct table_content ITEMS = {"items.csv", "csv", item_write, {
     {"order", "int64"}, {"part", "int64"}, {"supplier", "int64"}, {"line", "int64"},
     {"quantity", "int64"}, {"price", "float64"}, {"discount", "float64"}, {"tax", "float64"},
     {"flag", "string"}, {"status", "string"}, {"shipped", "date"}, {"committed", "date"},
     {"received", "date"}, {"instructions", "string"}, {"mode", "string"}, {"comment", "string"}}};
 
-const struct table_content TRIPS = {"trips.csv", trip_write, {
+const struct table_content TRIPS = {"trips.csv", "csv", trip_write, {
     {"vendor", "int64"}, {"start", "timestamp"}, {"end", "timestamp"}, {"passengers", "int64"},
     {"distance", "float64"}, {"start_lon", "float64"}, {"start_lat", "float64"}, {"stored", "bool"},
     {"end_lon", "float64"}, {"end_lat", "float64"}, {"payment", "int64"}, {"fare", "float64"},
     {"extra", "float64"}, {"tip", "float64"}, {"total", "float64"}}};
 
-const struct table_content REVIEWS = {"reviews.csv", review_write, {
+const struct table_content REVIEWS = {"reviews.csv", "csv", review_write, {
     {"review", "string"}, {"user", "string"}, {"stars", "int64"}, {"useful", "int64"},
     {"date", "timestamp"}, {"text", "string"}}};
 // clang-format on

@@ -1,7 +1,8 @@
 // A table's number of rows, and a hash of each column's cells in order. Digests of runs of rows
 // join to that of the whole, so they do not depend on where batches were cut.
 //
-// Each cell is first reduced to a key: a number's bits, a string's hash, or KEY_OF_NULL.
+// Each cell is first reduced to a key: a number's bits, a string's hash, or KEY_OF_NULL. A list's
+// or a struct's is KEY_OF_EMPTY with the keys of its members appended.
 #pragma once
 
 #include "client/include/cleave_arrow.h"
@@ -10,6 +11,7 @@
 enum { MOST_COLUMNS = 16 };
 
 #define KEY_OF_NULL 0x6e756c6c6e756c6c
+#define KEY_OF_EMPTY 0x656d707479
 #define HASH_BASE 0x9e3779b97f4a7c15
 
 struct table_digest {
@@ -23,6 +25,7 @@ static inline uint64_t hash_append(uint64_t hash, uint64_t key) {
   return hash * HASH_BASE + (product ^ (product >> 32));
 }
 
+uint64_t key_of_float(double value);
 uint64_t key_of_text(const char *text, size_t size);
 
 void table_digest_append(struct table_digest *digest, const struct table_digest *next);

@@ -43,7 +43,7 @@ void table_input_make(struct table_input *input, const struct table_content *con
     table_input_close(input);
     input->content = content;
     input->piece_size = piece_size;
-    header_write(content, input->header);
+    if (table_is_csv(content)) header_write(content, input->header);
     words_prepare();
   }
   input->piece_count = size / piece_size;

@@ -1,5 +1,6 @@
-// A table as CSV: a header, and pieces of whole rows up to about the wanted size. Writing rows is
-// far slower than reading them, so only the first 256 MiB are distinct, and then the pieces repeat.
+// A table as text: CSV's header, and pieces of whole rows up to about the wanted size. Writing rows
+// is far slower than reading them, so only the first 256 MiB are distinct, and then the pieces
+// repeat.
 #pragma once
 
 #include "tests/bench/table_content.h"

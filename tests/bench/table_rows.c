@@ -18,15 +18,15 @@ struct trial {
   const struct cleave_input *input;
   struct cleave_options options;
   struct cleave_table_options table_options;
-  const char *types[2 * MOST_COLUMNS + 1];
+  const char *types[2 * MOST_COLUMNS + 1], *columns[MOST_COLUMNS + 1];
 };
 
 static bool trial_open(struct trial *trial, struct bench *bench, const struct row *row,
                        const struct table_input *table, struct failure *failure) {
   *trial = (struct trial){.table = table, .table_options = *CLEAVE_TABLE_OPTIONS()};
   trial->options =
-      *CLEAVE_OPTIONS(.result = CLEAVE_TABLE, .format = "csv", .engine = row->engine,
-                      .chunk_size = bench->settings.chunk_size,
+      *CLEAVE_OPTIONS(.result = CLEAVE_TABLE, .format = table->content->format,
+                      .engine = row->engine, .chunk_size = bench->settings.chunk_size,
                       .deadline_ms = deadline_ms_for(table->size), .table = &trial->table_options);
   if (daemon_prepare(bench, failure)) trial->client = daemon_connect(bench->daemon, failure);
   return trial->client != NULL;
@@ -37,12 +37,14 @@ static void trial_close(struct trial *trial, struct bench *bench, struct result 
   cleave_disconnect(trial->client);
 }
 
+// JSON's columns are listed too, or a pass would look for more keys.
 static void trial_give_types(struct trial *trial) {
-  const char **next = trial->types;
-  for (const struct table_column *column = trial->table->content->columns; column->name; column++) {
-    *next++ = column->name;
-    *next++ = column->type;
+  const struct table_content *content = trial->table->content;
+  for (size_t i = 0; content->columns[i].name; i++) {
+    trial->types[2 * i] = trial->columns[i] = content->columns[i].name;
+    trial->types[2 * i + 1] = content->columns[i].type;
   }
+  if (!table_is_csv(content)) trial->table_options.columns = trial->columns;
   trial->table_options.types = trial->types;
 }
 

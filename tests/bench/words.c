@@ -58,3 +58,12 @@ char *words_write(char *at, struct random *random, uint64_t fewest, uint64_t mos
   }
   return at;
 }
+
+char *prose_write(char *at, struct random *random, uint64_t sentences) {
+  static const char *const ENDS[] = {". ", ". ", ". ", ", ", ", ", ".\n", " \"so\". "};
+  for (; sentences > 0; sentences--) {
+    at = words_write(at, random, 4, 24);
+    at = stpcpy(at, ENDS[random_between(random, 0, sizeof ENDS / sizeof *ENDS - 1)]);
+  }
+  return at - 1;  // without the last space or line end
+}

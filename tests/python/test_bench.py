@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TABLES = ("items", "trips", "reviews")
+TABLES = ("items", "trips", "reviews", "events", "docs")
 
 
 def verdicts_of(rows: str, folder: Path) -> dict[str, str]:
@@ -35,4 +35,13 @@ def test_one_wrong_cell_fails_its_row_alone(tmp_path: Path) -> None:
     assert verdicts_of("load-items-cpu,load-trips-cpu", tmp_path) == {
         "load-items-cpu": "FAILED: wrong result: column 'mode' differs",
         "load-trips-cpu": "",
+    }
+
+
+def test_one_wrong_nested_value_fails(tmp_path: Path) -> None:
+    assert verdicts_of("load-events-cpu", tmp_path) == {"load-events-cpu": ""}
+    kept = tmp_path / "events.jsonl"
+    kept.write_bytes(kept.read_bytes().replace(b'"n":7}', b'"n":8}', 1))
+    assert verdicts_of("load-events-cpu", tmp_path) == {
+        "load-events-cpu": "FAILED: wrong result: column 'items' differs"
     }
