@@ -145,7 +145,8 @@ PARSER struct slice json_string_inside(struct slice string) {
 PARSER uint32_t json_take_code(struct slice *text) {
   uint32_t code;
   text->at++;
-  return json_take_escape(text, &code) && !code_is_surrogate(code) ? code : REPLACEMENT_CHARACTER;
+  if (json_take_escape(text, &code) && !code_is_surrogate(code)) return code;
+  return REPLACEMENT_CHARACTER;
 }
 
 // Writes exactly `size` bytes, even if the input has changed since it was measured.

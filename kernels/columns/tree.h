@@ -154,7 +154,8 @@ PARSER uint8_t tree_split_record(const struct json_tree *tree, const struct json
   if (*text.at != '{') {
     struct json_value value;
     enum json_fault fault = json_take_record(&text, grid->shadow + start, &value);
-    return fault ? json_fault_verdict(fault, text) : ROW_NO_OBJECT;
+    if (!fault) return ROW_NO_OBJECT;
+    return json_fault_verdict(fault, text);
   }
   struct json_items members = json_items_of(text, true, grid->shadow + start);
   uint8_t verdict = node_split_object(tree, tree->nodes, grid, row, row, &members);
