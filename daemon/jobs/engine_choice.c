@@ -6,6 +6,9 @@
 #define GPU_MIN_SIZE (32 * MIB)
 #define GPU_MIN_SIZE_FOR_PLAIN_SPLIT (256 * MIB)
 
+// A set's files overlap, so their sum counts, unless this one cannot pay for its launches.
+#define GPU_MIN_SIZE_IN_SET (4 * MIB)
+
 // A GPU gives each row of a table a thread, and a chunk of wider rows has too few.
 enum { GPU_MOST_FIELDS = 2048 };
 
@@ -24,6 +27,7 @@ static bool gpu_is_faster(const struct job *job) {
   bool is_wide = spec_makes_table(&job->spec) && head->fields > GPU_MOST_FIELDS;
   if (!head->seekable || is_search || is_wide || job_only_loads(job)) return false;
   uint64_t size = smaller(head->size, job->spec.range_end - job->spec.range_begin);
+  if (size >= GPU_MIN_SIZE_IN_SET) size = larger(size, job->spec.set_size);
   if (size < (is_plain ? GPU_MIN_SIZE_FOR_PLAIN_SPLIT : GPU_MIN_SIZE)) return false;
   uint64_t cold_size = COLD_GPU_MIN_SIZE_PER_WORKER / (spec_makes_table(&job->spec) ? 2 : 1);
   return gpus_survey(job_service(job)->devices.gpus).ready > 0 ||

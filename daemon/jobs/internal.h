@@ -112,6 +112,10 @@ static inline bool job_has_buffers(const struct job *job) {
   return job->submission.output.data || job->submission.output.values;
 }
 
+static inline struct table_reader *job_table(const struct job *job) {
+  return job->pipeline.setup.table;
+}
+
 static inline const struct program *job_program(const struct job *job) {
   return job->pipeline.programs[0].program;
 }
@@ -131,7 +135,11 @@ enum progress job_ask_for_buffers(struct job *job, struct amount amount);
 enum progress job_read_head(struct job *job, stage *next);
 
 // table.c. The first comes before any pass, and the second in place of the main one.
-stage stage_table, stage_plan_table;
+stage stage_table, stage_plan_table, stage_write_table, stage_finish_table;
+enum progress job_run_table(struct job *job, enum table_pass pass, stage *next);
+
+// table_set.c. It stands in for stage_plan_table where the file is one of a set.
+stage stage_plan_set_step;
 
 // input.c. The event tells the client of room in its feed, or is 0.
 enum progress input_open(struct job *job);

@@ -83,6 +83,7 @@ static void job_end(struct job *job) {
   totals_add(&job_service(job)->totals, &outcome);
   job_free(job);
   front.listener(front.owner, &(struct job_events){.outcome = &outcome});
+  free((void *)outcome.news.data);
 }
 
 static void job_handle_events(struct completion *completion, unsigned posted) {

@@ -40,6 +40,8 @@ struct outcome {
   uint32_t reason;  // enum fault, if a bad record failed the job
   uint64_t input_bytes, count, bad_count, nulled_count, nanoseconds;
   char warning[TABLE_WARNING_SIZE];  // a line for each
+  char set_warning[TABLE_WARNING_SIZE];
+  struct text news;  // for the other files of its set; `data` is NULL if its batches stand
   struct amount amount;
   struct stored_carry carry;
   const struct summary *summary;  // or NULL

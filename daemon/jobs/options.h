@@ -6,15 +6,17 @@
 
 // clang-format off
 #define OPTION_NAMES(X) X(name) X(format) X(machine) X(encoding) X(decimal) X(date_order) \
-  X(date_format) X(path)
+  X(date_format) X(path) X(source_column) X(source_name)
 #define OPTION_BYTES(X) X(machine_text) X(delimiter) X(starts_with) X(ends_with) X(comment) \
-  X(separator) X(quote) X(escape) X(quote_escape) X(columns) X(names) X(types) X(nulls)
+  X(separator) X(quote) X(escape) X(quote_escape) X(columns) X(names) X(types) X(nulls) \
+  X(known_types)
 #define OPTION_NUMBERS(X) X(offset_width) X(range_offset) X(range_size) X(part_size) X(parts) \
   X(lines_per_record) X(skip_lines) X(fields) X(max_record_size) X(virtual_begin) X(virtual_end) \
-  X(chunk_size)
+  X(chunk_size) X(set_size)
 #define OPTION_SWITCHES(X) X(overlapping) X(strip) X(header) X(more) X(rejects) X(explain) \
   X(skip_spaces) X(no_header) X(thousands) X(pad) X(whole) X(on_gpu) X(one_line)
-#define OPTION_CHOICES(X) X(result) X(empty) X(engine) X(invalid) X(quoting) X(compression)
+#define OPTION_CHOICES(X) X(result) X(empty) X(engine) X(invalid) X(quoting) X(compression) \
+  X(set_step)
 // clang-format on
 
 enum engine_choice { ENGINE_AUTO, ENGINE_CPU, ENGINE_CUDA, ENGINE_CHOICES };

@@ -88,7 +88,10 @@ bool pipeline_open_sink(struct job *job) {
   struct supply output = job->submission.output;
   struct failure *failure = &job->outcome.failure;
   bool is_serial = !head->seekable && head->least_chunk == 0;
-  job->share.most_size = smaller(settings->ring_size, is_serial ? SERIAL_RING_SIZE : UINT64_MAX);
+  // Only by running ahead of their turns do such files of a set use more than one core.
+  if (is_serial && spec->is_in_set) job->share.is_read = true;
+  bool needs_little = is_serial && !spec->is_in_set;
+  job->share.most_size = smaller(settings->ring_size, needs_little ? SERIAL_RING_SIZE : UINT64_MAX);
   job->share.most_slots = SLOTS_PER_WORKER * settings->workers;
   job->share.pin_for = gpu_engine(job->pipeline.gpu);
   if (spec->table.on_gpu) job->share.most_slots = MOST_BATCHES_ON_GPU;

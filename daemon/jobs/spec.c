@@ -286,6 +286,8 @@ bool spec_from_options(const struct options *options, const struct settings *set
       .result = options->result,
       .engine = options->engine,
       .chunk_size = options->chunk_size.value,
+      .is_in_set = options->set_size.given,
+      .set_size = options->set_size.value,
   };
   const struct entry *entry = subject_choose(options, settings, spec, failure);
   return entry && vet_numbers(options, failure) &&

@@ -53,6 +53,8 @@ struct spec {
   struct stored_carry carry;
   uint32_t version;  // of the summary or carry that it reads or makes
   bool more;
+  bool is_in_set;     // its file is one of many,
+  uint64_t set_size;  // which have so many bytes
 };
 
 // Each message names the flag at fault.

@@ -16,11 +16,7 @@
 // A sample that has no whole row, or that keeps showing new keys, grows up to this.
 #define MOST_FIRST_SAMPLE_SIZE (8 * MIB)
 
-static stage stage_sample, stage_sample_feed, stage_settle, stage_write, stage_finish_table;
-
-static struct table_reader *job_table(const struct job *job) {
-  return job->pipeline.setup.table;
-}
+static stage stage_recall, stage_sample, stage_sample_feed, stage_settle;
 
 enum progress stage_table(struct job *job) {
   struct pipeline *pipeline = &job->pipeline;
@@ -28,6 +24,11 @@ enum progress stage_table(struct job *job) {
                                                &pipeline->setup, &job->outcome.failure);
   if (progress == PROGRESS_FAILED && job->input.head->header.data)
     job->outcome.error_position = job->input.head->begin - job->input.head->header.size;
+  return progress == PROGRESS_DONE ? job_go(job, stage_recall) : progress;
+}
+
+static enum progress stage_recall(struct job *job) {
+  enum progress progress = table_recall(job_table(job), &job->outcome.failure);
   if (progress != PROGRESS_DONE) return progress;
   return job_go(job, table_needs_sample(job_table(job)) ? stage_sample : stage_find_first_carry);
 }
@@ -69,7 +70,7 @@ static enum progress stage_sample_feed(struct job *job) {
   return progress == PROGRESS_DONE ? job_go(job, stage_find_first_carry) : progress;
 }
 
-static enum progress job_run_table(struct job *job, enum table_pass pass, stage *next) {
+enum progress job_run_table(struct job *job, enum table_pass pass, stage *next) {
   const struct spec *spec = &job->spec;
   struct pipeline *pipeline = &job->pipeline;
   uint64_t end = smaller(job->input.head->size, spec->range_end);
@@ -92,18 +93,19 @@ static enum progress job_run_table(struct job *job, enum table_pass pass, stage 
 enum progress stage_plan_table(struct job *job) {
   const struct spec *spec = &job->spec;
   if (!pipeline_open_sink(job)) return PROGRESS_FAILED;
+  if (spec->table.step != SET_NONE) return job_go(job, stage_plan_set_step);
   // The pass that writes a schema reads nothing, so it would not meet the fault.
   if (spec->result == RESULT_SCHEMA && table_sample_has_fault(job_table(job)))
     return job_run_table(job, TABLE_SURVEY, stage_settle);
   if (table_is_settled(job_table(job)) || job->submission.kind == INPUT_FEED)
-    return job_go(job, stage_write);
+    return job_go(job, stage_write_table);
   bool can_take_back = spec->table.is_whole && spec->result == RESULT_TABLE &&
                        !spec->check.rejects && !spec->check.explain;
   return job_run_table(job, can_take_back ? TABLE_GUESS : TABLE_SURVEY, stage_settle);
 }
 
 static enum progress stage_read_head_again(struct job *job) {
-  enum progress progress = job_read_head(job, stage_write);
+  enum progress progress = job_read_head(job, stage_write_table);
   if (progress != PROGRESS_DONE || table_has_head(job_table(job), job->input.head)) return progress;
   fail_input_changed(&job->outcome.failure);
   return PROGRESS_FAILED;
@@ -113,20 +115,21 @@ static enum progress stage_settle(struct job *job) {
   const struct pass_result *result = pass_result(job->pipeline.pass);
   if (result->failure.kind || result->total.failed) return job_go(job, stage_finish);
   if (table_guess_held(job_table(job))) {
+    table_warn_of_header(job_table(job), job->outcome.warning);
     table_warn_of_types(job_table(job), job->outcome.warning);
     return job_go(job, stage_finish_table);
   }
   if (job->input.head->seekable || job->spec.result == RESULT_SCHEMA)
-    return job_go(job, stage_write);
+    return job_go(job, stage_write_table);
   source_rewind(job->input.source);
   return job_go(job, stage_read_head_again);
 }
 
-static enum progress stage_write(struct job *job) {
+enum progress stage_write_table(struct job *job) {
   return job_run_table(job, TABLE_WRITE, stage_finish_table);
 }
 
-static enum progress stage_finish_table(struct job *job) {
+enum progress stage_finish_table(struct job *job) {
   table_warn_of_rows(job_table(job), &job->pipeline.findings, job->outcome.warning);
   return job_go(job, stage_finish);
 }

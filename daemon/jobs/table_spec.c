@@ -1,5 +1,6 @@
 #include "daemon/jobs/table_spec.h"
 
+#include <limits.h>
 #include <string.h>
 
 static bool refuse(struct failure *failure, const char *message) {
@@ -36,6 +37,9 @@ static bool refuse_table_flags(const struct options *options, struct failure *fa
       {"--date-order", options->date_order.data},
       {"--date-format", options->date_format.data},
       {"--pad", options->pad},
+      {"--source-column", options->source_column.data},
+      {"`set_step`", options->set_step != SET_NONE},
+      {"`known_types`", options->known_types.data},
       {"`whole`", options->whole},
       {"`on_gpu`", options->on_gpu},
   };
@@ -43,7 +47,8 @@ static bool refuse_table_flags(const struct options *options, struct failure *fa
 }
 
 static bool vet_lists(const struct options *options, struct failure *failure) {
-  const struct text lists[] = {options->columns, options->names, options->types, options->nulls};
+  const struct text lists[] = {options->columns, options->names, options->types, options->nulls,
+                               options->known_types};
   for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
     if (lists[i].size > 0 && lists[i].data[lists[i].size - 1] != '\0')
       return refuse(failure, "a NUL must end each text of a list");
@@ -140,6 +145,24 @@ static bool take_source(const struct options *options, struct source_options *so
   return true;
 }
 
+static bool text_is_utf8(struct text text) {
+  return text.size == 0 || slice_is_utf8((struct slice){text.data, text.data + text.size});
+}
+
+static bool vet_set(const struct options *options, struct failure *failure) {
+  if (options->set_step >= SET_STEPS) return refuse(failure, "`set_step` is of no known kind");
+  if (options->known_types.data && options->set_step == SET_NONE)
+    return refuse(failure, "`known_types` goes with `set_step`");
+  if (options->on_gpu && (options->set_step != SET_NONE || options->source_column.data))
+    return refuse(failure, "a table that stays on the GPU takes one file, and no --source-column");
+  if (!options->source_column.data) return true;
+  if (options->source_column.size == 0 || !text_is_utf8(options->source_column))
+    return refuse(failure, "--source-column needs a name in UTF-8");
+  if (options->source_name.size > PATH_MAX || !text_is_utf8(options->source_name))
+    return fail(failure, FAILURE_INPUT, "--source-column needs a file name in UTF-8");
+  return true;
+}
+
 bool table_spec_take(const struct options *options, struct spec *spec, struct failure *failure) {
   if (!spec_makes_table(spec)) return refuse_table_flags(options, failure);
   if (options->strip) return refuse(failure, "--strip does not go with table");
@@ -154,9 +177,14 @@ bool table_spec_take(const struct options *options, struct spec *spec, struct fa
       .keeps_empty = options->empty == EMPTY_KEEP,
       .is_whole = options->whole,
       .on_gpu = options->on_gpu && spec->result == RESULT_TABLE,
-      .is_for_schema = spec->result == RESULT_SCHEMA,
+      .is_for_schema = spec->result == RESULT_SCHEMA || options->set_step == SET_SURVEY,
+      .source_column = (const char *)options->source_column.data,
+      .source_name = options->source_name,
+      .step = options->set_step,
+      .known = options->known_types,
   };
-  return vet_lists(options, failure) && take_values(options, &spec->table.values, failure) &&
+  return vet_lists(options, failure) && vet_set(options, failure) &&
+         take_values(options, &spec->table.values, failure) &&
          take_invalid(options, &spec->check, failure) &&
          take_source(options, &spec->source, failure);
 }

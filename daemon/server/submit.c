@@ -18,7 +18,8 @@ _Static_assert((int)CLEAVE__WIRE__RESULT__RESULT_SUMMARY == RESULT_SUMMARY &&
                    (int)CLEAVE__WIRE__COMPRESSION__COMPRESSION_NONE == COMPRESSION_NONE &&
                    (int)CLEAVE__WIRE__QUOTING__QUOTING_LOOSE == QUOTING_LOOSE + 1 &&
                    (int)CLEAVE__WIRE__ENGINE__ENGINE_CUDA == ENGINE_CUDA &&
-                   (int)CLEAVE__WIRE__EMPTY_RECORDS__EMPTY_SKIP == EMPTY_SKIP,
+                   (int)CLEAVE__WIRE__EMPTY_RECORDS__EMPTY_SKIP == EMPTY_SKIP &&
+                   (int)CLEAVE__WIRE__SET_STEP__SET_STEP_WRITE == SET_WRITE,
                "an enum differs from the protocol's");
 
 static struct text text_of_bytes(bool given, ProtobufCBinaryData bytes) {

@@ -1,6 +1,8 @@
 // What CSV and JSON each do for a table: they find its columns and types, and explain bad rows.
 #pragma once
 
+#include <stdio.h>
+
 #include "daemon/operators/records/records.h"
 #include "daemon/operators/table/quotation.h"
 #include "daemon/operators/table/reader.h"
@@ -10,6 +12,13 @@
 // A density counts the cells inside lists for so many bytes of input.
 enum { DENSITY_UNIT = 1024 };
 
+// A column of a set's table. A file may have it in another place, or not at all.
+struct set_column {
+  const char *name;
+  struct column_type type;
+  int32_t place;  // in the schema that the engine runs, or NOT_CHOSEN
+};
+
 // The first member of each format's own reader.
 struct table_reader {
   const struct table_format *format;
@@ -18,6 +27,9 @@ struct table_reader {
   struct charge charge;
   struct head head;  // with a header of its own, and nothing else that it points to
   struct schema schema;
+  struct set_column *lineup;  // the columns that the client gets, or NULL if they are the schema's
+  uint32_t lineup_count;
+  bool lacks_columns;  // of those
 
   size_t sampled_size;
   uint64_t sampled_up_to;  // the end of the last row
@@ -34,6 +46,7 @@ struct table_reader {
 
 struct table_format {
   size_t size;  // of its own reader, which starts as zeros
+  char tag;     // begins each of its facts
 
   // The memory that `open` will take.
   bool (*measure)(const struct table_options *options, const struct head *head, size_t *size,
@@ -41,12 +54,18 @@ struct table_format {
   bool (*open)(struct table_reader *reader, struct failure *failure);
   void (*close)(struct table_reader *reader);
 
-  // As their namesakes in reader.h. The last two may be NULL.
+  // As their namesakes in reader.h. The last three may be NULL.
   enum progress (*sample)(struct table_reader *reader, struct engine *cpu,
                           const struct chunk *sample, struct failure *failure);
   bool (*is_settled)(struct table_reader *reader);
   bool (*judge_header)(struct table_reader *reader, struct failure *failure);
+  void (*warn_of_header)(const struct table_reader *reader, char warning[TABLE_WARNING_SIZE]);
   void (*warn_of_types)(const struct table_reader *reader, char warning[TABLE_WARNING_SIZE]);
+
+  // For a file of a set. A fact is a text. Facts only ever add to what is known, so the news of
+  // several files join by being put end to end. They come from the client, and may be any bytes.
+  enum progress (*recall)(struct table_reader *reader, struct failure *failure);
+  bool (*write_news)(struct table_reader *reader, FILE *news, struct failure *failure);
 
   // Makes the schema and its message for the next pass, from the types so far. For the message,
   // `describe` writes a field's name, a NUL and its type, and returns their end.
@@ -66,6 +85,18 @@ struct table_format {
 };
 
 extern const struct table_format table_csv, table_json;
+
+// set.c. The next of these facts that is of the reader's format, less its tag, or NULL.
+const char *fact_take(const struct table_reader *reader, struct text *facts);
+
+// lineup.c: from the engine's arrays to the client's, with the columns that no engine fills.
+uint32_t lineup_field_count(const struct table_reader *reader);
+uint64_t lineup_body_size(const struct table_reader *reader, uint64_t rows);
+
+// Writes all of `arrays`, and what it adds behind the `size` bytes of `body`.
+// Unless the reader has a lineup, `own` is `arrays`.
+void lineup_fill(const struct table_reader *reader, uint64_t rows, const struct array_layout *own,
+                 struct array_layout *arrays, uint8_t *body, uint64_t size);
 
 // message.c. `text_size` bounds the names, and the types as far as they are nested.
 size_t schema_message_room(size_t field_count, size_t text_size);

@@ -8,6 +8,9 @@
 
 enum { TABLE_SAMPLE_SIZE = 64 * 1024, TABLE_WARNING_SIZE = 1024 };
 
+// What a job does whose file is one of a set, as the protocol numbers it.
+enum set_step { SET_NONE, SET_SAMPLE, SET_SURVEY, SET_GUESS, SET_WRITE, SET_STEPS };
+
 // In a list, a NUL ends each text. Its `data` is NULL if it is not given.
 struct table_options {
   struct text columns, names;
@@ -16,7 +19,11 @@ struct table_options {
   bool says_header, says_fields;  // a flag has settled that
   uint64_t range_end;
   bool pads, keeps_empty, is_whole, on_gpu;
-  bool is_for_schema;  // it may not read all rows, so no bad one fails it
+  bool is_for_schema;         // it may not read all rows, so no bad one fails it
+  const char *source_column;  // or NULL
+  struct text source_name;
+  enum set_step step;
+  struct text known;  // a list of the facts that other files of the set have shown
 };
 
 // The first text of a list, or NULL.
@@ -34,6 +41,15 @@ void table_reader_destroy(struct table_reader *reader);
 
 // Whether a head that was read again is the one that the reader was made from.
 bool table_has_head(const struct table_reader *reader, const struct head *head);
+
+// Takes in the known facts, before all else. It may be blocked for memory.
+enum progress table_recall(struct table_reader *reader, struct failure *failure);
+
+// Whether those are of the other format.
+bool table_is_foreign(const struct table_reader *reader);
+
+// The facts that this file adds, for the caller to free. Their `data` is NULL only after a failure.
+bool table_find_news(struct table_reader *reader, struct text *news, struct failure *failure);
 
 // Infers types from the whole rows of a sample, which starts at the head's end. A later one must
 // be longer, and only its new rows are read. It may take several calls.
@@ -75,7 +91,8 @@ bool table_begin_pass(struct table_reader *reader, const struct table_run *run,
 // After a pass: whether that was a guess, and has written the right table.
 bool table_guess_held(struct table_reader *reader);
 
-// Each adds lines, as far as they fit. A schema that is no guess has the first kind in it.
+// Each adds lines, as far as they fit. A schema that is no guess has the first two kinds in it.
+void table_warn_of_header(const struct table_reader *reader, char warning[TABLE_WARNING_SIZE]);
 void table_warn_of_types(const struct table_reader *reader, char warning[TABLE_WARNING_SIZE]);
 void table_warn_of_rows(const struct table_reader *reader, const struct findings *findings,
                         char warning[TABLE_WARNING_SIZE]);

@@ -23,15 +23,23 @@ struct run {
   uint64_t list_density;
   struct output slot;  // has no bytes if the message goes out in pieces
   uint8_t *message;
+  struct array_layout *own_arrays;  // or NULL
   struct conversion conversion;
 };
 
-static size_t directory_size(const struct schema *schema) {
-  return sizeof(struct table_header) + schema->column_count * sizeof(struct table_array);
+static size_t directory_size(const struct table_reader *reader) {
+  return sizeof(struct table_header) + lineup_field_count(reader) * sizeof(struct table_array);
 }
 
-static size_t tallies_size(const struct schema *schema) {
-  return round_up(schema->column_count * sizeof(struct column_tally), LINE);
+// The engine's own directory, where that is not the start of the message's.
+static size_t own_arrays_size(const struct table_reader *reader) {
+  return reader->lineup ? reader->schema.column_count * sizeof(struct array_layout) : 0;
+}
+
+// With those arrays in front of them.
+static size_t tallies_size(const struct table_reader *reader) {
+  return round_up(
+      own_arrays_size(reader) + reader->schema.column_count * sizeof(struct column_tally), LINE);
 }
 
 static struct rows run_first_rows(const struct run *run, size_t count) {
@@ -45,13 +53,14 @@ static struct rows run_first_rows(const struct run *run, size_t count) {
 static size_t run_message_bound(const struct run *run, struct rows rows) {
   const struct schema *schema = &run->reader->schema;
   if (!run->writes) return 0;
-  if (run->reader->options->on_gpu) return directory_size(schema);
-  return directory_size(schema) + schema_body_bound(schema, rows, HOST_ALIGNMENT);
+  if (run->reader->options->on_gpu) return directory_size(run->reader);
+  return directory_size(run->reader) + schema_body_bound(schema, rows, HOST_ALIGNMENT) +
+         lineup_body_size(run->reader, rows.count);
 }
 
 // Of the tallies, the engine's scratch, and a message that has no slot.
 static size_t run_memory_size(const struct run *run, struct rows rows) {
-  return tallies_size(&run->reader->schema) +
+  return tallies_size(run->reader) +
          round_up(prepared_schema_scratch(run->reader->prepared, &rows), LINE) +
          (run->slot.bytes ? 0 : run_message_bound(run, rows));
 }
@@ -59,6 +68,7 @@ static size_t run_memory_size(const struct run *run, struct rows rows) {
 static bool run_fits(const struct run *run, size_t count, size_t memory) {
   struct rows rows = run_first_rows(run, count);
   return schema_cell_count(&run->reader->schema, rows) <= TABLE_MOST_CELLS &&
+         lineup_body_size(run->reader, count) <= TABLE_MOST_BYTES &&
          rows_size(rows) <= TABLE_MOST_BYTES && run_memory_size(run, rows) <= memory &&
          (!run->slot.bytes || run_message_bound(run, rows) <= run->slot.byte_room);
 }
@@ -107,7 +117,7 @@ static enum progress run_take_memory(struct run *run, uint8_t **memory) {
   size_t overhead = run_memory_size(run, run_first_rows(run, 0));
   *memory = task->notes + lists;
   size_t most = run_most_rows(run, larger(size, least + 2 * overhead));
-  size_t runs = (run->rows.count + larger(most, 1) - 1) / larger(most, 1);
+  size_t runs = larger((run->rows.count + larger(most, 1) - 1) / larger(most, 1), 1);
   // They are of one size, so that the last is not a stub.
   run->rows = run_first_rows(run, (run->rows.count + runs - 1) / runs);
   size_t needed = run_memory_size(run, run->rows);
@@ -129,9 +139,11 @@ static enum progress run_prepare(struct run *run) {
   if (progress == PROGRESS_DONE) progress = run_take_memory(run, &memory);
   if (progress != PROGRESS_DONE) return progress;
   struct round *round = &run->state->round;
-  uint8_t *scratch = memory + tallies_size(&run->reader->schema);
+  uint8_t *scratch = memory + tallies_size(run->reader);
+  struct column_tally *tallies = (struct column_tally *)(memory + own_arrays_size(run->reader));
+  run->own_arrays = run->reader->lineup ? (struct array_layout *)memory : NULL;
   run->conversion = (struct conversion){run->rows, scratch, round->tags + round->verdict.count,
-                                        .tallies = (struct column_tally *)memory};
+                                        .tallies = tallies};
   run->message = run->slot.bytes;
   if (!run->message)
     run->message =
@@ -234,17 +246,20 @@ static bool run_pack(struct run *run) {
   bool on_gpu = run->reader->options->on_gpu;
   struct table_header *header = (struct table_header *)run->message;
   struct array_layout *arrays = (struct array_layout *)(header + 1);
+  struct array_layout *own = run->own_arrays ? run->own_arrays : arrays;
   struct body body = {
-      arrays, run->message + directory_size(schema),
-      schema_lay_out(schema, conversion, on_gpu ? GPU_ALIGNMENT : HOST_ALIGNMENT, arrays), on_gpu};
-  size_t size = directory_size(schema) + (on_gpu ? 0 : body.size);
+      own, run->message + directory_size(run->reader),
+      schema_lay_out(schema, conversion, on_gpu ? GPU_ALIGNMENT : HOST_ALIGNMENT, own), on_gpu};
+  uint64_t body_size = body.size + lineup_body_size(run->reader, conversion->row_count);
+  size_t size = directory_size(run->reader) + (on_gpu ? 0 : body_size);
   if (size > run_message_bound(run, run->rows)) return fail_input_changed(&run->task->failure);
-  *header = (struct table_header){size, TABLE_BATCH, .field_count = schema->column_count,
-                                  .rows = conversion->row_count, .body_size = body.size};
+  *header = (struct table_header){size, TABLE_BATCH, .field_count = lineup_field_count(run->reader),
+                                  .rows = conversion->row_count, .body_size = body_size};
   if (on_gpu ? !run_pack_on_gpu(run, header, &body)
              : !task_pack(run->task, run->reader->prepared, conversion, &body)) {
     return false;
   }
+  lineup_fill(run->reader, conversion->row_count, own, arrays, body.memory, body.size);
   if (run->slot.bytes) {
     slot_commit(run->reader->setup->sink, run->task, &run->slot, size);
   } else {

@@ -113,15 +113,12 @@ void names_free(struct csv_reader *reader) {
   free(reader->name_texts);
 }
 
-bool names_find(const struct csv_reader *reader, const char *flag, const char *text,
-                uint32_t *field, struct failure *failure) {
-  const struct name *name = name_set_find(&reader->name_set, text);
-  if (name) *field = name->field;
-  if (name) return true;
+bool names_refuse(const struct name *names, uint32_t count, const char *flag, const char *text,
+                  struct failure *failure) {
   char list[320] = "";
-  uint32_t listed = 0, count = reader->table.schema.field_count;
+  uint32_t listed = 0;
   for (size_t size = 0; listed < count; listed++) {
-    struct quotation next = quotation_of(reader->names[listed].text);
+    struct quotation next = quotation_of(names[listed].text);
     if (size + strlen(next.text) + sizeof ", " > sizeof list) break;
     size += sprintf(list + size, listed ? ", %s" : "%s", next.text);
   }

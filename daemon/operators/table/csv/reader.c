@@ -47,26 +47,39 @@ static void reader_set_schema(struct csv_reader *reader) {
   if (spelling->mark == MARK_EITHER) spelling->mark = by_separator.spelling.mark;
 }
 
+// A name that this file lacks may be in another of its set.
+static bool reader_may_lack(const struct csv_reader *reader, const char *flag, const char *name,
+                            struct failure *failure) {
+  return reader->table.options->step != SET_NONE ||
+         names_refuse(reader->names, reader->table.schema.field_count, flag, name, failure);
+}
+
 static bool reader_choose(struct csv_reader *reader, struct failure *failure) {
   struct schema *schema = &reader->table.schema;
   struct text list = reader->table.options->columns;
   for (uint32_t field = 0; !list.data && field < schema->field_count; field++)
     reader->chosen[schema->column_count++] = field;
   for (const char *name; (name = list_take(&list));) {
-    uint32_t field;
-    if (!names_find(reader, "--columns", name, &field, failure)) return false;
-    if (reader->fields[field].place++ > 0)
+    const struct name *own = name_set_find(&reader->name_set, name);
+    if (!own && !reader_may_lack(reader, "--columns", name, failure)) return false;
+    if (!own) continue;
+    if (reader->fields[own->field].place++ > 0)
       return fail(failure, FAILURE_USAGE, "--columns has %s twice", quotation_of(name).text);
-    reader->chosen[schema->column_count++] = field;
+    reader->chosen[schema->column_count++] = own->field;
   }
   return true;
+}
+
+bool csv_parse_type(const char *name, struct column_type *type, struct failure *failure) {
+  return type_parse(name, type, failure) &&
+         (!type_is_nested(*type) ||
+          fail(failure, FAILURE_USAGE, "only JSON has lists and structs"));
 }
 
 static bool reader_give_type(struct csv_reader *reader, uint32_t field, const char *name,
                              struct failure *failure) {
   struct column_type type;
-  if (!type_parse(name, &type, failure)) return false;
-  if (type_is_nested(type)) return fail(failure, FAILURE_USAGE, "only JSON has lists and structs");
+  if (!csv_parse_type(name, &type, failure)) return false;
   column_set_type(&reader->fields[field], type, &reader->table.schema.options);
   reader->fits[field] = 0;
   return true;
@@ -77,11 +90,11 @@ static bool reader_give_types(struct csv_reader *reader, struct failure *failure
   const char *for_others = NULL;
   for (struct text list = reader->table.options->types; list.size > 0;) {
     const char *name = list_take(&list), *type = list_take(&list);
-    uint32_t field;
+    const struct name *own = name_set_find(&reader->name_set, name);
     if (strcmp(name, "*") == 0) {
       for_others = type;
-    } else if (!names_find(reader, "--type", name, &field, failure) ||
-               !reader_give_type(reader, field, type, failure)) {
+    } else if (own ? !reader_give_type(reader, own->field, type, failure)
+                   : !reader_may_lack(reader, "--type", name, failure)) {
       return false;
     }
   }
@@ -89,6 +102,14 @@ static bool reader_give_types(struct csv_reader *reader, struct failure *failure
     if (reader->fits[field] && !reader_give_type(reader, field, for_others, failure)) return false;
   }
   return true;
+}
+
+// Rows are counted by their cells, and any cell fits this type.
+static bool reader_add_stand_in(struct csv_reader *reader, struct failure *failure) {
+  if (reader->table.schema.column_count > 0) return true;
+  reader->has_stand_in = true;
+  reader->chosen[reader->table.schema.column_count++] = 0;
+  return reader_give_type(reader, 0, "binary", failure);
 }
 
 // A mask that has come to 0 makes text, and so stands for a type as good as given.
@@ -123,7 +144,7 @@ static bool csv_measure(const struct table_options *options, const struct head *
                         struct failure *failure) {
   enum { FIELD_SIZE = sizeof(struct column) + sizeof(struct name) + 2 * sizeof(uint32_t) };
   size_t count = table_field_count(options, head), names = names_size(options, head);
-  *size = names + schema_message_room(count, names) + count * FIELD_SIZE;
+  *size = names + schema_message_room(count, names) + count * FIELD_SIZE + known_size(options);
   return count <= TABLE_MOST_COLUMNS ||
          fail(failure, FAILURE_LIMIT, "the rows have %zu fields, and a table can have %d columns",
               count, TABLE_MOST_COLUMNS);
@@ -138,7 +159,7 @@ static bool csv_open(struct table_reader *table, struct failure *failure) {
   for (size_t field = 0; field < count; field++) reader->fits[field] = FITS_ALL;
   csv_update_types(reader);
   if (count > 0 && !(names_make(reader, failure) && reader_choose(reader, failure) &&
-                     reader_give_types(reader, failure))) {
+                     reader_give_types(reader, failure) && reader_add_stand_in(reader, failure))) {
     return false;
   }
   schema_measure(&table->schema, reader->fields);
@@ -149,6 +170,7 @@ static bool csv_open(struct table_reader *table, struct failure *failure) {
 static void csv_close(struct table_reader *table) {
   struct csv_reader *reader = csv_of(table);
   names_free(reader);
+  known_free(reader);
   free(reader->fields);
   free(reader->chosen);
   free(reader->names);
@@ -177,7 +199,8 @@ static enum progress csv_infer(struct table_reader *table, struct task *task,
 
 static bool csv_types_stand(struct table_reader *table) {
   const struct csv_reader *reader = csv_of(table);
-  bool stand = true;
+  struct failure missing = {0};
+  bool stand = known_has_names(reader, &missing);
   for (uint32_t place = 0; stand && place < table->schema.column_count; place++) {
     stand = column_stands(csv_column(reader, place), reader->fits[reader->chosen[place]],
                           &table->schema.options);
@@ -187,6 +210,8 @@ static bool csv_types_stand(struct table_reader *table) {
 
 static bool csv_plan(struct table_reader *table, struct failure *failure) {
   struct csv_reader *reader = csv_of(table);
+  if (table->run.pass == TABLE_WRITE && !known_has_names(reader, failure)) return false;
+  if (table->options->step != SET_NONE && !known_line_up(reader, failure)) return false;
   csv_update_types(reader);
   for (uint32_t field = 0; table->run.pass == TABLE_WRITE && field < table->schema.field_count;
        field++) {
@@ -194,7 +219,8 @@ static bool csv_plan(struct table_reader *table, struct failure *failure) {
     if (type_is_text(column->type)) column->fits = 0;  // so that no cell is tried as a number
   }
   schema_measure(&table->schema, reader->fields);
-  return schema_message_write(table, names_size(table->options, &table->head), failure);
+  size_t text_size = names_size(table->options, &table->head) + table->options->known.size;
+  return schema_message_write(table, text_size, failure);
 }
 
 static char *csv_describe(const struct table_reader *table, uint32_t place, uint32_t *child_count,
@@ -208,6 +234,7 @@ static char *csv_describe(const struct table_reader *table, uint32_t place, uint
 
 const struct table_format table_csv = {
     .size = sizeof(struct csv_reader),
+    .tag = 'c',
     .measure = csv_measure,
     .open = csv_open,
     .close = csv_close,
@@ -219,5 +246,8 @@ const struct table_format table_csv = {
     .infer = csv_infer,
     .types_stand = csv_types_stand,
     .explain = csv_explain,
+    .recall = csv_recall,
+    .write_news = csv_write_news,
+    .warn_of_header = csv_warn_of_header,
     .warn_of_types = csv_warn_of_types,
 };

@@ -7,22 +7,29 @@
 
 enum { MOST_WARNED_COLUMNS = 3 };
 
+void csv_warn_of_header(const struct table_reader *table, char warning[TABLE_WARNING_SIZE]) {
+  const char *doubt = csv_of(table)->header_doubt;
+  if (!doubt) return;
+  char line[256];
+  snprintf(line, sizeof line,
+           "took line %" PRIu64
+           " for a header, %s; if it is a row, give --no-header, and if not, --header",
+           table->head.header_line, doubt);
+  warning_add(warning, line);
+}
+
 void csv_warn_of_types(const struct table_reader *table, char warning[TABLE_WARNING_SIZE]) {
   const struct csv_reader *reader = csv_of(table);
+  const struct known_columns *known = table->lineup ? &reader->known : NULL;
   char line[256];
-  if (reader->header_doubt) {
-    snprintf(line, sizeof line,
-             "took line %" PRIu64
-             " for a header, %s; if it is a row, give --no-header, and if not, --header",
-             reader->table.head.header_line, reader->header_doubt);
-    warning_add(warning, line);
-  }
-  uint32_t unclear = 0;
-  for (uint32_t place = 0; place < reader->table.schema.column_count; place++) {
-    uint32_t field = reader->chosen[place];
-    const char *why = column_infer(reader->fits[field], &reader->table.schema.options).warning;
+  uint32_t unclear = 0, count = known ? table->lineup_count : table->schema.column_count;
+  for (uint32_t place = 0; place < count; place++) {
+    uint32_t field = (known ? known->chosen : reader->chosen)[place];
+    uint32_t fits = known ? known_fits(reader, field) : reader->fits[field];
+    const char *name = (known ? known->names : reader->names)[field].text;
+    const char *why = column_infer(fits, &table->schema.options).warning;
     if (!why || ++unclear > MOST_WARNED_COLUMNS) continue;
-    snprintf(line, sizeof line, "column %s %s", quotation_of(reader->names[field].text).text, why);
+    snprintf(line, sizeof line, "column %s %s", quotation_of(name).text, why);
     warning_add(warning, line);
   }
   if (unclear <= MOST_WARNED_COLUMNS) return;

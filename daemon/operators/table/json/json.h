@@ -17,6 +17,7 @@ struct json_reader {
   uint8_t *key_text;
 
   size_t next_column;  // while the message is written
+  size_t recalled;     // bytes of the known facts
 };
 
 static inline struct json_reader *json_of(const struct table_reader *table) {
@@ -26,6 +27,10 @@ static inline struct json_reader *json_of(const struct table_reader *table) {
 // nodes.c
 bool nodes_make(struct json_reader *reader, struct failure *failure);
 void nodes_free(struct json_reader *reader);
+
+// known.c
+enum progress json_recall(struct table_reader *table, struct failure *failure);
+bool json_write_news(struct table_reader *table, FILE *news, struct failure *failure);
 
 // explain.c
 void json_explain(const struct table_reader *table, struct slice record, uint8_t *shadow,

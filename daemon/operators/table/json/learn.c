@@ -21,6 +21,10 @@ struct lesson {
 static enum progress learn_value(struct lesson *lesson, struct place *place,
                                  struct json_value value);
 
+static void place_mark_news(struct place *place) {
+  for (; place; place = place->parent) place->has_news = true;
+}
+
 static enum progress learn_child(struct lesson *lesson, struct place *parent, struct slice key,
                                  struct place **child) {
   struct places *places = lesson->places;
@@ -33,6 +37,7 @@ static enum progress learn_child(struct lesson *lesson, struct place *parent, st
     return PROGRESS_BLOCKED;
   places->has_changed = true;
   *child = place_add(places, parent, key, PLACE_INFERRED, lesson->failure);
+  place_mark_news(*child);
   return *child && (!key.at || place_look_up_type(places, *child, lesson->failure))
              ? PROGRESS_DONE
              : PROGRESS_FAILED;
@@ -43,6 +48,8 @@ static enum progress learn_kinds(struct lesson *lesson, struct place *place, uin
   if (!(kinds & ~place->kinds) && !(place->fits & ~fits)) return PROGRESS_DONE;
   if (!lesson->writes) return PROGRESS_AGAIN;
   uint8_t before = place_type(place).kind;
+  if (!place->kinds || (kinds & ~place->kinds & ~JSON_NULL) || (place->fits & ~fits))
+    place_mark_news(place);
   place->kinds |= kinds;
   place->fits &= fits;
   if (place_type(place).kind != before) lesson->places->has_changed = true;
@@ -149,7 +156,8 @@ static enum progress learn_value(struct lesson *lesson, struct place *place,
 
 enum progress places_learn(struct places *places, struct slice record, uint64_t position,
                            uint8_t *shadow, struct task *task, struct failure *failure) {
-  struct lesson lesson = {places, record.at, position, shadow, task, .failure = failure};
+  struct lesson lesson = {places, record.at, places->base + position,
+                          shadow, task,      .failure = failure};
   struct slice text = json_record_trim(record);
   struct json_value object;
   if (json_take_record(&text, shadow, &object) || !(json_kind_of(object) & JSON_OBJECT))

@@ -35,6 +35,7 @@ struct place {
   uint8_t kinds;   // JSON_ANY once it can only be `json`
   uint32_t fits;   // of its numbers
   bool is_sought;  // a flag names it, so the input must have it
+  bool has_news;   // it or a place below it holds more than the set's other files have shown
   struct column_type given;
   struct given_type *giver;
   uint32_t node, first_child;  // in the last schema, where its children lie side by side
@@ -58,6 +59,8 @@ struct places {
   size_t count, size;  // `size` has room for them in a schema and its message too
   struct charge charge;
   atomic_bool has_changed;  // in what a schema would show
+
+  uint64_t base;  // added to a position, so that the keys of earlier files come first
 
   struct chosen_column *columns;  // NULL without --columns
   size_t column_count;

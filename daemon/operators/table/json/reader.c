@@ -64,8 +64,9 @@ static enum progress json_sample(struct table_reader *table, struct engine *cpu,
   return PROGRESS_DONE;
 }
 
+// In a set it would depend on how many files had been heard from, and then so would the errors.
 static bool json_is_settled(struct table_reader *table) {
-  return places_are_settled(&json_of(table)->places);
+  return table->options->step == SET_NONE && places_are_settled(&json_of(table)->places);
 }
 
 static bool json_plan(struct table_reader *table, struct failure *failure) {
@@ -154,6 +155,7 @@ static bool json_types_stand(struct table_reader *table) {
 
 const struct table_format table_json = {
     .size = sizeof(struct json_reader),
+    .tag = 'j',
     .measure = json_measure,
     .open = json_open,
     .close = json_close,
@@ -163,5 +165,7 @@ const struct table_format table_json = {
     .describe = json_describe,
     .infer = json_infer,
     .types_stand = json_types_stand,
+    .recall = json_recall,
+    .write_news = json_write_news,
     .explain = json_explain,
 };
