@@ -9,8 +9,8 @@ bool command_runs_job(const struct command *command) {
   return is_job && !command->help && !command->version;
 }
 
-const char *command_input_path(const struct command *command) {
-  const char *path = command->operands[0];
+const char *command_input_path(const struct command *command, size_t file) {
+  const char *path = file < command->operands.count ? command->operands.texts[file] : NULL;
   return path && strcmp(path, "-") != 0 ? path : NULL;
 }
 
@@ -44,10 +44,23 @@ static bool command_choose_result(struct command *command, struct cleave_error *
   return true;
 }
 
+static const char *command_files_fault(const struct command *command) {
+  if (command->verb == VERB_TRANSDUCE) return "give one input file at most";
+  if (command->verb == VERB_SPLIT && !command->count && !command->records)
+    return "offsets, spans and parts need one input file: with many, give --count or --records";
+  if (command->options.range || command->options.virtual_range)
+    return "a range needs one input file";
+  for (size_t i = 0; i < command->operands.count; i++) {
+    if (!command_input_path(command, i)) return "among many files, name stdin as /dev/stdin";
+  }
+  return NULL;
+}
+
 // What is wrong with a job's flags, or NULL.
 static const char *command_job_fault(const struct command *command) {
   const char *output = command->output ? command->output : "-";
-  if (command->operand_count > 1) return "give one input file at most";
+  const char *fault = command_has_many_files(command) ? command_files_fault(command) : NULL;
+  if (fault) return fault;
   if (command->verb == VERB_TRANSDUCE && !command->machine) {
     return "transduce needs --machine NAME or FILE: see cleave machine list";
   }
@@ -74,12 +87,14 @@ static const struct cleave_table_options *command_settle_table(struct command *c
   table->names = command->names.texts;
   table->types = command->types.texts;
   table->nulls = command->nulls.texts;
+  if (table->source_column)
+    table->source_name = command->operands.count > 0 ? command->operands.texts[0] : "-";
   return table;
 }
 
 bool command_settle(struct command *command, struct cleave_error *error) {
   if (command->verb == VERB_STATUS &&
-      (command->operand_count > 0 || (command->json && command->prometheus))) {
+      (command->operands.count > 0 || (command->json && command->prometheus))) {
     return error_set(error, CLEAVE_ERROR_USAGE, "status takes --json, --prometheus or neither");
   }
   if (!command_runs_job(command)) return true;
@@ -89,7 +104,7 @@ bool command_settle(struct command *command, struct cleave_error *error) {
   struct cleave_options *options = &command->options;
   options->rejects = command->rejects != NULL;
   if (!options->format && !options->delimiter.data && !command->machine) {
-    options->name = command_input_path(command);
+    options->name = command_has_many_files(command) ? NULL : command_input_path(command, 0);
   }
   if (command->verb == VERB_TABLE) options->table = command_settle_table(command);
   return command_choose_result(command, error);

@@ -15,15 +15,12 @@ enum verb {
   VERB_TABLE = 1 << 5,
 };
 
-enum { MAX_OPERANDS = 2 };
-
 // The format may come from the input, so the rest of this is checked once the job has started.
 #define NUL_RULE "-z goes with --records, and --strip or the format json or json-array"
 
 struct command {
   enum verb verb;
-  const char *operands[MAX_OPERANDS];  // what follows the verb
-  size_t operand_count;
+  struct text_list operands;  // what follows the verb
 
   struct cleave_options options;
   struct cleave_range range;
@@ -48,8 +45,12 @@ bool command_settle(struct command *command, struct cleave_error *error);
 
 bool command_runs_job(const struct command *command);
 
-// The path of a job's input, or NULL for stdin.
-const char *command_input_path(const struct command *command);
+static inline bool command_has_many_files(const struct command *command) {
+  return command->operands.count > 1;
+}
+
+// The path of one of a job's inputs, or NULL for stdin.
+const char *command_input_path(const struct command *command, size_t file);
 
 // help.c. The pieces of a verb's help, ended by NULL.
 const char *const *help_for(enum verb verb);

@@ -112,6 +112,7 @@ static const struct flag FLAGS[] = {
     {"--thousands", MEMBER(table.thousands), FLAG_SWITCH, VERB_TABLE},
     {"--date-order", MEMBER(table.date_order), FLAG_TEXT, VERB_TABLE},
     {"--date-format", MEMBER(table.date_format), FLAG_TEXT, VERB_TABLE},
+    {"--source-column", MEMBER(table.source_column), FLAG_TEXT, VERB_TABLE},
     {"--pad", MEMBER(table.pad), FLAG_SWITCH, VERB_TABLE},
 
     {"--invalid", MEMBER(options.invalid), FLAG_INVALID, VERB_SPLIT | VERB_TABLE},
@@ -262,10 +263,8 @@ static bool parser_take_flag(struct parser *parser, char *argument, struct cleav
 
 static bool command_take_operand(struct command *command, const char *operand,
                                  struct cleave_error *error) {
-  if (command->verb != VERB_NONE) {
-    if (command->operand_count < MAX_OPERANDS) command->operands[command->operand_count] = operand;
-    command->operand_count++;
-  } else if (strcmp(operand, "help") == 0) {
+  if (command->verb != VERB_NONE) return text_list_add(&command->operands, operand, error);
+  if (strcmp(operand, "help") == 0) {
     command->help = true;
   } else {
     int index = word_find(operand, VERBS);
@@ -312,6 +311,7 @@ bool command_parse(struct command *command, int count, char **arguments,
 }
 
 void command_destroy(struct command *command) {
+  free(command->operands.texts);
   free(command->columns.texts);
   free(command->names.texts);
   free(command->types.texts);

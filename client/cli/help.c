@@ -6,11 +6,11 @@ static const char OVERVIEW[] =
     "finite-state transducers over it.\n"
     "\n"
     "Usage:\n"
-    "  cleave table [FLAGS] [FILE|-]       turn CSV into Arrow columns\n"
-    "  cleave split [FLAGS] [FILE|-]       find records\n"
+    "  cleave table [FLAGS] [FILE...]      turn CSV into Arrow columns\n"
+    "  cleave split [FLAGS] [FILE...]      find records\n"
     "  cleave transduce --machine NAME|FILE [FLAGS] [FILE|-]\n"
     "                                      rewrite bytes by a machine\n"
-    "  cleave check [FLAGS] [FILE|-]       list the bad records\n"
+    "  cleave check [FLAGS] [FILE...]      list the bad records\n"
     "  cleave machine list|show|dot        list, print or draw machines\n"
     "  cleave status                       ask the daemon how it is\n"
     "  cleave COMMAND --help               show a command's flags\n"
@@ -23,7 +23,7 @@ static const char OVERVIEW[] =
     "  cleave transduce --machine jsonl-minify events.jsonl.gz -o small.jsonl\n";
 
 static const char TABLE[] =
-    "Usage: cleave table [FLAGS] [FILE|-]\n"
+    "Usage: cleave table [FLAGS] [FILE...]\n"
     "\n"
     "Turns CSV into typed columns. -o FILE gets an Arrow IPC file, a pipe the IPC\n"
     "stream, and a terminal the first rows. Each column takes the first type that all\n"
@@ -32,6 +32,7 @@ static const char TABLE[] =
     "Examples:\n"
     "  cleave table orders.csv\n"
     "  cleave table -o orders.arrow orders.csv.gz\n"
+    "  cleave table --source-column file -o year.arrow 2024-*.csv.gz\n"
     "  cleave table --columns id,price --type 'price=decimal(9,2)' orders.csv\n"
     "  cleave table --invalid skip --rejects bad.csv -o good.arrow orders.csv\n"
     "\n"
@@ -40,6 +41,7 @@ static const char TABLE[] =
     "  --columns A,B            only these, in this order; a name can be \"quoted\"\n"
     "  --names A,B              these names, in place of the header's\n"
     "  --no-header              the first row is data\n"
+    "  --source-column NAME     add each row's FILE as the last column\n"
     "  --type NAME=TYPE         repeatable; the name * is all other columns\n"
     "A TYPE is bool, int8, int16, int32, int64, uint64, float32, float64,\n"
     "decimal(P,S), date, timestamp, timestamp(ns), timestamp(utc), timestamp(ns,utc),\n"
@@ -68,9 +70,10 @@ static const char TABLE[] =
     "  --range OFFSET:[SIZE]    only the rows that start in these bytes\n";
 
 static const char SPLIT[] =
-    "Usage: cleave split [FLAGS] [FILE|-]\n"
+    "Usage: cleave split [FLAGS] [FILE...]\n"
     "\n"
     "Prints where each record starts, and then where the next would or the input ends.\n"
+    "Many files need --count, which prints a line for each and a total, or --records.\n"
     "\n"
     "Examples:\n"
     "  cleave split --count access.log\n"
@@ -96,11 +99,11 @@ static const char SPLIT[] =
     "  --explain                with --invalid skip: say on stderr why each is bad\n";
 
 static const char CHECK[] =
-    "Usage: cleave check [FLAGS] [FILE|-]\n"
+    "Usage: cleave check [FLAGS] [FILE...]\n"
     "\n"
     "Prints START<tab>reason for each bad record, and exits 1 if there is one. Bad is\n"
     "invalid UTF-8, invalid JSON in the JSON formats, or in csv a wrong field count\n"
-    "or a stray quote.\n"
+    "or a stray quote. With many files, FILE<tab> comes first.\n"
     "\n"
     "Examples:\n"
     "  cleave check --explain events.jsonl.gz\n"

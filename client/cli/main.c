@@ -26,11 +26,16 @@ static bool sink_write_answer(struct sink *sink, char *text) {
 
 static bool command_run_input(struct command *command, struct cleave_client *client,
                               struct results *results, struct cleave_error *error) {
-  const char *path = command_input_path(command);
+  if (command_has_many_files(command)) {
+    const struct text_list *paths = &command->operands;
+    return command_run_job(command, client, CLEAVE_FILES(paths->texts, paths->count), results,
+                           error);
+  }
+  const char *path = command_input_path(command, 0);
   int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
   if (fd < 0) return error_set(error, CLEAVE_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
   fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);  // fewer, larger reads, if it is a pipe
-  bool done = command_run_job(command, client, fd, results, error);
+  bool done = command_run_job(command, client, CLEAVE_FD(fd), results, error);
   if (path) close(fd);
 
   bool input_at_fault = error->code == CLEAVE_ERROR_INPUT || error->code == CLEAVE_ERROR_IO ||
@@ -42,15 +47,15 @@ static bool command_run_input(struct command *command, struct cleave_client *cli
 
 static bool command_run_machine(struct command *command, struct cleave_client *client,
                                 struct sink *sink, struct cleave_error *error) {
-  const char *word = command->operand_count > 0 ? command->operands[0] : "";
+  const char *word = command->operands.count > 0 ? command->operands.texts[0] : "";
   enum cleave_machine_action action = CLEAVE_MACHINE_LIST;
   if (strcmp(word, "show") == 0) action = CLEAVE_MACHINE_SHOW;
   if (strcmp(word, "dot") == 0) action = CLEAVE_MACHINE_DOT;
   bool lists = strcmp(word, "list") == 0;
-  if (command->operand_count != (lists ? 1 : 2) || (!lists && action == CLEAVE_MACHINE_LIST)) {
+  if (command->operands.count != (lists ? 1 : 2) || (!lists && action == CLEAVE_MACHINE_LIST)) {
     return error_set(error, CLEAVE_ERROR_USAGE, "machine takes list, show NAME or dot NAME");
   }
-  command->machine = command->operands[1];
+  command->machine = command->operands.texts[1];
   return command_load_machine(command, client, error) &&
          sink_write_answer(sink, cleave_machine(client, action, &command->options, error));
 }

@@ -65,10 +65,11 @@ void numbers_write(struct sink *sink, const struct cleave_batch *batch, bool in_
   }
 }
 
-void faults_write(struct sink *sink, const struct cleave_batch *batch,
-                  const struct cleave_job *job) {
+void faults_write(struct sink *sink, const struct cleave_batch *batch, const struct cleave_job *job,
+                  const char *path) {
   struct head head = head_for(0);
   for (size_t i = 0; i < MIN(batch->value_count, batch->data_size); i++) {
+    if (path) sink_write_escaped(sink, path, '\t');
     char *start = sink_reserve(sink, MAX_LINE);
     char *end = number_put(start, (uint64_t)cleave_value(batch, i), &head);
     *end++ = '\t';

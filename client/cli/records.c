@@ -2,6 +2,7 @@
 #include "client/cli/records.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "client/lib/connect.h"
 
@@ -28,6 +29,10 @@ struct record_writer record_writer_for(const struct command *command, const char
       .adds_ending = stripped || format_has_bare_records(format),
       .ending = command->nul ? '\0' : '\n',
   };
+  if (command_has_many_files(command) && !writer.adds_ending && format) {
+    writer.terminator = options->delimiter.data ? options->delimiter : CLEAVE_LITERAL("\n");
+    writer.takes_cr = format_is(format, "csv");
+  }
   // The daemon holds back the records that it checks, and a file appears only on success.
   bool is_checked = options->invalid != CLEAVE_INVALID_KEEP || options->result == CLEAVE_CHECK;
   if (can_fail_at_end(command, format) && !is_checked && !sink_is_atomic(sink)) {
@@ -42,11 +47,31 @@ static void writer_end_record(struct record_writer *writer) {
   writer->sink->used++;
 }
 
+static void writer_write(struct record_writer *writer, const uint8_t *bytes, size_t size) {
+  sink_write(writer->sink, bytes, size);
+  if (writer->terminator.size == 0 || size == 0) return;
+  size_t taken = MIN(size, sizeof writer->tail), kept = sizeof writer->tail - taken;
+  memmove(writer->tail, writer->tail + taken, kept);
+  memcpy(writer->tail + kept, bytes + size - taken, taken);
+  writer->tail_size = MIN(writer->tail_size + taken, sizeof writer->tail);
+}
+
+static bool writer_ends_with(const struct record_writer *writer, struct cleave_bytes bytes) {
+  return bytes.size <= writer->tail_size &&
+         memcmp(writer->tail + sizeof writer->tail - bytes.size, bytes.data, bytes.size) == 0;
+}
+
+void record_writer_end_file(struct record_writer *writer) {
+  if (writer->tail_size == 0 || writer_ends_with(writer, writer->terminator)) return;
+  if (writer->takes_cr && writer_ends_with(writer, CLEAVE_LITERAL("\r"))) return;
+  sink_write(writer->sink, writer->terminator.data, writer->terminator.size);
+}
+
 // Writes the batch's records from `first` up to `end`, as they lie in it.
 static void writer_put(struct record_writer *writer, const struct cleave_batch *batch, size_t first,
                        size_t end) {
   int64_t start = cleave_value(batch, first);
-  sink_write(writer->sink, batch->data + start, (size_t)(cleave_value(batch, end) - start));
+  writer_write(writer, batch->data + start, (size_t)(cleave_value(batch, end) - start));
 }
 
 bool record_writer_add(struct record_writer *writer, const struct cleave_batch *batch,
@@ -55,7 +80,7 @@ bool record_writer_add(struct record_writer *writer, const struct cleave_batch *
   bool fits = writer->limit == 0 || cleave_join(batch, writer->limit, error);
   writer->too_long = !fits && !error_is_no_memory(error);
   if (batch->joined.data) {
-    sink_write(writer->sink, batch->joined.data, batch->joined.size);
+    writer_write(writer, batch->joined.data, batch->joined.size);
     writer_end_record(writer);
     writer->count++;
   }

@@ -1,5 +1,6 @@
 #include "client/cli/results.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 static bool refuse(struct cleave_error *error, const char *why) {
@@ -7,16 +8,17 @@ static bool refuse(struct cleave_error *error, const char *why) {
 }
 
 // Records, or a machine's bytes, may replace the input: that edits it in place. Numbers about it
-// would leave nothing of it. An input is read up to its length at the start, so it may be added to.
+// would leave nothing of it. An input is read up to its length at the start, so it may be added to,
+// unless it is one of many, which start at any time.
 static bool output_spares_input(const struct destination *output, const struct command *command) {
   enum cleave_result result = command->options.result;
   bool is_edit = result == CLEAVE_RECORDS || result == CLEAVE_OUTPUT_BYTES;
-  return output->kind == DESTINATION_FILE ? is_edit : destination_appends(output);
+  if (output->kind == DESTINATION_FILE) return is_edit;
+  return destination_appends(output) && !command_has_many_files(command);
 }
 
 static bool results_spare_input(const struct results *results, const struct command *command,
-                                struct cleave_error *error) {
-  const char *path = command_input_path(command);
+                                const char *path, struct cleave_error *error) {
   struct stat input;
   if ((path ? stat(path, &input) : fstat(STDIN_FILENO, &input)) != 0) return true;
   const struct destination *output = &results->output.destination;
@@ -52,7 +54,9 @@ bool results_open(struct results *results, const struct command *command,
     if (!destination_spares_stderr(rejects, error)) return false;
   }
   if (!destination_spares_stderr(output, error)) return false;
-  if (command_runs_job(command) && !results_spare_input(results, command, error)) return false;
+  for (size_t i = 0; command_runs_job(command) && i < MAX(command->operands.count, 1); i++) {
+    if (!results_spare_input(results, command, command_input_path(command, i), error)) return false;
+  }
   return sink_open(&results->output, error) &&
          (!command->rejects || sink_open(&results->rejects, error));
 }

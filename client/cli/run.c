@@ -1,5 +1,6 @@
 #include "client/cli/run.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,7 +25,9 @@ struct run {
   struct detail_writer details;
   struct table_writer table;
   struct progress progress;
-  size_t warned;  // how much of the report's warning has been printed
+  size_t warned;      // how much of the report's warning has been printed
+  size_t file;        // that is being written
+  char encoding[64];  // of that one of many, or empty
   bool explains, has_begun;
 };
 
@@ -43,8 +46,35 @@ static void run_write_details(struct run *run, const struct cleave_batch *batch)
   if (are_notes) sink_flush(&notes, NULL);
 }
 
+// NULL unless there are many.
+static const char *run_path(const struct run *run) {
+  return command_has_many_files(run->command) ? command_input_path(run->command, run->file) : NULL;
+}
+
+// `label` may be NULL.
+static void run_write_count(struct run *run, uint64_t count, const char *label) {
+  if (!label || run->command->binary) {
+    run_write_values(run,
+                     &(struct cleave_batch){.values = &count, .value_count = 1, .value_width = 8});
+    return;
+  }
+  char text[32];
+  sink_write(run->sink, text, (size_t)snprintf(text, sizeof text, "%" PRIu64 " ", count));
+  sink_write_escaped(run->sink, label, '\n');
+}
+
+static void run_end_file(struct run *run) {
+  record_writer_end_file(&run->records);
+  record_writer_end_file(&run->rejects);
+  if (run->command->count) run_write_count(run, cleave_file_report(run->job)->count, run_path(run));
+}
+
 static bool run_write(struct run *run, const struct cleave_batch *batch,
                       struct cleave_error *error) {
+  if (batch->ends_file) {
+    run_end_file(run);
+    return true;
+  }
   if (batch->stream == CLEAVE_STREAM_REJECTS) {
     struct sink *rejects = &run->results->rejects;
     return record_writer_add(&run->rejects, batch, error) &&
@@ -55,7 +85,7 @@ static bool run_write(struct run *run, const struct cleave_batch *batch,
   if (run->command->verb == VERB_TABLE) return table_writer_add(&run->table, batch, error);
   if (run->command->records) return record_writer_add(&run->records, batch, error);
   if (run->command->verb == VERB_CHECK) {
-    if (!run->explains) faults_write(run->sink, batch, run->job);
+    if (!run->explains) faults_write(run->sink, batch, run->job, run_path(run));
   } else {
     sink_write(run->sink, batch->data, batch->data_size);
     run_write_values(run, batch);
@@ -78,12 +108,20 @@ static void run_tell_warnings(struct run *run) {
   }
 }
 
-// Acts on how the daemon reads the input, once it has said so. That is before the first batch.
-static bool run_begin(struct run *run, struct cleave_error *error) {
-  const struct cleave_report *report = run->report;
-  if (run->has_begun || !report->compression) return true;
-  run->has_begun = true;
+// Acts on how the daemon reads a file, once it has said so. That is before the file's first batch.
+// `batch` may be NULL.
+static bool run_begin(struct run *run, const struct cleave_batch *batch,
+                      struct cleave_error *error) {
   const struct command *command = run->command;
+  const struct cleave_report *report =
+      command_has_many_files(command) ? cleave_file_report(run->job) : run->report;
+  size_t file = batch ? batch->file : run->file;
+  if ((run->has_begun && file == run->file) || !report || !report->compression) return true;
+  run->has_begun = true;
+  run->file = file;
+  const char *path = command_input_path(command, file);
+  run->details.input_name = path ? path : "<stdin>";
+  snprintf(run->encoding, sizeof run->encoding, "%s", report->encoding ? report->encoding : "");
   run->records = record_writer_for(command, report->format, run->sink, CLEAVE_STREAM_RESULT);
   run->rejects =
       record_writer_for(command, report->format, &run->results->rejects, CLEAVE_STREAM_REJECTS);
@@ -110,14 +148,15 @@ static bool run_has_enough(const struct run *run) {
 
 static bool run_to_end(struct run *run, struct cleave_error *error) {
   for (;;) {
-    const struct cleave_batch *batch;
+    const struct cleave_batch *batch = NULL;
     enum cleave_step step = run_next(run, &batch, error);
     run_tell_warnings(run);
-    if (!run_begin(run, error)) return false;
+    if (!run_begin(run, batch, error)) return false;
     if (step == CLEAVE_DONE || step == CLEAVE_FAILED) return step == CLEAVE_DONE;
     if (step == CLEAVE_BATCH) {
       bool written = run_write(run, batch, error);
-      run->progress.position = batch->position;
+      uint64_t earlier = run_path(run) ? run->report->input_bytes : 0;
+      if (!batch->ends_file) run->progress.position = earlier + batch->position;
       cleave_release(batch);
       if (!written || run_has_enough(run)) return written;
     }
@@ -155,10 +194,9 @@ static void run_tell_bad_records(const struct run *run) {
 static bool run_conclude(struct run *run, struct cleave_error *error) {
   const struct command *command = run->command;
   const struct cleave_report *report = run->report;
-  if (command->count) {
-    struct cleave_batch count = {.values = &report->count, .value_count = 1, .value_width = 8};
-    run_write_values(run, &count);
-  }
+  bool has_many = command_has_many_files(command);
+  if (command->count && !(has_many && command->binary))
+    run_write_count(run, report->count, has_many ? "total" : NULL);
   if (command->verb == VERB_TABLE && !table_writer_end(&run->table, error)) return false;
   if (!sink_flush(run->sink, error)) return false;
   bool wrote_positions = report->value_count > 0 && !command->records && !command->count &&
@@ -178,21 +216,37 @@ static bool command_explains(const struct command *command, const struct sink *o
 
 // A check's explanations take the place of its list.
 static struct detail_writer details_for(const struct command *command, struct sink *output) {
-  const char *path = command_input_path(command);
   notes.fd = STDERR_FILENO;
-  return (struct detail_writer){.sink = command->verb == VERB_CHECK ? output : &notes,
-                                .input_name = path ? path : "<stdin>"};
+  return (struct detail_writer){.sink = command->verb == VERB_CHECK ? output : &notes};
 }
 
-bool command_run_job(const struct command *command, struct cleave_client *client, int fd,
-                     struct results *results, struct cleave_error *error) {
+static void run_blame_long_record(struct run *run, struct cleave_client *client, int fd,
+                                  struct cleave_error *error) {
+  cleave_finish(run->job, NULL);  // it is cancelled; wait, so that the next jobs can have its room
+  struct cleave_options options = run->command->options;
+  const char *path = run_path(run);
+  if (!path) {
+    long_record_blame(&run->records, &options, run->report, client, fd, error);
+    return;
+  }
+  struct cleave_report report = {.input_size = -1,
+                                 .encoding = *run->encoding ? run->encoding : NULL};
+  options.name = run->results->blamed_input = path;
+  fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  long_record_blame(&run->records, &options, &report, client, fd, error);
+  if (fd >= 0) close(fd);
+}
+
+bool command_run_job(const struct command *command, struct cleave_client *client,
+                     const struct cleave_input *input, struct results *results,
+                     struct cleave_error *error) {
   struct sink *sink = &results->output;
   struct cleave_options options = command->options;
   options.explain = command_explains(command, sink);
   // Results that scroll by on the terminal show progress enough, and would break its line.
   bool scrolls = isatty(sink->fd) && !command->count && command->verb != VERB_TABLE;
-  options.progress = isatty(STDERR_FILENO) && !scrolls && !isatty(fd);
-  struct cleave_job *job = cleave_submit(client, CLEAVE_FD(fd), &options, error);
+  options.progress = isatty(STDERR_FILENO) && !scrolls && (input->paths || !isatty(input->fd));
+  struct cleave_job *job = cleave_submit(client, input, &options, error);
   if (!job) return false;
 
   struct run run = {
@@ -210,10 +264,7 @@ bool command_run_job(const struct command *command, struct cleave_client *client
   progress_erase(&run.progress);
   if (!done) table_writer_abandon(&run.table);
   done = done && run_conclude(&run, error);
-  if (run.records.too_long) {
-    cleave_finish(job, NULL);  // it is cancelled; wait, so that the next jobs can have its room
-    long_record_blame(&run.records, &command->options, run.report, client, fd, error);
-  }
+  if (run.records.too_long) run_blame_long_record(&run, client, input->fd, error);
   cleave_job_close(job);
   return done;
 }

@@ -3,5 +3,6 @@
 
 #include "client/cli/results.h"
 
-bool command_run_job(const struct command *command, struct cleave_client *client, int fd,
-                     struct results *results, struct cleave_error *error);
+bool command_run_job(const struct command *command, struct cleave_client *client,
+                     const struct cleave_input *input, struct results *results,
+                     struct cleave_error *error);

@@ -66,6 +66,14 @@ void sink_write(struct sink *sink, const void *bytes, size_t size) {
   }
 }
 
+void sink_write_escaped(struct sink *sink, const char *text, char ending) {
+  for (; *text; text++) {
+    char *start = sink_reserve(sink, MAX_ESCAPED_SIZE + 1);
+    sink->used += (size_t)(text_escape(start, text, 1) - start);
+  }
+  sink_write(sink, &ending, 1);
+}
+
 static void sink_note(struct sink *sink, int result) {
   if (result != 0 && !sink->cause) sink->cause = errno;
 }

@@ -27,6 +27,9 @@ static inline bool sink_is_atomic(const struct sink *sink) {
 // Large writes go out from where they are, with no copy.
 void sink_write(struct sink *sink, const void *bytes, size_t size);
 
+// Control characters become \xHH, so that the text stays one field of one line.
+void sink_write_escaped(struct sink *sink, const char *text, char ending);
+
 // Makes room for `size` bytes at the buffer's end. The caller adds what it wrote to `used`.
 char *sink_reserve(struct sink *sink, size_t size);
 

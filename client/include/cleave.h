@@ -94,6 +94,9 @@ enum cleave_input_kind {
   CLEAVE_INPUT_FD = 1,
   CLEAVE_INPUT_MEMORY = 2,  // must last until the job ends or is closed
   CLEAVE_INPUT_BUFFER = 3,  // its first `size` bytes
+  // `size` paths, which the library opens a few at a time. They are read side by side, each with
+  // its own compression and head, and delivered in order. For counts, records, checks and tables.
+  CLEAVE_INPUT_FILES = 4,
 };
 
 struct cleave_input {
@@ -103,6 +106,7 @@ struct cleave_input {
   const void *data;
   struct cleave_buffer *buffer;
   uint64_t size;
+  const char *const *paths;
 };
 
 #define CLEAVE_INPUT(...) \
@@ -110,6 +114,7 @@ struct cleave_input {
 #define CLEAVE_FD(f) CLEAVE_INPUT(.kind = CLEAVE_INPUT_FD, .fd = (f))
 #define CLEAVE_MEMORY(p, n) CLEAVE_INPUT(.kind = CLEAVE_INPUT_MEMORY, .data = (p), .size = (n))
 #define CLEAVE_BUFFER(b, n) CLEAVE_INPUT(.kind = CLEAVE_INPUT_BUFFER, .buffer = (b), .size = (n))
+#define CLEAVE_FILES(p, n) CLEAVE_INPUT(.kind = CLEAVE_INPUT_FILES, .paths = (p), .size = (n))
 
 // A job's output is a stream of values, a stream of data, both, or only its report.
 enum cleave_result {
@@ -201,7 +206,8 @@ struct cleave_options {
   cleave_supply_fn *supply;     // in place of batches: count first, then ask for buffers
   void *context;                // for `supply`, and for the report
 
-  const char *name;  // the input's, whose ending can stand for `format`; it is never opened
+  const char *name;  // the input's, whose ending can stand for `format`; it is never opened.
+                     // Of many files, each has its path for a name unless this is given
   struct cleave_bytes quote_escape;
   enum cleave_quoting quoting;
   bool skip_spaces;
@@ -248,6 +254,10 @@ struct cleave_batch {
   bool unfinished;           // the last record goes on in the stream's next batch that has records
   int64_t unfinished_start;  // that record's position in the input, or -1 where it is not known
   struct cleave_bytes joined;  // see cleave_join; `data` is NULL where there is none
+
+  // With CLEAVE_INPUT_FILES. Positions count in that file, and no batch has parts of two.
+  size_t file;     // the index of its path
+  bool ends_file;  // it is empty, and that file's last. A table has such only with `rejects`
 };
 
 static inline int64_t cleave_value(const struct cleave_batch *batch, size_t i) {
@@ -325,6 +335,10 @@ struct cleave_report {
 
 // It lasts until the job is closed.
 const struct cleave_report *cleave_job_report(const struct cleave_job *job);
+
+// With CLEAVE_INPUT_FILES the job's report has the sums of all files, and the head of the first.
+// This is the report of the last batch's file, or else NULL. It lasts until the next cleave_next.
+const struct cleave_report *cleave_file_report(const struct cleave_job *job);
 
 // The command's word for a reason that this job gave, even one that is newer than this header.
 const char *cleave_reason_name(const struct cleave_job *job, enum cleave_reason reason);

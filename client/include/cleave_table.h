@@ -33,6 +33,8 @@ struct cleave_table_options {
   // The caller keeps all rows. The daemon may then guess the types and read the input only once.
   // If the guess was wrong, it starts over with a second schema.
   bool whole;
+  const char *source_column;
+  const char *source_name;  // that column's value, unless the input is CLEAVE_INPUT_FILES
 };
 
 #define CLEAVE_TABLE_OPTIONS(...) \

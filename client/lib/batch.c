@@ -102,6 +102,14 @@ static bool batch_merge_position(struct cleave_job *job, const Cleave__Wire__Bat
   return true;
 }
 
+static struct cleave_batch *batch_queue(struct batch *batch, struct cleave_job *job) {
+  batch->job = job;
+  TAILQ_INSERT_TAIL(&job->queued, batch, in_job);
+  job->queued_count++;
+  job_update_news(job);
+  return &batch->view;
+}
+
 void batch_receive(struct cleave_client *client, struct cleave_job *job,
                    const Cleave__Wire__Batch *wire) {
   if (!job) {
@@ -134,9 +142,24 @@ void batch_receive(struct cleave_client *client, struct cleave_job *job,
     return;
   }
   batch->is_large = wire->data_size + wire->value_count * job->value_width >= LARGE_BATCH;
-  TAILQ_INSERT_TAIL(&job->queued, batch, in_job);
-  job->queued_count++;
-  job_update_news(job);
+  batch_queue(batch, job);
+}
+
+struct cleave_batch *batch_move(struct cleave_job *from, struct cleave_job *to) {
+  struct batch *batch = TAILQ_FIRST(&from->queued);
+  TAILQ_REMOVE(&from->queued, batch, in_job);
+  from->queued_count--;
+  return batch_queue(batch, to);
+}
+
+struct cleave_batch *batch_add_empty(struct cleave_job *job) {
+  struct batch *batch = malloc(sizeof *batch);
+  if (!batch) return NULL;
+  *batch = (struct batch){.view = {.data = batch->inline_bytes,
+                                   .values = batch->inline_bytes,
+                                   .value_width = job->value_width,
+                                   .unfinished_start = -1}};
+  return batch_queue(batch, job);
 }
 
 const struct cleave_batch *batch_take(struct cleave_job *job) {

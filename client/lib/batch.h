@@ -21,6 +21,10 @@ void ring_remove_all(struct cleave_client *client);
 void batch_receive(struct cleave_client *client, struct cleave_job *job,
                    const Cleave__Wire__Batch *wire);
 
+// Gives a job the first queued batch of another, or an empty one. NULL if memory runs out.
+struct cleave_batch *batch_move(struct cleave_job *from, struct cleave_job *to);
+struct cleave_batch *batch_add_empty(struct cleave_job *job);
+
 // Moves the job's first queued batch to those that the caller holds.
 const struct cleave_batch *batch_take(struct cleave_job *job);
 

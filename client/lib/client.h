@@ -113,6 +113,10 @@ bool client_turn_until(struct cleave_client *client, struct timer *timer);
 // replies.c: acts on one reply. `fd` is the frame's descriptor or -1, and stays the caller's.
 void client_take_reply(struct cleave_client *client, const Cleave__Wire__Reply *reply, int fd);
 void mapping_drop(struct mapping *mapping);
+void job_keep_reasons(struct cleave_job *job, char **words, size_t count);
+
+// A copy with a NUL after it. If memory runs out, the connection is lost.
+void *client_keep(struct cleave_client *client, const void *data, size_t size);
 
 // poller.c: makes the descriptor to poll tell the truth. Due before a public call returns.
 void poller_update(struct cleave_client *client);

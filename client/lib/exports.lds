@@ -36,6 +36,7 @@ CLEAVE_0.1 {
 CLEAVE_0.2 {
   global:
     cleave_arrow_device_stream;
+    cleave_file_report;
     cleave_join;
     cleave_table_read;
     cleave_table_schema;

@@ -9,6 +9,7 @@
 #include "client/lib/buffer.h"
 #include "client/lib/deadline.h"
 #include "client/lib/feed.h"
+#include "client/lib/file_set.h"
 #include "client/lib/table_reader.h"
 
 struct warning {
@@ -51,6 +52,7 @@ void job_destroy(struct cleave_job *job) {
   deadline_clear(job);
   if (job->has_news) TAILQ_REMOVE(&client->jobs_with_news, job, in_news);
   if (!job->end_seen) client->awaited_jobs--;
+  file_set_destroy(job->files);
   table_reader_close(job->table);  // first, as its helpers read the batches
   batch_list_free(&job->queued);
   batch_list_free(&job->held);
@@ -72,6 +74,8 @@ void job_destroy(struct cleave_job *job) {
   free((void *)job->report.dialect.separator.data);
   free((void *)job->report.dialect.quote.data);
   free((void *)job->report.dialect.quote_escape.data);
+  free((void *)job->types_news.data);
+  free(job->set_warning);
   free(job->text);
   for (size_t i = 0; i < job->reason_count; i++) free(job->reasons[i]);
   free(job->reasons);
@@ -79,7 +83,9 @@ void job_destroy(struct cleave_job *job) {
 }
 
 void job_update_news(struct cleave_job *job) {
-  bool has_news = job->queued_count > 0 || job->wants_supply || (job->ended && !job->end_seen);
+  if (job->set) job = job->set;
+  bool has_news = job->queued_count > 0 || job->wants_supply || (job->ended && !job->end_seen) ||
+                  (job->files && !job->ended && file_set_has_news(job->files));
   if (has_news == job->has_news) return;
   job->has_news = has_news;
   if (has_news) {
@@ -118,6 +124,10 @@ void job_end(struct cleave_job *job, const struct cleave_error *failure) {
 static void job_cancel(struct cleave_job *job) {
   if (job->ended || job->cancelled) return;
   job->cancelled = true;
+  if (job->files) {
+    file_set_cancel(job->files);
+    return;
+  }
   job->wants_supply = false;
   job_update_news(job);
   if (job->feed) feed_stop(job->feed);
@@ -183,6 +193,7 @@ static void job_supply(struct cleave_job *job) {
 
 static enum cleave_step job_step(struct cleave_job *job, const struct cleave_batch **batch) {
   if (job->wants_supply) job_supply(job);
+  if (job->files) file_set_advance(job->files);
   if (job->queued_count > 0) {
     *batch = batch_take(job);
     return CLEAVE_BATCH;
@@ -254,6 +265,7 @@ void cleave_job_close(struct cleave_job *job) {
   bool ours = client_is_ours(client, NULL);
   if (ours) {
     job_cancel(job);
+    if (job->files) file_set_cancel(job->files);  // even one that has ended may hold slots
     batch_list_release(client, &job->queued);
     batch_list_release(client, &job->held);
     slots_flush(client);
@@ -264,6 +276,10 @@ void cleave_job_close(struct cleave_job *job) {
 
 const struct cleave_report *cleave_job_report(const struct cleave_job *job) {
   return &job->report;
+}
+
+const struct cleave_report *cleave_file_report(const struct cleave_job *job) {
+  return job->files ? file_set_report(job->files) : NULL;
 }
 
 const char *cleave_reason_name(const struct cleave_job *job, enum cleave_reason reason) {

@@ -44,8 +44,13 @@ struct cleave_job {
   bool gives_one_stream, read_from;
   uint64_t max_record_size;
   struct joiner joiners[STREAM_COUNT];
-  struct cleave_job **stream_link;  // an Arrow stream's pointer to this job, cleared at its end
+  struct cleave_job **stream_link;  // a stream's or a set's pointer to this job, cleared at its end
   struct table_reader *table;       // NULL unless the result is a table or a schema
+
+  struct file_set *files;  // NULL unless it reads many files, through a job for each
+  struct cleave_job *set;  // of such a job, or NULL. That one has the news of both
+  struct cleave_bytes types_news;
+  char *set_warning;
 
   bool cancelled, ended, end_seen;
   struct cleave_error error;    // the first failure

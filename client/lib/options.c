@@ -170,6 +170,8 @@ bool table_options_to_wire(const struct cleave_table_options *options, Cleave__W
   room = wire_set_list(&wire->has_names, &wire->names, options->names, room);
   room = wire_set_list(&wire->has_types, &wire->types, options->types, room);
   wire_set_list(&wire->has_nulls, &wire->nulls, options->nulls, room);
+  wire->source_column = (char *)options->source_column;
+  wire->source_name = (char *)options->source_name;
   wire->decimal = (char *)options->decimal;
   wire->date_order = (char *)options->date_order;
   wire->date_format = (char *)options->date_format;

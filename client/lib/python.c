@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "client/lib/batch.h"
+#include "client/lib/file_set.h"
 #include "client/lib/table_export.h"
 #include "client/lib/table_reader.h"
 
@@ -102,6 +103,7 @@ enum cleave_table_step cleave_python_gather(const struct cleave_batch *batch,
   struct copier *copier = job->table->copier;
   while (copier && copier_collect(copier)) {
     if (!job_has_rows_queued(job) && !job->ended) client_turn(job->client, 0);
+    if (job->files) file_set_advance(job->files);
     if (job_has_rows_queued(job)) break;
     copier_advance(copier);
   }

@@ -16,8 +16,7 @@ static void client_refuse(struct cleave_client *client, const char *what) {
   client_lose(client, &why);
 }
 
-// A copy that outlasts the reply, with a NUL after it.
-static void *client_keep(struct cleave_client *client, const void *data, size_t size) {
+void *client_keep(struct cleave_client *client, const void *data, size_t size) {
   void *copy = calloc(1, size + 1);
   if (!copy) client_lose_to_memory(client);
   if (copy && size > 0) memcpy(copy, data, size);
@@ -98,12 +97,13 @@ static void client_take_memory(struct cleave_client *client, struct cleave_job *
   }
 }
 
-static void job_keep_reasons(struct cleave_job *job, char **words, size_t count) {
+void job_keep_reasons(struct cleave_job *job, char **words, size_t count) {
   if (count == 0) return;
   job->reasons = client_keep(job->client, words, count * sizeof *words);
   if (!job->reasons) return;
   job->reason_count = count;
-  for (size_t i = 0; i < count; i++) job->reasons[i] = client_keep_text(job->client, words[i]);
+  for (size_t i = 0; i < count; i++)
+    job->reasons[i] = client_keep_text(job->client, words[i] ? words[i] : "unknown");
 }
 
 static void job_keep_reading(struct cleave_job *job, const Cleave__Wire__Started *started) {
@@ -188,6 +188,8 @@ static void job_take_done(struct cleave_job *job, const Cleave__Wire__Done *done
   report->nanoseconds = done->nanoseconds;
   if (done->has_summary) report->summary = client_keep_bytes(job->client, done->summary);
   if (done->has_carry) report->carry = client_keep_bytes(job->client, done->carry);
+  if (done->has_news) job->types_news = client_keep_bytes(job->client, done->news);
+  if (done->set_warning) job->set_warning = client_keep_text(job->client, done->set_warning);
   if (done->text) job->text = client_keep_text(job->client, done->text);
   job_add_warning(job, done->warning);
   if (job->feed) mapping_drop(&job->memory);

@@ -1,4 +1,6 @@
 // Starts a job, and picks the way that its input reaches the daemon.
+#include "client/lib/submit.h"
+
 #include <errno.h>
 #include <linux/magic.h>
 #include <stdlib.h>
@@ -13,6 +15,7 @@
 #include "client/lib/connect.h"
 #include "client/lib/deadline.h"
 #include "client/lib/feed.h"
+#include "client/lib/file_set.h"
 #include "client/lib/options.h"
 #include "client/lib/table_reader.h"
 
@@ -144,16 +147,16 @@ static bool submission_set_memory(struct submission *submission, struct cleave_j
 }
 
 static bool submission_set_input(struct submission *submission, struct cleave_job *job,
-                                 const struct cleave_input *given, struct cleave_error *error) {
-  struct cleave_input input;
-  if (!input_import(given, &input, error)) return false;
-  switch (input.kind) {
+                                 const struct cleave_input *input, struct cleave_error *error) {
+  switch (input->kind) {
     case CLEAVE_INPUT_FD:
-      return submission_set_fd(submission, job, input.fd, error);
+      return submission_set_fd(submission, job, input->fd, error);
     case CLEAVE_INPUT_MEMORY:
-      return submission_set_memory(submission, job, &input, error);
+      return submission_set_memory(submission, job, input, error);
     case CLEAVE_INPUT_BUFFER:
-      return submission_set_buffer(submission, job, input.buffer, input.size, error);
+      return submission_set_buffer(submission, job, input->buffer, input->size, error);
+    case CLEAVE_INPUT_FILES:
+      return file_set_open(job, input, &submission->wire, error);
   }
   return error_set(error, CLEAVE_ERROR_USAGE, "the input is of no known kind");
 }
@@ -192,10 +195,23 @@ static void submission_destroy(struct submission *submission) {
   free(submission->lists);
 }
 
-static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
+bool job_submit_fd(struct cleave_job *job, Cleave__Wire__Options *options, int fd, bool progress,
+                   struct cleave_error *error) {
+  uint8_t file_room[MAX_INLINE_FILE];
+  struct submission submission = {
+      .wire = CLEAVE__WIRE__SUBMIT__INIT, .fd = -1, .file_room = file_room};
+  submission.wire.options = options;
+  submission.wire.has_progress = submission.wire.progress = progress;
+  deadline_set(job, deadline_in(options->deadline_ms));
+  return submission_set_fd(&submission, job, fd, error) && submission_send(&submission, job, error);
+}
+
+static bool job_submit(struct cleave_job *job, const struct cleave_input *given_input,
                        const struct cleave_options *given, struct cleave_error *error) {
   struct cleave_options options;
-  if (!options_import(given, &options, error)) return false;
+  struct cleave_input input;
+  if (!options_import(given, &options, error) || !input_import(given_input, &input, error))
+    return false;
   job->supply = options.supply;
   job->report.context = options.context;
   job->result = options.result;
@@ -218,8 +234,8 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *input,
     wire->output = &output;
   }
   bool sent = submission_set_table(&submission, job, options.table, error) &&
-              submission_set_input(&submission, job, input, error) &&
-              submission_send(&submission, job, error);
+              submission_set_input(&submission, job, &input, error) &&
+              (job->files || submission_send(&submission, job, error));
   submission_destroy(&submission);
   return sent;
 }

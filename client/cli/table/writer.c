@@ -42,15 +42,6 @@ bool table_writer_is_full(const struct table_writer *writer) {
   return writer->preview.has_more_rows;
 }
 
-// Control characters become \xHH, so that a column stays one line of two fields.
-static void sink_write_escaped(struct sink *sink, const char *text, char ending) {
-  for (; *text; text++) {
-    char *start = sink_reserve(sink, MAX_ESCAPED_SIZE + 1);
-    sink->used += (size_t)(text_escape(start, text, 1) - start);
-  }
-  sink_write(sink, &ending, 1);
-}
-
 static void writer_put_schema(struct table_writer *writer) {
   for (int64_t i = 0; i < writer->schema.n_children; i++) {
     sink_write_escaped(writer->sink, writer->schema.children[i]->name, '\t');

@@ -31,6 +31,8 @@ class Batch:
     faults: Faults = field(default_factory=lambda: Faults(_NO_NUMBERS, []))
     details: list[str] = field(default_factory=list)
     """With `explain=True`: "LINE: reason: detail" for each bad record."""
+    file: str | None = None
+    """Of many, the one that it comes from. Positions count in that, and details begin with it."""
 
 
 def records_of(joined: Bytes | None, data: Bytes, offsets: Numbers) -> Records:
@@ -85,6 +87,7 @@ class Gatherer:
         self._records, self._rejects = _RecordPile(), _RecordPile()
         self._reasons: list[str] = []
         self._details: list[str] = []
+        self._files: list[str] | None = None
 
     def add(self, batch: Batch) -> None:
         self._values.add(batch.values)
@@ -94,6 +97,9 @@ class Gatherer:
         self._starts.add(batch.faults.starts)
         self._reasons += batch.faults.reasons
         self._details += batch.details
+        if batch.faults.files is not None:
+            self._files = self._files or []
+            self._files += batch.faults.files
 
     def total(self) -> Batch:
         return Batch(
@@ -102,7 +108,7 @@ class Gatherer:
             data=self._data.array(),
             records=self._records.records(),
             rejects=self._rejects.records(),
-            faults=Faults(self._starts.array(), self._reasons),
+            faults=Faults(self._starts.array(), self._reasons, self._files),
             details=self._details,
         )
 

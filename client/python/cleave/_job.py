@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _BYTE = np.dtype(np.uint8)
 _JOBS_LIMIT, _NO_LIMIT = 0, TO_END  # for cleave_join
+_RESULTS_OF_MANY_FILES = (Result.COUNT, Result.RECORDS, Result.CHECK, Result.TABLE)
 
 
 class Job:
@@ -51,9 +52,9 @@ class Job:
         self._failure: Error | None = None  # due after the batch that was given last
         self._is_read = self._has_started = False
         self._warned = b""
-        with Input(source) as given:
+        with Input(source, expands=self._result in _RESULTS_OF_MANY_FILES) as given:
             self._prepare(given, options)
-            self._name, self._pump = given.name, given.pump
+            self._name, self._paths, self._pump = given.name, given.paths, given.pump
             with connection.lock:
                 inbox = Inbox(connection, given.c, options)
                 unlist = call(connection.jobs.pop, inbox.pointer, None)
@@ -116,7 +117,9 @@ class Job:
     def _schema(self) -> pa.Schema:
         if self._result in (Result.COUNT, Result.OUTPUT_COUNT, Result.SUMMARY):
             raise UsageError("this job gives a report alone, and no table")
-        return result_of(Gatherer(self._dtype).total(), self._result)._to_arrow().schema
+        empty = Gatherer(self._dtype).total()
+        empty.faults.files = [] if self._paths else None
+        return result_of(empty, self._result)._to_arrow().schema
 
     def _arrow_batches(self) -> Iterator[pa.RecordBatch]:
         for batch in self:
@@ -170,6 +173,8 @@ class Job:
             raise self._pump.failure
         if not self._has_started:
             self._start(inbox)
+        elif self._paths and step == Step.DONE:
+            self._warn(inbox)
         if not self._open:
             raise UsageError("the job is closed")
         if step == Step.FAILED:
@@ -200,10 +205,21 @@ class Job:
 
     def _take(self, inbox: Inbox, handle: Handle, error: CError) -> Batch:
         raw = CBatch.from_address(handle.pointer)
+        if not self._paths:
+            return self._read(inbox, raw, handle, error, self._name)
+        path = self._paths[raw.file]
+        batch = self._read(inbox, raw, handle, error, path)
+        batch.file, batch.faults.files = path, [path] * len(batch.faults)
+        batch.details = [f"{path}:{line}" for line in batch.details]
+        return batch
+
+    def _read(
+        self, inbox: Inbox, raw: CBatch, handle: Handle, error: CError, name: str | None
+    ) -> Batch:
         limit = self._limits.get(raw.stream)
         if limit is not None and not lib.cleave_join(handle.pointer, limit, error):
             self._failure = exception_for(error)
-            self._failure.args = (about(self._name, self._failure),)
+            self._failure.args = (about(name, self._failure),)
         data = array_at(raw.data if raw.data_size else None, raw.data_size, _BYTE, handle)
         values = array_at(raw.values, raw.value_count, self._dtype, handle)
         position = raw.position

@@ -16,6 +16,7 @@ class InputKind(IntEnum):
     FD = 1
     MEMORY = 2
     BUFFER = 3
+    FILES = 4
 
 
 class Result(IntEnum):
@@ -90,6 +91,7 @@ class CInput(ctypes.Structure):
         ("data", c_void_p),
         ("buffer", c_void_p),
         ("size", c_uint64),
+        ("paths", POINTER(c_char_p)),
     )
 
 
@@ -108,6 +110,7 @@ class CTableOptions(ctypes.Structure):
         *((name, c_char_p) for name in ("decimal", "date_order", "date_format")),
         ("place", c_int),
         *((name, c_bool) for name in ("no_header", "thousands", "pad", "whole")),
+        *((name, c_char_p) for name in ("source_column", "source_name")),
     )
 
 
@@ -154,6 +157,8 @@ class CBatch(ctypes.Structure):
         ("unfinished_start", c_int64),
         ("joined", c_void_p),
         ("joined_size", c_size_t),
+        ("file", c_size_t),
+        ("ends_file", c_bool),
     )
 
 

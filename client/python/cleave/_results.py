@@ -122,9 +122,10 @@ class RecordBuffers(Reported):
 class Faults(Sifted, Tabular):
     """The bad records of an input, as pairs of start and reason. It is false if there are none."""
 
-    def __init__(self, starts: Numbers, reasons: list[str]) -> None:
+    def __init__(self, starts: Numbers, reasons: list[str], files: list[str] | None = None) -> None:
         self.starts = starts
         self.reasons = reasons
+        self.files = files  # of each, where the source is many
 
     def __len__(self) -> int:
         return len(self.reasons)
@@ -138,7 +139,10 @@ class Faults(Sifted, Tabular):
     def _columns(self) -> dict[str, Any]:
         import pyarrow as pa
 
-        return {"start": self.starts, "reason": pa.array(self.reasons, pa.string())}
+        columns = {"start": self.starts, "reason": pa.array(self.reasons, pa.string())}
+        if self.files is not None:
+            columns["file"] = pa.array(self.files, pa.string())
+        return columns
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ import os
 import select
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -17,6 +17,7 @@ import numpy as np
 from ._buffers import Buffer
 from ._errors import ReadError, UsageError
 from ._library import CInput, InputKind
+from ._paths import paths_of
 
 _PUMP_STEP = 1 << 20
 
@@ -28,7 +29,8 @@ class Readable(Protocol):
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
-    Source = str | os.PathLike[str] | BytesLike | Readable | io.StringIO | Buffer
+    Path = str | os.PathLike[str]
+    Source = Path | Sequence[Path] | BytesLike | Readable | io.StringIO | Buffer
 else:
     Source = Any
 
@@ -82,13 +84,17 @@ class Pump:
 class Input:
     """A source as the library takes it. Leave the `with` block once the job is submitted."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, *, expands: bool = False) -> None:
         self.c = CInput(struct_size=ctypes.sizeof(CInput))
         self.pump: Pump | None = None
-        self.name = name_of(source)
+        self.paths = paths_of(source, expands=expands)
+        self.name = None if self.paths else name_of(source)  # the library names one of many
         self.memory: object = None  # the job reads it until it is over
         self._opened = contextlib.ExitStack()
-        if isinstance(source, Buffer):
+        if self.paths:
+            self.c.kind, self.c.size = InputKind.FILES, len(self.paths)
+            self.c.paths = (ctypes.c_char_p * len(self.paths))(*map(os.fsencode, self.paths))
+        elif isinstance(source, Buffer):
             self.memory = source._handle
             self.c.kind, self.c.buffer = InputKind.BUFFER, source._handle.pointer
             self.c.size = source.nbytes

@@ -59,8 +59,11 @@ class _TableJob(Job):
         self._sifted = Gatherer(self._dtype) if options.rejects or options.explain else None
 
     def _prepare(self, given: Input, options: COptions) -> None:
-        if options.name and _NAME_OF_JSON_LINES.search(given.name or ""):
+        names = given.paths or [given.name or ""]
+        if options.name and all(map(_NAME_OF_JSON_LINES.search, names)):
             options.name = b".jsonl"
+        if options.table.contents.source_column is not None:
+            options.table.contents.source_name = os.fsencode(given.name or "-")
         spool_if_needed(given, options)
 
     def read_whole(self) -> Held:

@@ -22,6 +22,7 @@ class _SharedOptions(TypedDict, total=False):
     invalid: Literal["fail", "skip", "null"] | None
     rejects: bool
     explain: bool
+    source_column: str | None
     skip_lines: int | None
     max_record_size: Size | None
     compression: Literal["auto", "none"] | None
@@ -122,7 +123,7 @@ def _nulls(value: Any) -> object:
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("columns", "names"), ("a list of names", _texts)),
-    **dict.fromkeys(("decimal", "date_order", "date_format"), ("a str", NAME[1])),
+    **dict.fromkeys(("decimal", "date_order", "date_format", "source_column"), ("a str", NAME[1])),
     **dict.fromkeys(("thousands", "pad"), SWITCH),
     "types": ("a dict of names and types, or a pyarrow schema", _types),
     "null": ("a str, or a list of them", _nulls),

@@ -1,0 +1,117 @@
+#include "client/lib/file_queue.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "client/lib/submit.h"
+
+// Enough that the next files are ready when a core is.
+enum { FILES_PER_CORE = 2, LEAST_FILES_AT_ONCE = 16 };
+
+static bool file_look_up(struct queued_file *file, const char *path, struct cleave_error *error) {
+  if (!path) return error_set(error, CLEAVE_ERROR_USAGE, "one of the input's paths is NULL");
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return error_set(error, CLEAVE_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
+  if (S_ISDIR(status.st_mode))
+    return error_set(error, CLEAVE_ERROR_IO, "%s: the input is a directory", path);
+  file->is_regular = S_ISREG(status.st_mode);
+  file->size = file->is_regular ? (uint64_t)status.st_size : 0;
+  file->path = strdup(path);
+  return file->path || error_no_memory(error);
+}
+
+bool file_queue_open(struct file_queue *queue, const char *const *paths, size_t count,
+                     struct cleave_error *error) {
+  queue->files = calloc(count, sizeof *queue->files);
+  if (!queue->files) return error_no_memory(error);
+  for (; queue->count < count; queue->count++) {
+    if (!file_look_up(&queue->files[queue->count], paths[queue->count], error)) return false;
+    queue->size += queue->files[queue->count].size;
+  }
+  long width = FILES_PER_CORE * sysconf(_SC_NPROCESSORS_ONLN);
+  queue->width = (size_t)MIN(MAX(width, LEAST_FILES_AT_ONCE), MOST_FILES_AT_ONCE);
+  return true;
+}
+
+void file_queue_destroy(struct file_queue *queue) {
+  for (size_t i = 0; i < MOST_FILES_AT_ONCE; i++) {
+    if (queue->jobs[i]) job_destroy(queue->jobs[i]);
+  }
+  for (size_t i = 0; i < queue->count; i++) free(queue->files[i].path);
+  free(queue->files);
+}
+
+struct cleave_job *file_queue_head(const struct file_queue *queue) {
+  return queue->jobs[queue->head % MOST_FILES_AT_ONCE];
+}
+
+void file_queue_pop(struct file_queue *queue) {
+  cleave_job_close(file_queue_head(queue));
+  queue->head++;
+}
+
+void file_queue_reset(struct file_queue *queue, size_t begin, size_t end) {
+  while (queue->head < queue->next) file_queue_pop(queue);
+  queue->head = queue->next = begin;
+  queue->end = end;
+}
+
+// The daemon's timer counts from each Submit.
+static bool options_set_time_left(Cleave__Wire__Options *options, int64_t deadline_ns,
+                                  struct cleave_error *error) {
+  if (deadline_ns == 0) return true;
+  int64_t left_ns = deadline_ns - clock_now_ns();
+  options->deadline_ms = (uint64_t)howmany(left_ns, NANOSECONDS_PER_MS);
+  return left_ns > 0 || error_set(error, CLEAVE_ERROR_DEADLINE, "the job passed its deadline");
+}
+
+static bool queue_submit(const struct file_queue *queue, struct cleave_job *job, char *path,
+                         struct cleave_error *error) {
+  Cleave__Wire__Options options = *queue->options;
+  if (!options.name) options.name = path;
+  if (options.source_column) options.source_name = path;
+  options.has_set_size = true;
+  options.set_size = queue->size;
+  if (!options_set_time_left(&options, queue->deadline_ns, error)) return false;
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return error_set(error, CLEAVE_ERROR_IO, "cannot open it: %s", strerror(errno));
+  bool is_sent = job_submit_fd(job, &options, fd, queue->progress, error);
+  close(fd);
+  return is_sent;
+}
+
+// To open a pipe can block, and its writer may be waiting for the files in front of it.
+static bool queue_has_room(const struct file_queue *queue) {
+  return queue->next < queue->end && queue->next - queue->head < queue->width &&
+         (queue->next == queue->head || queue->files[queue->next].is_regular);
+}
+
+bool file_queue_fill(struct file_queue *queue, struct cleave_error *error) {
+  while (queue_has_room(queue)) {
+    struct cleave_job *job = job_create(queue->set->client, 0, error);
+    if (!job) return false;
+    job->set = queue->set;
+    job->end_seen = true;  // the caller waits for the set alone
+    job->client->awaited_jobs--;
+    job->stream_link = &queue->jobs[queue->next % MOST_FILES_AT_ONCE];
+    *job->stream_link = job;
+    struct cleave_error why;
+    if (!queue_submit(queue, job, queue->files[queue->next++].path, &why)) job_end(job, &why);
+  }
+  return true;
+}
+
+bool file_queue_retry(struct file_queue *queue) {
+  const struct cleave_job *head = file_queue_head(queue);
+  bool is_crowded_out = head->error.code == CLEAVE_ERROR_LIMIT && head->error.position < 0;
+  if (!is_crowded_out || queue->width == 1 || !queue->files[queue->head].is_regular) return false;
+  queue->width = 1;
+  file_queue_reset(queue, queue->head, queue->end);
+  return true;
+}

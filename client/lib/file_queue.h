@@ -1,0 +1,48 @@
+// Runs a job for each of many files, a few at a time, and has the oldest at its head.
+//
+// The others run ahead, as far as the daemon has room for their output. A file is open only while
+// its job is submitted.
+#pragma once
+
+#include "client/lib/job.h"
+
+enum { MOST_FILES_AT_ONCE = 64 };
+
+struct file_queue {
+  struct cleave_job *set;
+  Cleave__Wire__Options *options;  // for the next job, less what is each file's own
+  bool progress;
+  int64_t deadline_ns;  // or 0
+
+  size_t count;
+  struct queued_file {
+    char *path;
+    uint64_t size;
+    bool is_regular;
+  } *files;
+  uint64_t size;  // of all the regular ones
+
+  size_t head, next, end, width;
+  struct cleave_job *jobs[MOST_FILES_AT_ONCE];  // of the files from `head` to `next`, in a circle
+};
+
+// Copies the paths, and fails if one names no file. The caller has set the first four members.
+bool file_queue_open(struct file_queue *queue, const char *const *paths, size_t count,
+                     struct cleave_error *error);
+
+// With no word to the daemon.
+void file_queue_destroy(struct file_queue *queue);
+
+// Closes all jobs. The files from `begin` to `end` are then to come.
+void file_queue_reset(struct file_queue *queue, size_t begin, size_t end);
+
+// Submits jobs while there is room. A file that cannot be opened gets a job that has failed.
+bool file_queue_fill(struct file_queue *queue, struct cleave_error *error);
+
+// NULL if it has no job yet.
+struct cleave_job *file_queue_head(const struct file_queue *queue);
+void file_queue_pop(struct file_queue *queue);
+
+// If the head may have failed only for what the other jobs hold, has it and the rest run one by
+// one.
+bool file_queue_retry(struct file_queue *queue);
