@@ -82,6 +82,15 @@ def test_late_value_counts(engine, save, usual, late):
     assert_lines(engine, save, lines, "--chunk-size", "32K")
 
 
+@pytest.mark.parametrize("count", [100, 1000])
+def test_sample_goes_on_inside_an_array(engine, save, count):
+    """It grows in steps, and the smaller input ends in the second."""
+    lines = [b'{"a":1,"pad":"%b"}' % (b"]," * 500)] * count + [b'{"a":1.5,"b":true}']
+    records, array = list(map(record_of, lines)), b"[" + b", ".join(lines) + b"]"
+    assert_table(table_of("--engine", engine, save(array, "t.json")), records)
+    assert_table(table_of("--engine", engine, "--path", "d", input=b'{"d":%b}' % array), records)
+
+
 def test_keys_keep_the_order_of_their_first_places(engine, save):
     lines = ['{"a":1}'] * 20000
     for key in range(40, 0, -1):
@@ -185,6 +194,17 @@ def test_value_that_does_not_fit(engine, save):
     nulled = [[{"n": 1}], [{"n": 2}, {"n": None}], None]
     assert read("--invalid", "null", *flags)["l"].to_pylist() == nulled
     assert "nulled 2 bad values" in run("--invalid", "null", *flags).stderr
+
+
+def test_only_the_last_of_a_key_is_blamed(engine, save):
+    """To look ahead from each key for its repeat would be quadratic."""
+    keys = range(1000)
+    bad, good = (",".join(f'"k{key}":{value}' for key in keys) for value in (300, 1))
+    line = f'{{"v":{{{bad},"other":[{"0," * 5_000_000}0],{good},"k7":301}}}}'
+    kind = "struct<" + ",".join(f"k{key}:int8" for key in keys) + ">"
+    flags = ["--engine", engine, f"--type=v={kind}", "--deadline", 60]
+    message = run(*flags, save(line.encode(), "t.jsonl"), status=1).stderr
+    assert "column 'v.k7', found '301'" in message
 
 
 @pytest.mark.parametrize(

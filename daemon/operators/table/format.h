@@ -19,6 +19,14 @@ struct set_column {
   int32_t place;  // in the schema that the engine runs, or NOT_CHOSEN
 };
 
+// Where the listing of a sample's rows goes on. Only the carry can say, since a row of a JSON array
+// does not start in the state that the input does.
+struct bookmark {
+  struct carry carry;
+  bool is_in_row;
+  uint64_t row_start;
+};
+
 // The first member of each format's own reader.
 struct table_reader {
   const struct table_format *format;
@@ -33,6 +41,7 @@ struct table_reader {
 
   size_t sampled_size;
   uint64_t sampled_up_to;  // the end of the last row
+  struct bookmark bookmark;
   bool needs_sample, has_seen_all, sample_has_fault;
   bool sample_had_news;  // in its last step, so that a longer one is likely to have more
 

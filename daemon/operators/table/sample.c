@@ -17,7 +17,9 @@ static enum progress sampler_take(struct sampler *sampler, size_t count) {
   uint64_t longest = sampler->reader->setup->max_record_size;
   for (const uint64_t *span = sampler->marks; span < sampler->marks + 2 * count; span += 2)
     sampler->reader->sample_has_fault |= span[1] - span[0] > longest;
-  return sampler->take(sampler, sampler->marks, count);
+  size_t first = 0;  // a call that was cut short has taken those in front
+  while (first < count && sampler->marks[2 * first + 1] <= sampler->reader->sampled_up_to) first++;
+  return sampler->take(sampler, sampler->marks + 2 * first, count - first);
 }
 
 static bool sampler_list(struct sampler *sampler, struct tally *tally, uint64_t end,
@@ -40,8 +42,12 @@ static enum progress sampler_read(struct sampler *sampler) {
   const struct chunk *sample = &sampler->chunk;
   const struct program *program = sampler->reader->setup->programs->program;
   uint64_t end = sample->position + sample->size;
-  struct tally tally = {.carry.position = larger(sampler->reader->sampled_up_to, sample->position)};
-  for (size_t count = 0; tally.carry.position < end && !tally.failed; count %= 2) {
+  struct bookmark *bookmark = &sampler->reader->bookmark;
+  struct tally tally = {.carry = bookmark->carry};
+  tally.carry.position = larger(tally.carry.position, sample->position);
+  sampler->marks[0] = bookmark->row_start;
+  for (size_t count = bookmark->is_in_row; tally.carry.position < end && !tally.failed;
+       count %= 2) {
     if (!sampler_list(sampler, &tally, end, &count)) return PROGRESS_FAILED;
     if (sample->ends && !tally.failed && tally.carry.position == end) {
       tally.failed = scalar_finish(program, tally.carry, NULL).failed;
@@ -50,6 +56,7 @@ static enum progress sampler_read(struct sampler *sampler) {
     enum progress progress = sampler_take(sampler, count / 2);
     if (progress != PROGRESS_DONE) return progress;
     if (count % 2) sampler->marks[0] = sampler->marks[count - 1];
+    if (!tally.failed) *bookmark = (struct bookmark){tally.carry, count % 2, sampler->marks[0]};
   }
   sampler->reader->has_seen_all = sample->ends || sampler->has_passed_range;
   sampler->reader->sample_has_fault |= tally.failed && !sampler->has_passed_range;

@@ -83,29 +83,21 @@ static void explain_value(const struct inquiry *inquiry, uint32_t index, struct 
            schema->tree.nodes[index].blame == ROW_SURPRISE ? PIPE_ADVICE : "");
 }
 
-// Whether the rest of an object has this key again.
-static bool key_is_repeated(const struct inquiry *inquiry, struct json_items rest,
-                            struct slice key) {
-  while (json_next(&rest)) {
-    if (key_compare(inquiry_text(inquiry, rest.key), key.at, slice_size(key)) == 0) return true;
-  }
-  return false;
-}
-
 // Each returns whether it has found and explained a fault.
 static bool inquire(struct inquiry *inquiry, uint32_t index, struct json_value value,
                     size_t path_size);
 
-static bool inquire_object(struct inquiry *inquiry, uint32_t index, struct json_value object,
-                           size_t path_size) {
+// `lasts` says where the last value of each of the node's keys is, as only that one counts.
+static bool inquire_members(struct inquiry *inquiry, uint32_t index, struct json_value object,
+                            const uint8_t *const *lasts, size_t path_size) {
   const struct json_tree *tree = &inquiry->table->schema.tree;
   const struct json_node *node = &tree->nodes[index];
   for (struct json_items items = json_items_of(object.text, true, NULL); json_next(&items);) {
     struct slice text = inquiry_text(inquiry, items.key);
     const struct json_key *key = node_find_key(tree, node, text);
     size_t size = inquiry_enter(inquiry, path_size, index == 0, text);
-    if (key && inquire(inquiry, key->node, items.value, size) &&
-        !key_is_repeated(inquiry, items, text)) {
+    if (key && lasts[key - tree->keys - node->first_key] == items.value.text.at &&
+        inquire(inquiry, key->node, items.value, size)) {
       return true;
     }
     if (key || !node->is_strict || !inquiry_counts(inquiry, ROW_SURPRISE)) continue;
@@ -116,6 +108,21 @@ static bool inquire_object(struct inquiry *inquiry, uint32_t index, struct json_
     return true;
   }
   return false;
+}
+
+static bool inquire_object(struct inquiry *inquiry, uint32_t index, struct json_value object,
+                           size_t path_size) {
+  const struct json_tree *tree = &inquiry->table->schema.tree;
+  const struct json_node *node = &tree->nodes[index];
+  const uint8_t **lasts = (const uint8_t **)calloc(node->key_count + 1, sizeof *lasts);
+  if (!lasts) return snprintf(inquiry->explanation, EXPLANATION_SIZE, "no memory to say more") > 0;
+  for (struct json_items items = json_items_of(object.text, true, NULL); json_next(&items);) {
+    const struct json_key *key = node_find_key(tree, node, inquiry_text(inquiry, items.key));
+    if (key) lasts[key - tree->keys - node->first_key] = items.value.text.at;
+  }
+  bool has_found = inquire_members(inquiry, index, object, lasts, path_size);
+  free((void *)lasts);
+  return has_found;
 }
 
 static bool inquire(struct inquiry *inquiry, uint32_t index, struct json_value value,

@@ -38,7 +38,8 @@ size_t place_size(uint32_t depth, struct slice key) {
 
 struct place *place_add(struct places *places, struct place *parent, struct slice key,
                         enum place_role role, struct failure *failure) {
-  struct place *place = allocate(sizeof *place + slice_size(key), failure);
+  size_t copied = role == PLACE_ALIAS ? 0 : slice_size(key);
+  struct place *place = allocate(sizeof *place + copied, failure);
   if (!place) return NULL;
   bool is_twin = !key.at && parent->role == PLACE_ROUTE;
   *place = (struct place){.parent = parent,
@@ -50,8 +51,8 @@ struct place *place_add(struct places *places, struct place *parent, struct slic
                           .fits = FITS_NUMBER};
   if (place->depth > TABLE_MOST_DEPTH) place->kinds = JSON_ANY;
   if (key.at) {
-    place->key =
-        (struct slice){(uint8_t *)(place + 1), mempcpy(place + 1, key.at, slice_size(key))};
+    struct slice copy = {(uint8_t *)(place + 1), mempcpy(place + 1, key.at, copied)};
+    place->key = role == PLACE_ALIAS ? key : copy;
     if (!key_set_add(&parent->by_key, place)) {
       free(place);
       fail_memory(failure);

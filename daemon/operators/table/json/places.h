@@ -85,6 +85,7 @@ static inline uint32_t place_field_count(const struct place *place) {
 struct place *place_find(const struct place *parent, struct slice key);
 
 // With no `key.at` it becomes the parent's `inner`. The caller charges the growth of `size`.
+// An alias borrows its key from the options, since one long name makes hundreds of them.
 struct place *place_add(struct places *places, struct place *parent, struct slice key,
                         enum place_role role, struct failure *failure);
 size_t place_size(uint32_t depth, struct slice key);
