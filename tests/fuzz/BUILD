@@ -18,6 +18,12 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "json_reference",
+    srcs = ["json_reference.c"],
+    hdrs = ["json_reference.h"],
+)
+
 FUZZERS = {
     "bgzf": [
         "//daemon/sources",
@@ -25,6 +31,11 @@ FUZZERS = {
     ],
     "machines": [":recipe"],
     "patterns": [":recipe"],
+    "records": [
+        ":json_reference",
+        "//kernels:engine",
+        "//kernels/columns",
+    ],
     "requests": [
         "//daemon/server",
         "//proto",
