@@ -14,7 +14,7 @@ struct workload {
   bool ignores_values;
 };
 
-enum { WORKLOAD_COUNT = 27 };
+enum { WORKLOAD_COUNT = 30 };
 
 // Its input has about `size` bytes.
 struct workload workload_make(int index, size_t size);

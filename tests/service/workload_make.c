@@ -38,6 +38,10 @@ static const char SHOUT[] = "a \"x\" b \"X\" $\na any a $\nb \"x\" b\nb any a \"
 
 static const struct cleave_table_options SCANNED = {sizeof SCANNED, .no_header = true};
 static const struct cleave_table_options WHOLE = {sizeof WHOLE, .no_header = true, .whole = true};
+static const char *const PATHS[] = {"u.n", "u", NULL}, *const TYPES[] = {"u.n", "list<int64>",
+                                                                         NULL};
+static const struct cleave_table_options KEPT = {sizeof KEPT, .whole = true};
+static const struct cleave_table_options CHOSEN = {sizeof CHOSEN, .columns = PATHS, .types = TYPES};
 
 static const struct rewrite {
   struct cleave_options options;
@@ -97,6 +101,23 @@ static const struct rewrite {
      FROM_GPU_BUFFER,
      false,
      {{"300,\"\"\n", "#300|\n"}, {"5,\xff\n", "#5|null\n"}}},
+#define JSON_TABLE(name, how) .result = CLEAVE_TABLE, .format = (name), .invalid = (how)
+    {{JSON_TABLE("jsonl", CLEAVE_INVALID_SKIP), .table = &KEPT},
+     FROM_FILE,
+     false,
+     {{"{\"n\":1,\"l\":[{\"t\":\"a\\nb\"},{}]}\n", "#1|[{a\nb},{null}]\n"},
+      {"{\"n\":null,\"l\":[]}\n", "null|[]\n"},
+      {"{\"new\":[}\n", ""}}},
+    {{JSON_TABLE("jsonl", CLEAVE_INVALID_SKIP), .rejects = true, .explain = true, .table = &CHOSEN},
+     FROM_PIPE,
+     false,
+     {{"{\"u\":{\"n\":[1,2]},\"x\":[{}]}\n", "[#1,#2]|{[#1,#2]}\n"},
+      {"{\"u\":{\"n\":[true]}}\n", ""},
+      {"[1]\n", ""}}},
+    {{JSON_TABLE("json", CLEAVE_INVALID_NULL), .table = &CHOSEN},
+     FROM_GPU_BUFFER,
+     false,
+     {{"{\"u\":\n{\"n\":[3,\"x\"]}}", "[#3,null]|{[#3,null]}\n"}, {" {}", "null|null\n"}}},
     {{.format = "jsonl", .result = CLEAVE_CHECK},
      FROM_MEMORY,
      false,

@@ -16,14 +16,27 @@ enum { SIGNATURE_SIZE = 10 };
 static const uint64_t CHUNK_SIZES[] = {0, 128 << 10, 4099, 150001, 1021};
 enum { CHUNK_SIZE_COUNT = sizeof CHUNK_SIZES / sizeof *CHUNK_SIZES };
 
+// A test's index stands for a group of trials and a variant, such as a packing.
+#define add_for_groups(tests, test, begin, end) \
+  tcase_add_loop_test(tests, test, GROUP_COUNT *(int)(begin), GROUP_COUNT *(int)(end))
+
+static const struct trial_group *group_of(int index) {
+  return &TRIAL_GROUPS[index % GROUP_COUNT];
+}
+
+static int variant_of(int index) {
+  return index / GROUP_COUNT;
+}
+
 struct archive {
   enum packing packing;
   struct blob text, packed, members;
 };
 
-static struct archive archive_make(struct random *random, enum packing packing) {
+static struct archive archive_make(const struct trial_group *group, struct random *random,
+                                   enum packing packing) {
   struct archive archive = {.packing = packing};
-  archive.text = trial_text(random, packing == BGZF ? BGZF_TEXT_SIZE : TEXT_SIZE);
+  archive.text = group->text(random, packing == BGZF ? BGZF_TEXT_SIZE : TEXT_SIZE);
   archive.packed = blob_pack(archive.text, packing, &archive.members);
   return archive;
 }
@@ -71,22 +84,23 @@ static size_t trial_flip(struct trial *trial, const struct archive *archive, str
 }
 
 START_TEST(a_flipped_bit_fails_a_job_or_changes_nothing) {
+  const struct trial_group *group = group_of(_i);
   struct random random = {test_seed() + (uint64_t)_i};
-  struct archive archive = archive_make(&random, _i);
+  struct archive archive = archive_make(group, &random, variant_of(_i));
   size_t failures = 0;
-  for (size_t index = 0; index < TRIALS; index++) {
+  for (size_t index = group->begin; index < group->end; index++) {
     struct trial trial;
     trial_start(&trial, index, archive.packed, archive.text.size);
     failures += trial_flip(&trial, &archive, &random, CHUNK_SIZE_COUNT);
   }
-  ck_assert_uint_gt(failures, TRIALS * CHUNK_SIZE_COUNT / 2);
+  ck_assert_uint_gt(failures, (group->end - group->begin) * CHUNK_SIZE_COUNT / 2);
 }
 END_TEST
 
 START_TEST(a_thousand_checks_of_damaged_bgzf) {
   enum { RUNS = 1000 / CHECK_TRIALS };
   struct random random = {test_seed() + PACKINGS + (uint64_t)_i};
-  struct archive archive = archive_make(&random, BGZF);
+  struct archive archive = archive_make(&TRIAL_GROUPS[GROUP_CSV], &random, BGZF);
   struct trial trial;
   trial_start(&trial, _i, archive.packed, archive.text.size);
   ck_assert_uint_gt(trial_flip(&trial, &archive, &random, RUNS), RUNS / 2);
@@ -94,9 +108,10 @@ START_TEST(a_thousand_checks_of_damaged_bgzf) {
 END_TEST
 
 START_TEST(a_cut_fails_a_job_that_reads_so_far) {
+  const struct trial_group *group = group_of(_i);
   struct random random = {test_seed() + (uint64_t)_i};
-  struct archive archive = archive_make(&random, _i);
-  for (size_t index = 0; index < TRIALS; index++) {
+  struct archive archive = archive_make(group, &random, variant_of(_i));
+  for (size_t index = group->begin; index < group->end; index++) {
     struct trial trial;
     trial_start(&trial, index, archive.packed, archive.text.size);
     for (size_t run = 0; run < 3; run++) {
@@ -110,17 +125,18 @@ END_TEST
 
 // Half of a surrogate pair, or a last character that is cut in two.
 START_TEST(a_bad_encoding_fails_a_job_that_reads_so_far) {
+  const struct trial_group *group = group_of(_i);
   struct random random = {test_seed()};
-  struct blob text = trial_text(&random, TEXT_SIZE), wide = blob_widen(text);
-  for (size_t index = 0; index < TRIALS; index++) {
+  struct blob text = group->text(&random, TEXT_SIZE), wide = blob_widen(text);
+  for (size_t index = group->begin; index < group->end; index++) {
     struct trial trial;
     trial_start(&trial, index, text, text.size);
     trial.options.encoding = "UTF-16";
     trial.right.summary = trial_run(&trial, wide, FROM_FILE).summary;  // it names the encoding
     for (size_t run = 0; run < 3; run++) {
       size_t at = 2 * random_between(&random, 1, wide.size / 2 - 1);
-      struct blob damaged = blob_of(wide.data, _i ? at + 1 : wide.size);
-      if (!_i) memset(damaged.data + at, 0xdc, 2);
+      struct blob damaged = blob_of(wide.data, variant_of(_i) ? at + 1 : wide.size);
+      if (!variant_of(_i)) memset(damaged.data + at, 0xdc, 2);
       trial.options.chunk_size = CHUNK_SIZES[(index + run) % CHUNK_SIZE_COUNT];
       struct outcome outcome = trial_run(&trial, damaged, route_of(&random));
       ck_assert(trial_judge(&trial, &outcome, true) || trial.options.range);
@@ -131,10 +147,11 @@ END_TEST
 
 // The range is read long before the checksum that tells of its damage.
 START_TEST(a_range_of_one_long_member_awaits_its_checksum) {
+  const struct trial_group *group = group_of(_i);
   struct random random = {test_seed()};
-  struct blob text = trial_text(&random, 1500000), packed = {0};
-  blob_add_member(&packed, _i, text.data, text.size);
-  for (size_t index = 0; index < TRIALS; index++) {
+  struct blob text = group->text(&random, 1500000), packed = {0};
+  blob_add_member(&packed, variant_of(_i), text.data, text.size);
+  for (size_t index = group->begin; index < group->end; index++) {
     if (!trial_has_range(index)) continue;
     struct trial trial;
     trial_start(&trial, index, packed, 40000);
@@ -150,9 +167,10 @@ END_TEST
 
 // The range ends three quarters into the first member.
 START_TEST(damage_in_a_later_member_is_not_a_range_s) {
+  const struct trial_group *group = group_of(_i);
   struct random random = {test_seed() + (uint64_t)_i};
-  struct archive archive = archive_make(&random, _i);
-  for (size_t index = 0; index < TRIALS; index++) {
+  struct archive archive = archive_make(group, &random, variant_of(_i));
+  for (size_t index = group->begin; index < group->end; index++) {
     if (!trial_has_range(index)) continue;
     struct trial trial;
     trial_start(&trial, index, archive.packed, MEMBER_SIZE);
@@ -206,14 +224,15 @@ static void (*const CHANGES[])(int fd) = {file_grow, file_shrink, file_overwrite
 
 // Most jobs may be over before the change, but one that counts first waits for it.
 START_TEST(a_file_may_only_grow_during_a_job) {
+  const struct trial_group *group = group_of(_i);
   struct random random = {test_seed()};
-  struct blob text = trial_text(&random, FILE_SIZE);
-  other_text = trial_text(&random, FILE_SIZE + 1000);
-  for (size_t index = 0; index < TRIALS; index++) {
+  struct blob text = group->text(&random, FILE_SIZE);
+  other_text = group->text(&random, FILE_SIZE + 1000);
+  for (size_t index = group->begin; index < group->end; index++) {
     const void *mark = blobs_mark();
     struct trial trial;
     trial_start(&trial, index, text, text.size);
-    trial.meddle = CHANGES[_i];
+    trial.meddle = CHANGES[variant_of(_i)];
     for (size_t run = 0; run < 2; run++) {
       trial.options.chunk_size = run ? 4099 : CHUNK_SIZES[index % 2];
       struct outcome outcome = trial_run(&trial, text, FROM_FILE);
@@ -228,13 +247,12 @@ START_TEST(a_file_may_only_grow_during_a_job) {
 END_TEST
 
 void damage_add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, a_flipped_bit_fails_a_job_or_changes_nothing, 0, PACKINGS);
+  add_for_groups(tests, a_flipped_bit_fails_a_job_or_changes_nothing, 0, PACKINGS);
   tcase_add_loop_test(tests, a_thousand_checks_of_damaged_bgzf, 0, CHECK_TRIALS);
-  tcase_add_loop_test(tests, a_cut_fails_a_job_that_reads_so_far, 0, PACKINGS);
-  tcase_add_loop_test(tests, a_bad_encoding_fails_a_job_that_reads_so_far, 0, 2);
-  tcase_add_loop_test(tests, a_range_of_one_long_member_awaits_its_checksum, GZIP, GZIP + 1);
-  tcase_add_loop_test(tests, a_range_of_one_long_member_awaits_its_checksum, ZSTD, XZ + 1);
-  tcase_add_loop_test(tests, damage_in_a_later_member_is_not_a_range_s, 0, PACKINGS);
-  tcase_add_loop_test(tests, a_file_may_only_grow_during_a_job, 0,
-                      sizeof CHANGES / sizeof *CHANGES);
+  add_for_groups(tests, a_cut_fails_a_job_that_reads_so_far, 0, PACKINGS);
+  add_for_groups(tests, a_bad_encoding_fails_a_job_that_reads_so_far, 0, 2);
+  add_for_groups(tests, a_range_of_one_long_member_awaits_its_checksum, GZIP, GZIP + 1);
+  add_for_groups(tests, a_range_of_one_long_member_awaits_its_checksum, ZSTD, XZ + 1);
+  add_for_groups(tests, damage_in_a_later_member_is_not_a_range_s, 0, PACKINGS);
+  add_for_groups(tests, a_file_may_only_grow_during_a_job, 0, sizeof CHANGES / sizeof *CHANGES);
 }

@@ -87,10 +87,27 @@ static void outcome_add_record_ends(struct outcome *outcome, const struct cleave
   }
 }
 
+static void blob_add_cell(struct blob *text, const struct ArrowArray *column, int64_t row);
+
+// A struct's fields, or a list's elements.
+static void blob_add_members(struct blob *text, const struct ArrowArray *column, int64_t row) {
+  bool is_list = column->n_buffers == 2;
+  const int32_t *offsets = is_list ? column->buffers[1] : NULL;
+  int64_t count = is_list ? offsets[row + 1] - offsets[row] : column->n_children;
+  blob_add_text(text, is_list ? "[" : "{");
+  for (int64_t i = 0; i < count; i++) {
+    if (i > 0) blob_add_text(text, ",");
+    blob_add_cell(text, column->children[is_list ? 0 : i], is_list ? offsets[row] + i : row);
+  }
+  blob_add_text(text, is_list ? "]" : "}");
+}
+
 static void blob_add_cell(struct blob *text, const struct ArrowArray *column, int64_t row) {
   const uint8_t *validity = column->buffers[0];
   if (validity && !(validity[row / 8] >> row % 8 & 1)) {
     blob_add_text(text, "null");
+  } else if (column->n_children > 0) {
+    blob_add_members(text, column, row);
   } else if (column->n_buffers == 3) {
     const int32_t *offsets = column->buffers[1];
     blob_add(text, (const char *)column->buffers[2] + offsets[row],

@@ -8,9 +8,13 @@
 
 #define CSV .format = "csv", .header = true
 #define SKIP_BAD .invalid = CLEAVE_INVALID_SKIP
+#define JSON_TABLE(name) .format = (name), .result = CLEAVE_TABLE, SKIP_BAD
 
 static const struct cleave_table_options WHOLE_AND_PADDED = {sizeof WHOLE_AND_PADDED, .pad = true,
                                                              .whole = true};
+static const struct cleave_table_options WHOLE = {sizeof WHOLE, .whole = true};
+static const char *const PATHS[] = {"user.name", "tags", NULL};
+static const struct cleave_table_options CHOSEN = {sizeof CHOSEN, .columns = PATHS};
 
 static const struct kind {
   struct cleave_options options;
@@ -45,11 +49,16 @@ static const struct kind {
     {.options = {CSV, .result = CLEAVE_RECORDS}, .counts_first = true},
     {.options = {CSV, .result = CLEAVE_SPANS}, .has_range = true, .counts_first = true},
     {.options = {.machine = "newlines", .result = CLEAVE_OUTPUT_BYTES}, .counts_first = true},
+
+    {.options = {JSON_TABLE("jsonl"), .rejects = true, .explain = true}},
+    {.options = {JSON_TABLE("json"), .table = &WHOLE}},
+    {.options = {JSON_TABLE("jsonl"), .table = &CHOSEN}, .has_range = true},
 };
 
 static_assert(sizeof KINDS / sizeof *KINDS == TRIALS, "each kind has a trial");
 
-struct blob trial_text(struct random *random, size_t size) {
+// With a header, line ends in quotes, and rows that lack a field.
+static struct blob csv_text(struct random *random, size_t size) {
   struct blob text = blob_of_text("id,note,name\n");
   while (text.size < size) {
     char note[200] = "", row[256];
@@ -60,6 +69,26 @@ struct blob trial_text(struct random *random, size_t size) {
   }
   return text;
 }
+
+// The first record shows all types, so they are the same wherever the text is cut.
+static struct blob json_text(struct random *random, size_t size) {
+  struct blob text = {0};
+  while (text.size < size) {
+    char note[200] = "", row[320];
+    random_fill(random, (uint8_t *)note, random_below(random, sizeof note), "aaaaaaaab  ", 11);
+    snprintf(row, sizeof row,
+             "{\"id\":%d,\"tags\":[%s],\"user\":{\"name\":\"%s\\nZo\xc3\xab\"}%s}\n",
+             (int)random_below(random, 1000), text.size && random_percent(random, 30) ? "" : "1,2",
+             note, text.size && random_percent(random, 3) ? "," : "");
+    blob_add_text(&text, row);
+  }
+  return text;
+}
+
+const struct trial_group TRIAL_GROUPS[GROUP_COUNT] = {
+    [GROUP_CSV] = {0, CSV_TRIALS, csv_text},
+    [GROUP_JSON] = {CSV_TRIALS, TRIALS, json_text},
+};
 
 // The buffers come between the two passes, which is the time to meddle.
 static bool trial_supply(void *context, uint64_t data_size, uint64_t values_size,

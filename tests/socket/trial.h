@@ -1,14 +1,21 @@
-// Every kind of job over one text, with what each gives while that text is undamaged.
+// Every kind of job over a text, with what each gives while that text is undamaged.
 #pragma once
 
 #include "tests/socket/outcome.h"
 #include "tests/support/random.h"
 
-// The checks come first.
-enum { CHECK_TRIALS = 8, TRIALS = 28 };
+// The checks come first, and the tables of JSON last.
+enum { CHECK_TRIALS = 8, CSV_TRIALS = 28, TRIALS = 31 };
 
-// CSV in UTF-8, with a header, line ends in quotes, and a few rows that lack a field.
-struct blob trial_text(struct random *random, size_t size);
+// The trials that take one text, which is UTF-8 and has a few bad records.
+struct trial_group {
+  size_t begin, end;
+  struct blob (*text)(struct random *random, size_t size);
+};
+
+enum { GROUP_CSV, GROUP_JSON, GROUP_COUNT };
+
+extern const struct trial_group TRIAL_GROUPS[GROUP_COUNT];
 
 struct trial {
   size_t index;
