@@ -330,7 +330,8 @@ struct cleave_report {
   struct cleave_dialect dialect;
   uint32_t title_rows;  // passed over in front of the header
 
-  uint64_t nulled_count;  // set at the end: of values that CLEAVE_INVALID_NULL made nulls
+  uint64_t nulled_count;    // set at the end: of values that CLEAVE_INVALID_NULL made nulls
+  uint64_t replaced_count;  // likewise: of halves of surrogate pairs in JSON that became U+FFFD
 };
 
 // It lasts until the job is closed.

@@ -183,6 +183,7 @@ static void job_take_done(struct cleave_job *job, const Cleave__Wire__Done *done
   report->count = done->count;
   report->bad_count = done->bad_count;
   report->nulled_count = done->nulled_count;
+  report->replaced_count = done->replaced_count;
   report->data_size = done->data_size;
   report->value_count = done->value_count;
   report->nanoseconds = done->nanoseconds;

@@ -38,7 +38,7 @@ struct outcome {
   uint64_t error_position;  // or NO_POSITION
   bool started, on_gpu;
   uint32_t reason;  // enum fault, if a bad record failed the job
-  uint64_t input_bytes, count, bad_count, nulled_count, nanoseconds;
+  uint64_t input_bytes, count, bad_count, nulled_count, replaced_count, nanoseconds;
   char warning[TABLE_WARNING_SIZE];  // a line for each
   char set_warning[TABLE_WARNING_SIZE];
   struct text news;  // for the other files of its set; `data` is NULL if its batches stand

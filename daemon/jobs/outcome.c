@@ -97,6 +97,7 @@ enum progress stage_finish(struct job *job) {
   outcome->input_bytes = job_input_bytes(job);
   outcome->bad_count = job->pipeline.findings.bad_count;
   outcome->nulled_count = job->pipeline.findings.nulled_count;
+  outcome->replaced_count = job->pipeline.findings.replaced_count;
   outcome->reason = job->pipeline.findings.reason;
   outcome->failure = result->failure;
   if (!result->failure.kind && job->is_writing &&

@@ -227,6 +227,7 @@ static void send_outcome(struct connection *connection, uint64_t id,
   SET(done, nanoseconds, outcome->nanoseconds);
   if (outcome->bad_count) SET(done, bad_count, outcome->bad_count);
   if (outcome->nulled_count) SET(done, nulled_count, outcome->nulled_count);
+  if (outcome->replaced_count) SET(done, replaced_count, outcome->replaced_count);
   if (outcome->warning[0]) done.warning = (char *)outcome->warning;
   if (outcome->set_warning[0]) done.set_warning = (char *)outcome->set_warning;
   if (outcome->news.data) SET(done, news, bytes_of(outcome->news.data, outcome->news.size));

@@ -82,8 +82,8 @@ static bool parts_grow(struct gpu_parts *parts, uint64_t size, uint64_t wish,
     if (cause.kind != FAILURE_LIMIT) return fail(failure, cause.kind, "%s", cause.message);
     if (wish > size) continue;
     return fail(failure, FAILURE_LIMIT,
-                "the whole table does not fit on the GPU; take it in batches, as scan_csv does, "
-                "or take fewer columns: %s",
+                "the whole table does not fit on the GPU; take it in batches, as scan_csv and "
+                "scan_json do, or take fewer columns: %s",
                 cause.message);
   }
   parts->held_count++;

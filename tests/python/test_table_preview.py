@@ -136,3 +136,19 @@ def test_job_stops_unless_rejects_are_wanted(preview, tmp_path):
 def test_rows_in_front_of_a_bad_one_are_shown(preview):
     lines = preview(numbers(2) + "300\n", "--type", "n=int8", status=1)
     assert cells_of(lines) == ["0", "1"] and lines[-1] == "(first 2 rows, 1 column)"
+
+
+def test_nested_columns(preview):
+    text = (
+        '{"user":{"name":"Zoë","geo":{"lat":1.5}},"tags":["a b",null],"any":{"k":1}}\n'
+        '{"user":{"name":"' + "long " * 9 + '"},"tags":[],"any":"x"}\n{}\n'
+    )
+    assert preview(text) == [
+        "user                                        tags           any",
+        "struct<name:string,geo:struct<lat:float...  list<string>   json",
+        "------------------------------------------  -------------  -------",
+        '{name: "Zoë", geo: {lat: 1.5}}              ["a b", null]  {"k":1}',
+        '{name: "long long long long long long l...  []             "x"',
+        "null                                        null           null",
+        "(3 rows, 3 columns)",
+    ]

@@ -12,7 +12,7 @@ from samples import numbered_csv
 
 pytestmark = [pytest.mark.usefixtures("gpu"), pytest.mark.filterwarnings("ignore:.*fork")]
 
-COUNT = 1_500_000
+COUNT, EVENT_COUNT = 1_500_000, 200_000
 IDS = np.arange(COUNT)
 
 
@@ -102,6 +102,39 @@ def test_device_stream_has_events(read, path):
         count += rows.length
         rows.release(ctypes.addressof(rows))
     assert count == COUNT
+
+
+@pytest.fixture(scope="module")
+def events(tmp_path_factory):
+    """The last record has a new key, and makes `id` a float."""
+    path = tmp_path_factory.mktemp("tables") / "events.jsonl"
+    line = b'{"tags":["a",null],"user":{"name":"x","age":%d},"id":%d}\n'
+    path.write_bytes(b"".join(line % (i % 90, i) for i in range(EVENT_COUNT - 1)))
+    with path.open("ab") as file:
+        file.write(b'{"user":{"age":7},"id":0.5,"late":[true]}\n')
+    return path
+
+
+@pytest.mark.parametrize("chunk_size", [None, "1M"])
+@pytest.mark.parametrize("source", ["file", "cpu", "cuda"])
+def test_json_starts_again_for_a_late_key(events, source, chunk_size):
+    given = events if source == "file" else cleave.load(events, device=source)
+    table = cleave.read_json(given, device="cuda", chunk_size=chunk_size)
+    assert table.types == {
+        "tags": "list<string>",
+        "user": "struct<name:string,age:int64>",
+        "id": "float64",
+        "late": "list<bool>",
+    }
+    assert np.array_equal(table.to("cpu")["id"], np.append(IDS[: EVENT_COUNT - 1], 0.5))
+
+
+def test_json_scan_gives_a_path_to_torch(events):
+    torch = pytest.importorskip("torch")
+    batches = cleave.scan_json(events, device="cuda", columns=["tags", "user.age"], chunk_size="1M")
+    ages = torch.cat([torch.from_dlpack(batch["user.age"]) for batch in batches])
+    assert ages.is_cuda
+    assert np.array_equal(ages.cpu().numpy(), np.append(IDS[: EVENT_COUNT - 1] % 90, 7))
 
 
 def test_what_cannot_be_given_is_an_error():

@@ -226,6 +226,50 @@ START_TEST(rejects_come_beside_the_rows) {
 }
 END_TEST
 
+// The late key comes after a whole table has been begun without it.
+START_TEST(nested_columns_come_through_a_stream) {
+  struct blob text = blob_repeat("{\"l\":[{\"t\":\"a\"}]}\n", ROW_COUNT);
+  blob_add_text(&text, "{\"l\":[null,{\"n\":7,\"t\":\"\\ud83d\"}]}\n");
+  struct cleave_job *job = table_start(
+      test_client, text,
+      CLEAVE_OPTIONS(.result = CLEAVE_TABLE, .table = CLEAVE_TABLE_OPTIONS(.whole = _i)));
+  struct ArrowDeviceArrayStream stream = stream_of(job);
+  struct ArrowSchema schema;
+  ck_assert_int_eq(stream.get_schema(&stream, &schema), 0);
+  const struct ArrowSchema *element = schema.children[0]->children[0];
+  ck_assert_str_eq(schema.children[0]->format, "+l");
+  ck_assert(strcmp(element->format, "+s") == 0 && element->n_children == 2);
+  ck_assert_str_eq(element->children[1]->name, "n");
+  ck_assert_str_eq(cleave_table_type(job, 0), "list<struct<t:string,n:int64>>");
+  schema.release(&schema);
+
+  struct blob arrays = stream_gather(&stream);
+  struct ArrowDeviceArray *rows = (struct ArrowDeviceArray *)arrays.data;
+  size_t count = arrays.size / sizeof *rows;
+  struct ArrowArray *field = rows[count - 1].array.children[0]->children[0]->children[1];
+  struct ArrowArray moved = *field;  // which outlives its parents
+  field->release = NULL;
+  int64_t length = 0;
+  for (size_t i = 0; i < count; i++) {
+    length += rows[i].array.length;
+    rows[i].array.release(&rows[i].array);
+  }
+  ck_assert_int_eq(length, ROW_COUNT + 1);
+  ck_assert_int_eq(moved.null_count, moved.length - 1);
+  ck_assert_int_eq(((const int64_t *)moved.buffers[1])[moved.length - 1], 7);
+  moved.release(&moved);
+}
+END_TEST
+
+START_TEST(halves_of_surrogate_pairs_are_reported) {
+  struct outcome outcome = job_try(blob_of_text("{\"t\":[\"\\ud83d\",\"\\ude00\"]}\n"), FROM_MEMORY,
+                                   CLEAVE_OPTIONS(.result = CLEAVE_TABLE));
+  assert_done(&outcome.error);
+  ck_assert_str_eq(outcome.data.data, "[\xef\xbf\xbd,\xef\xbf\xbd]\n");
+  ck_assert_uint_eq(outcome.report.replaced_count, 2);
+}
+END_TEST
+
 START_TEST(a_schema_job_and_an_empty_input_give_no_rows) {
   struct ArrowDeviceArrayStream stream = stream_of(table_start(
       test_client, numbered_rows(9), CLEAVE_OPTIONS(.result = CLEAVE_SCHEMA, .format = "csv")));
@@ -347,6 +391,8 @@ void table_stream_add_tests(TCase *tests) {
   tcase_add_test(tests, options_reach_the_daemon);
   tcase_add_test(tests, a_row_of_many_batches_is_put_together);
   tcase_add_test(tests, rejects_come_beside_the_rows);
+  tcase_add_loop_test(tests, nested_columns_come_through_a_stream, 0, 2);
+  tcase_add_test(tests, halves_of_surrogate_pairs_are_reported);
   tcase_add_test(tests, a_schema_job_and_an_empty_input_give_no_rows);
   tcase_add_test(tests, misuse_is_an_error);
   tcase_add_loop_test(tests, lent_threads_copy_until_the_table_is_taken_or_its_job_closed, 0, 2);

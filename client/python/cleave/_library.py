@@ -188,6 +188,7 @@ class CReport(ctypes.Structure):
         ("dialect", CDialect),
         ("title_rows", c_uint32),
         ("nulled_count", c_uint64),
+        ("replaced_count", c_uint64),
     )
 
 

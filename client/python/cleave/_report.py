@@ -37,6 +37,8 @@ class Report:
     """Of records that a check found, or that were skipped."""
     nulled_count: int = 0
     """Of a table's values that `invalid="null"` made nulls."""
+    replaced_count: int = 0
+    """Of the halves of surrogate pairs in a table's JSON strings, which became U+FFFD."""
     seconds: float
     summary: bytes | None
     carry: bytes | None
@@ -61,6 +63,7 @@ def report_from_c(report: CReport) -> Report:
         count=report.count,
         bad_count=report.bad_count,
         nulled_count=report.nulled_count,
+        replaced_count=report.replaced_count,
         seconds=report.nanoseconds / 1e9,
         summary=report.summary.copy(),
         carry=report.carry.copy(),
