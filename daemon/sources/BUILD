@@ -21,10 +21,10 @@ cc_library(
     hdrs = PUBLIC,
     deps = [
         "//daemon/base",
+        "//daemon/sources/codecs/deflate",
         "//deploy/bazel:bzip2",
         "//deploy/bazel:libdeflate",
         "//deploy/bazel:lzma",
-        "//deploy/bazel:zlib",
         "//deploy/bazel:zstd",
         "//kernels:program",
         "//kernels/machine",

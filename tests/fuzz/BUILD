@@ -29,6 +29,7 @@ FUZZERS = {
         "//daemon/sources",
         "//deploy/bazel:libdeflate",
     ],
+    "gzip": ["//tests/unit/deflate:harness"],
     "machines": [":recipe"],
     "patterns": [":recipe"],
     "records": [

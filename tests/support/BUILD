@@ -10,18 +10,23 @@ cc_library(
 )
 
 cc_library(
+    name = "guarded",
+    srcs = ["guarded.c"],
+    hdrs = ["guarded.h"],
+)
+
+cc_library(
     name = "support",
     srcs = [
-        "guarded.c",
         "temp.c",
         "test.c",
     ],
     hdrs = [
-        "guarded.h",
         "temp.h",
         "test.h",
     ],
     deps = [
+        ":guarded",
         ":random",
         "//deploy/bazel:check",
     ],

@@ -1,7 +1,8 @@
-// Guarded memory is whole pages between two that allow no access.
+// Guarded memory is whole pages between two that allow no access. Fuzzers use it too, so it does
+// without Check.
 #include "tests/support/guarded.h"
 
-#include <check.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -17,13 +18,13 @@ uint8_t *guarded_allocate(size_t size, enum guard_side side) {
   size_t usable = whole_pages(size);
   uint8_t *map = mmap(NULL, usable + 2 * page_size(), PROT_NONE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  ck_assert_ptr_ne(map, MAP_FAILED);
+  if (map == MAP_FAILED) abort();
   uint8_t *first = map + page_size();
-  ck_assert_int_eq(mprotect(first, usable, PROT_READ | PROT_WRITE), 0);
+  if (mprotect(first, usable, PROT_READ | PROT_WRITE) != 0) abort();
   return side == GUARD_BEFORE ? first : first + usable - size;
 }
 
 void guarded_free(void *memory, size_t size) {
   uint8_t *first = (uint8_t *)memory - (uintptr_t)memory % page_size();
-  ck_assert_int_eq(munmap(first - page_size(), whole_pages(size) + 2 * page_size()), 0);
+  if (munmap(first - page_size(), whole_pages(size) + 2 * page_size()) != 0) abort();
 }

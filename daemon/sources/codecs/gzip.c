@@ -1,57 +1,50 @@
-// gzip members, inflated and checked by zlib.
-#include <zlib.h>
-
+// gzip members, inflated and checked by `deflate/`.
 #include "daemon/sources/codecs/compression.h"
 #include "daemon/sources/codecs/decompressor.h"
+#include "daemon/sources/codecs/deflate/member.h"
 #include "daemon/sources/common.h"
-
-enum {
-  GZIP_WRAPPER = 16,            // added to zlib's window bits
-  ZLIB_STATE_SIZE = 40 * 1024,  // its window and tables
-};
 
 struct gzip {
   struct decompressor decompressor;
-  z_stream zlib;
+  struct member *member;
 };
 
 static enum progress gzip_begin(struct decompressor *decompressor, struct failure *failure) {
-  z_stream *zlib = &((struct gzip *)decompressor)->zlib;
-  if (!decompressor_reserve(decompressor, ZLIB_STATE_SIZE)) return PROGRESS_BLOCKED;
-  int result = zlib->state ? inflateReset(zlib) : inflateInit2(zlib, MAX_WBITS + GZIP_WRAPPER);
-  return result == Z_OK ? PROGRESS_DONE : fail_step_for_memory(failure);
+  struct gzip *gzip = (struct gzip *)decompressor;
+  if (!gzip->member) {
+    if (!decompressor_reserve(decompressor, sizeof *gzip->member)) return PROGRESS_BLOCKED;
+    gzip->member = malloc(sizeof *gzip->member);
+    if (!gzip->member) return fail_step_for_memory(failure);
+    member_init(gzip->member);
+  }
+  member_start(gzip->member);
+  return PROGRESS_DONE;
 }
 
 static enum progress gzip_decode(struct decompressor *decompressor, struct decoded *out,
                                  struct failure *failure) {
-  z_stream *zlib = &((struct gzip *)decompressor)->zlib;
   struct window *input = &decompressor->input;
-  zlib->next_in = input->data;
-  zlib->avail_in = (uInt)input->size;
-  zlib->next_out = out->data + out->size;
-  zlib->avail_out = (uInt)(out->room - out->size);
-  int result = inflate(zlib, Z_NO_FLUSH);
-  window_drop(input, input->size - zlib->avail_in);
-  out->size = out->room - zlib->avail_out;
+  struct inflate_io io = {input->data, input->size, out->data + out->size, out->room - out->size};
+  enum inflate_status status = member_step(((struct gzip *)decompressor)->member, &io);
+  window_drop(input, input->size - io.in_size);
+  out->size = out->room - io.room;
 
-  switch (result) {
-    case Z_STREAM_END:
-      return PROGRESS_DONE;
-    case Z_OK:
+  switch (status) {
+    case INFLATE_OK:
       return PROGRESS_AGAIN;
-    case Z_BUF_ERROR:
+    case INFLATE_ENDED:
+      return PROGRESS_DONE;
+    case INFLATE_NEEDS_INPUT:
       return decompressor_read_more(decompressor, failure);
-    case Z_MEM_ERROR:
-      return fail_step_for_memory(failure);
     default:
-      return decompressor_fail_as_corrupt(decompressor, zlib->msg ? zlib->msg : zError(result),
-                                          failure);
+      return decompressor_fail_as_corrupt(decompressor, inflate_damage(status), failure);
   }
 }
 
 static void gzip_release(struct decompressor *decompressor) {
-  z_stream *zlib = &((struct gzip *)decompressor)->zlib;
-  if (zlib->state) inflateEnd(zlib);
+  struct gzip *gzip = (struct gzip *)decompressor;
+  free(gzip->member);
+  gzip->member = NULL;
 }
 
 const struct codec gzip_codec = {
