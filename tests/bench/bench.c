@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tests/bench/bgzf.h"
+#include "tests/bench/gzip.h"
 
 const struct input *bench_memory(struct bench *bench, const struct content *content) {
   if (!bench->memory.data) input_open_memory(&bench->memory, bench->settings.size);
@@ -31,6 +32,17 @@ const struct input *bench_packed(struct bench *bench, const struct content *cont
   if (!bgzf_pack(file, bench->settings.directory, &bench->packed, failure)) return NULL;
   bench->packed.content = content;
   return &bench->packed;
+}
+
+// One core inflates it, so a larger file would only take longer.
+const struct input *bench_gzip(struct bench *bench, const struct table_content *content,
+                               struct failure *failure) {
+  const struct settings *settings = &bench->settings;
+  size_t size = size_min(settings->file_size, (size_t)MOST_DISTINCT_PIECES * PIECE_SIZE);
+  table_input_make(&bench->table, content, size);
+  bool ok =
+      bench->gzip.data || gzip_pack(&bench->table, settings->directory, &bench->gzip, failure);
+  return ok ? &bench->gzip : NULL;
 }
 
 int bench_table_file(struct bench *bench, const struct table_content *content,

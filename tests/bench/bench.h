@@ -24,7 +24,7 @@ struct settings {
 // Each part is made by the first row that needs it.
 struct bench {
   struct settings settings;
-  struct input memory, file, packed;
+  struct input memory, file, packed, gzip;
   struct table_input table;
   const struct table_content *filed_table;  // the one in `table_file`, or NULL
   int table_file;
@@ -89,10 +89,10 @@ void resident_close(struct resident *resident);
 
 // limits.c
 row_fn limit_memory_read, limit_memory_copy, limit_pcie, baseline_select;
-row_fn limit_pread, limit_upload, limit_inflate, baseline_wc;
+row_fn limit_pread, limit_upload, limit_inflate, baseline_wc, baseline_zlib;
 
 // file_rows.c
-row_fn file_plain, file_bgzf;
+row_fn file_plain, file_bgzf, file_gzip;
 
 // crowd_row.c
 row_fn crowd_of_ranges;
@@ -117,6 +117,10 @@ const struct input *bench_file(struct bench *bench, const struct content *conten
 // The cached file as BGZF.
 const struct input *bench_packed(struct bench *bench, const struct content *content,
                                  struct failure *failure);
+
+// Makes bench->table, and gives it as one gzip member. All rows must ask for the same content.
+const struct input *bench_gzip(struct bench *bench, const struct table_content *content,
+                               struct failure *failure);
 
 // Makes bench->table, and gives a descriptor of the cached file that holds it, or -1.
 int bench_table_file(struct bench *bench, const struct table_content *content,

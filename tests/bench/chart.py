@@ -14,6 +14,7 @@ OTHERS = {
     "upload",
     "inflate",
     "wc",
+    "zlib",
     "pyarrow",
     "duckdb",
 }

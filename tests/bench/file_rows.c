@@ -1,5 +1,7 @@
 // Rows that hand a cached file to a real daemon, timed from the submission until all of the output
 // has been read.
+#include <stdlib.h>
+
 #include "tests/bench/bench.h"
 #include "tests/bench/gpu.h"
 #include "tests/bench/process.h"
@@ -10,10 +12,34 @@ static enum cleave_result job_result(const struct job *job) {
   return job->builtin ? CLEAVE_OUTPUT_BYTES : CLEAVE_OFFSETS;
 }
 
-// Runs the row on the file `fd`, which holds `plain` as it is or compressed.
-static bool file_measure(struct bench *bench, const struct row *row, const struct input *plain,
+// What a file holds, as it is or compressed.
+struct expected {
+  size_t size;
+  struct answer answer;
+};
+
+static struct expected expected_of_input(const struct row *row, const struct input *plain) {
+  return (struct expected){plain->size, reference_client_answer(row->job->reference, plain)};
+}
+
+// The offsets of a table of JSON Lines: 0, and the end of each line.
+static struct expected expected_of_lines(const struct table_input *table) {
+  uint64_t *offsets = must_have(calloc(table->digest.rows + 1, sizeof *offsets));
+  size_t count = 1;
+  for (size_t i = 0, position = 0; i < table->piece_count; i++) {
+    const struct piece *piece = &table->distinct[i];
+    for (size_t at = 0; at < piece->size; at++) {
+      if (piece->text[at] == '\n') offsets[count++] = position + at + 1;
+    }
+    position += piece->size;
+  }
+  struct answer answer = {.marks = digest_of(offsets, count * sizeof *offsets)};
+  free(offsets);
+  return (struct expected){table->size, answer};
+}
+
+static bool file_measure(struct bench *bench, const struct row *row, struct expected expected,
                          int fd, struct result *result, struct failure *failure) {
-  struct answer right = reference_client_answer(row->job->reference, plain);
   const struct cleave_options *options =
       CLEAVE_OPTIONS(.result = job_result(row->job), .format = row->job->format,
                      .machine = row->job->builtin, .engine = row->engine,
@@ -33,9 +59,9 @@ static bool file_measure(struct bench *bench, const struct row *row, const struc
     ok = job && readers_read(readers, job, &given, &error);
     seconds[i] = seconds_now() - start;
     cleave_job_close(job);
-    ok = ok ? answer_check(right, given, failure) : fail_as_client(failure, &error);
+    ok = ok ? answer_check(expected.answer, given, failure) : fail_as_client(failure, &error);
   }
-  if (ok) result->value = median_rate(plain->size, seconds, bench->settings.repeats);
+  if (ok) result->value = median_rate(expected.size, seconds, bench->settings.repeats);
   daemon_note_memory(bench->daemon, result);
   readers_stop(readers);
   cleave_disconnect(client);
@@ -46,11 +72,19 @@ bool file_plain(struct bench *bench, const struct row *row, struct result *resul
                 struct failure *failure) {
   if (row->engine == CLEAVE_ENGINE_CUDA && !gpu_name()) return result_skip(result, "no GPU");
   const struct input *file = bench_file(bench, row->job->content, failure);
-  return file && file_measure(bench, row, file, file->fd, result, failure);
+  return file && file_measure(bench, row, expected_of_input(row, file), file->fd, result, failure);
 }
 
 bool file_bgzf(struct bench *bench, const struct row *row, struct result *result,
                struct failure *failure) {
   const struct input *packed = bench_packed(bench, row->job->content, failure);
-  return packed && file_measure(bench, row, &bench->file, packed->fd, result, failure);
+  return packed && file_measure(bench, row, expected_of_input(row, &bench->file), packed->fd,
+                                result, failure);
+}
+
+bool file_gzip(struct bench *bench, const struct row *row, struct result *result,
+               struct failure *failure) {
+  const struct input *packed = bench_gzip(bench, row->job->table, failure);
+  return packed &&
+         file_measure(bench, row, expected_of_lines(&bench->table), packed->fd, result, failure);
 }

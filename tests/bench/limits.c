@@ -7,6 +7,7 @@
 #include "tests/bench/bench.h"
 #include "tests/bench/bgzf.h"
 #include "tests/bench/gpu.h"
+#include "tests/bench/gzip.h"
 #include "tests/bench/process.h"
 
 enum { UPLOAD_SIZE = 256 << 20, READ_SIZE = 256 << 10, READS_IN_TASK = 32 };
@@ -172,6 +173,21 @@ bool limit_inflate(struct bench *bench, const struct row *row, struct result *re
     if (size != bench->file.size) return fail(failure, FAILURE_INPUT, "the file does not inflate");
   }
   result->value = median_rate(bench->file.size, seconds, 1);
+  return true;
+}
+
+bool baseline_zlib(struct bench *bench, const struct row *row, struct result *result,
+                   struct failure *failure) {
+  const struct input *packed = bench_gzip(bench, row->job->table, failure);
+  if (!packed) return false;
+  struct runs runs = bench_runs(bench);
+  while (!runs_are_over(&runs)) {
+    double start = seconds_now();
+    size_t size = gzip_inflate_with_zlib(packed);
+    runs_add(&runs, seconds_now() - start);
+    if (size != bench->table.size) return fail(failure, FAILURE_INPUT, "the file does not inflate");
+  }
+  result->value = runs_rate(&runs, bench->table.size);
   return true;
 }
 

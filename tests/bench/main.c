@@ -90,6 +90,7 @@ int main(int count, char **arguments) {
   input_close(&bench.memory);
   input_close(&bench.file);
   input_close(&bench.packed);
+  input_close(&bench.gzip);
   table_input_close(&bench.table);
   free(states);
   if (tsv && (ferror(tsv) | fclose(tsv))) errx(1, "cannot write %s", bench.settings.tsv);
