@@ -105,7 +105,8 @@ static bool places_take_columns(struct places *places, struct text list, struct 
     return fail(failure, FAILURE_LIMIT, "a table can have %d columns", TABLE_MOST_COLUMNS);
   if (!(places->columns = allocate(count * sizeof *places->columns, failure))) return false;
   places->root.role = PLACE_ROUTE;
-  for (const char *name; (name = list_take(&list));) {
+  while (places->column_count < count) {
+    const char *name = list_take(&list);
     if (!slice_is_utf8((struct slice){(const uint8_t *)name, list.data}))
       return fail(failure, FAILURE_USAGE, "--columns must be UTF-8");
     struct chosen_column *column = &places->columns[places->column_count++];
