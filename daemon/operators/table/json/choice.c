@@ -67,6 +67,7 @@ static bool places_take_types(struct places *places, struct text list, struct fa
   places->path = allocate(places->path_room, failure);
   places->types = allocate((list_count(list) / 2 + 1) * sizeof *places->types, failure);
   if (!places->path || !places->types) return false;
+  places->type_count = 0;
   while (list.size > 0) {
     const char *name = list_take(&list), *type = list_take(&list);
     if (!type_is_sound(places, type, failure)) return false;
@@ -104,9 +105,9 @@ static bool places_take_columns(struct places *places, struct text list, struct 
   if (count > TABLE_MOST_COLUMNS)
     return fail(failure, FAILURE_LIMIT, "a table can have %d columns", TABLE_MOST_COLUMNS);
   if (!(places->columns = allocate(count * sizeof *places->columns, failure))) return false;
+  places->column_count = 0;
   places->root.role = PLACE_ROUTE;
-  while (places->column_count < count) {
-    const char *name = list_take(&list);
+  for (const char *name; (name = list_take(&list));) {
     if (!slice_is_utf8((struct slice){(const uint8_t *)name, list.data}))
       return fail(failure, FAILURE_USAGE, "--columns must be UTF-8");
     struct chosen_column *column = &places->columns[places->column_count++];
@@ -117,7 +118,7 @@ static bool places_take_columns(struct places *places, struct text list, struct 
     if (!(type->route = route_make(places, type->name.text, failure))) return false;
     type->route->is_sought = true;
   }
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < places->column_count; i++) {
     if (!column_make(places, &places->columns[i], failure)) return false;
   }
   return true;
