@@ -12,7 +12,7 @@
 enum { MOST_SIZE = 4096, ALIGNMENT = 16, SCRATCH_ALIGNMENT = 64 };
 
 // In order of depth, and siblings in order of their keys. A list's element has none.
-static const struct field {
+static const struct planned_field {
   uint32_t parent;
   char key;
   uint8_t kind, fitting;
@@ -49,7 +49,7 @@ static struct failure failure;
 
 static void tree_add(struct json_tree *tree, uint32_t index) {
   static uint32_t owners[FIELD_COUNT];  // of each scope
-  const struct field *field = &FIELDS[index];
+  const struct planned_field *field = &FIELDS[index];
   struct json_node *node = &nodes[index], *parent = &nodes[field->parent];
   *node = (struct json_node){.scope = parent->scope, .known = JSON_ANY, .fitting = field->fitting};
   if (!field->key) {
@@ -122,7 +122,7 @@ static void trial_pack(struct trial *trial) {
   REQUIRE(lane_pack(lane, prepared, &trial->conversion, &body, &failure));
 }
 
-static bool value_fits(const char *value, const struct field *field) {
+static bool value_fits(const char *value, const struct planned_field *field) {
   if (!value || *value == 'n') return false;
   if (field->fitting == JSON_ANY) return true;
   if (field->kind == TYPE_FLOAT64) return !strchr("tf\"[{", *value);

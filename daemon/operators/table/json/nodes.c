@@ -147,7 +147,7 @@ static void nodes_choose_columns(struct json_reader *reader, struct schema *sche
   const struct places *places = &reader->places;
   if (!places->columns) nodes_choose(reader, schema, &places->root);
   if (!places->root.kinds && reader->table.run.pass == TABLE_WRITE) return;
-  for (size_t i = 0; i < places->column_count; i++)
+  for (size_t i = 0; places->columns && i < places->column_count; i++)
     nodes_choose(reader, schema, places->columns[i].place);
 }
 

@@ -31,7 +31,12 @@ static struct slice reader_take_name(struct type_reader *reader) {
     return slice_trim((struct slice){at, (const uint8_t *)reader->rest});
   }
   uint8_t *to = reader->name;
-  while (*reader->rest && (*reader->rest != '"' || *++reader->rest == '"')) *to++ = *reader->rest++;
+  while (*reader->rest) {
+    char byte = *reader->rest++;
+    if (byte == '"' && *reader->rest != '"') break;
+    reader->rest += byte == '"';
+    *to++ = (uint8_t)byte;
+  }
   return (struct slice){reader->name, to};
 }
 
