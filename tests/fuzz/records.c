@@ -171,7 +171,7 @@ static void check_cell(struct trial *trial, uint32_t index, size_t slot, const c
   uint8_t kind = FIELDS[index].kind;
   if (!value_fits(value, &FIELDS[index])) value = NULL;
   double number = value && kind == TYPE_FLOAT64 ? strtod(value, NULL) : 0;
-  if (isinf(number) && value[*value == '-'] != 'I') value = NULL;
+  if (value && isinf(number) && value[*value == '-'] != 'I') value = NULL;
   REQUIRE(slot < array->length);
   REQUIRE(!!value == (!array->null_count || bit_at(trial->body + array->buffers[0].offset, slot)));
   if (kind == TYPE_STRUCT) {
