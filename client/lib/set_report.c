@@ -41,13 +41,14 @@ void report_add_totals(struct cleave_report *sum, const struct cleave_report *fi
   sum->count += file->count;
   sum->bad_count += file->bad_count;
   sum->nulled_count += file->nulled_count;
+  sum->replaced_count += file->replaced_count;
   sum->data_size += file->data_size;
   sum->value_count += file->value_count;
 }
 
 void report_clear_totals(struct cleave_report *sum) {
   sum->input_bytes = sum->count = sum->bad_count = sum->nulled_count = 0;
-  sum->data_size = sum->value_count = 0;
+  sum->replaced_count = sum->data_size = sum->value_count = 0;
 }
 
 void report_add_warnings(struct cleave_job *set, const char *path, const char *lines) {

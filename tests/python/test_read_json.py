@@ -105,6 +105,11 @@ def test_halves_are_counted_once(read, save):
     assert result.report.replaced_count == 30_002
 
 
+def test_halves_of_many_files_add_up(save):
+    paths = [save(b'{"t":"\\ud83d"}\n', name) for name in ("a.jsonl", "b.jsonl")]
+    assert cleave.read_json(paths).report.replaced_count == 2
+
+
 def peak_memory(process):
     with open(f"/proc/{process.pid}/status") as status:
         return next(int(line.split()[1]) << 10 for line in status if line.startswith("VmHWM"))
