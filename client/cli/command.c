@@ -3,6 +3,8 @@
 #include "client/cli/command.h"
 
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 bool command_runs_job(const struct command *command) {
   bool is_job = command->verb & (VERB_SPLIT | VERB_CHECK | VERB_TRANSDUCE | VERB_TABLE);
@@ -56,6 +58,40 @@ static const char *command_files_fault(const struct command *command) {
   return NULL;
 }
 
+// A file that exists is no URL, whatever its name.
+static bool path_is_url(const char *path) {
+  size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789+.-");
+  return scheme > 0 && strncmp(path + scheme, "://", 3) == 0 && access(path, F_OK) != 0;
+}
+
+static const char *url_fetcher(const char *url) {
+  if (strncmp(url, "s3:", 3) == 0) return "aws s3 cp URL -";
+  return strncmp(url, "gs:", 3) == 0 ? "gcloud storage cat URL" : "curl -fsSL URL";
+}
+
+static bool command_refuse_urls(const struct command *command, struct cleave_error *error) {
+  for (size_t i = 0; i < command->operands.count; i++) {
+    const char *path = command->operands.texts[i];
+    if (!path_is_url(path)) continue;
+    return error_set(error, CLEAVE_ERROR_USAGE,
+                     "%.200s is a URL: pipe it in, as in '%s | cleave ... -', or give it to the "
+                     "Python package",
+                     path, url_fetcher(path));
+  }
+  return true;
+}
+
+// Whether the name promises a format that a table is not written in, perhaps compressed.
+static bool name_is_of_other_format(const char *name) {
+  static const char *const endings[] = {".parquet", ".pq", ".csv", ".tsv", ".json", ".jsonl",
+                                        ".ndjson",  ".gz", ".zst", ".xz",  ".bz2"};
+  const char *ending = strrchr(name, '.');
+  for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++) {
+    if (strcasecmp(ending, endings[i]) == 0) return true;
+  }
+  return false;
+}
+
 // What is wrong with a job's flags, or NULL.
 static const char *command_job_fault(const struct command *command) {
   const char *output = command->output ? command->output : "-";
@@ -73,6 +109,10 @@ static const char *command_job_fault(const struct command *command) {
   }
   if (command->schema && (command->rejects || command->options.explain)) {
     return "--schema gives no rows, so it takes neither --rejects nor --explain";
+  }
+  if (command->verb == VERB_TABLE && !command->schema && name_is_of_other_format(output)) {
+    return "table writes uncompressed Arrow IPC, so name the output .arrow; for other formats, "
+           "see \"Shards to Parquet\" in docs/recipes.md";
   }
   if (command->options.explain && command->no_explain) {
     return "choose only one of --explain and --no-explain";
@@ -98,6 +138,7 @@ bool command_settle(struct command *command, struct cleave_error *error) {
     return error_set(error, CLEAVE_ERROR_USAGE, "status takes --json, --prometheus or neither");
   }
   if (!command_runs_job(command)) return true;
+  if (!command_refuse_urls(command, error)) return false;
   const char *fault = command_job_fault(command);
   if (fault) return error_set(error, CLEAVE_ERROR_USAGE, "%s", fault);
 

@@ -107,6 +107,8 @@ struct cleave_input {
   struct cleave_buffer *buffer;
   uint64_t size;
   const char *const *paths;
+  const char *const *names;  // or NULL: what stands for each path in messages, tables and formats
+  bool has_size;             // a descriptor that is no regular file gives exactly `size` bytes
 };
 
 #define CLEAVE_INPUT(...) \

@@ -13,26 +13,31 @@
 // Enough that the next files are ready when a core is.
 enum { FILES_PER_CORE = 2, LEAST_FILES_AT_ONCE = 16 };
 
-static bool file_look_up(struct queued_file *file, const char *path, struct cleave_error *error) {
-  if (!path) return error_set(error, CLEAVE_ERROR_USAGE, "one of the input's paths is NULL");
+static bool file_look_up(struct queued_file *file, const char *path, const char *name,
+                         struct cleave_error *error) {
+  if (!path || !name)
+    return error_set(error, CLEAVE_ERROR_USAGE, "one of the input's paths is NULL");
   struct stat status;
   if (stat(path, &status) != 0)
-    return error_set(error, CLEAVE_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
+    return error_set(error, CLEAVE_ERROR_IO, "cannot open %s: %s", name, strerror(errno));
   if (S_ISDIR(status.st_mode))
-    return error_set(error, CLEAVE_ERROR_IO, "%s: the input is a directory", path);
+    return error_set(error, CLEAVE_ERROR_IO, "%s: the input is a directory", name);
   file->is_regular = S_ISREG(status.st_mode);
   file->size = file->is_regular ? (uint64_t)status.st_size : 0;
   file->path = strdup(path);
-  return file->path || error_no_memory(error);
+  file->name = strdup(name);
+  return (file->path && file->name) || error_no_memory(error);
 }
 
-bool file_queue_open(struct file_queue *queue, const char *const *paths, size_t count,
+bool file_queue_open(struct file_queue *queue, const struct cleave_input *input,
                      struct cleave_error *error) {
-  queue->files = calloc(count, sizeof *queue->files);
+  queue->files = calloc(input->size, sizeof *queue->files);
   if (!queue->files) return error_no_memory(error);
-  for (; queue->count < count; queue->count++) {
-    if (!file_look_up(&queue->files[queue->count], paths[queue->count], error)) return false;
-    queue->size += queue->files[queue->count].size;
+  queue->count = input->size;
+  const char *const *names = input->names ? input->names : input->paths;
+  for (size_t i = 0; i < queue->count; i++) {
+    if (!file_look_up(&queue->files[i], input->paths[i], names[i], error)) return false;
+    queue->size += queue->files[i].size;
   }
   long width = FILES_PER_CORE * sysconf(_SC_NPROCESSORS_ONLN);
   queue->width = (size_t)MIN(MAX(width, LEAST_FILES_AT_ONCE), MOST_FILES_AT_ONCE);
@@ -43,7 +48,10 @@ void file_queue_destroy(struct file_queue *queue) {
   for (size_t i = 0; i < MOST_FILES_AT_ONCE; i++) {
     if (queue->jobs[i]) job_destroy(queue->jobs[i]);
   }
-  for (size_t i = 0; i < queue->count; i++) free(queue->files[i].path);
+  for (size_t i = 0; i < queue->count; i++) {
+    free(queue->files[i].path);
+    free(queue->files[i].name);
+  }
   free(queue->files);
 }
 
@@ -71,15 +79,15 @@ static bool options_set_time_left(Cleave__Wire__Options *options, int64_t deadli
   return left_ns > 0 || error_set(error, CLEAVE_ERROR_DEADLINE, "the job passed its deadline");
 }
 
-static bool queue_submit(const struct file_queue *queue, struct cleave_job *job, char *path,
-                         struct cleave_error *error) {
+static bool queue_submit(const struct file_queue *queue, struct cleave_job *job,
+                         const struct queued_file *file, struct cleave_error *error) {
   Cleave__Wire__Options options = *queue->options;
-  if (!options.name) options.name = path;
-  if (options.source_column) options.source_name = path;
+  if (!options.name) options.name = file->name;
+  if (options.source_column) options.source_name = file->name;
   options.has_set_size = true;
   options.set_size = queue->size;
   if (!options_set_time_left(&options, queue->deadline_ns, error)) return false;
-  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  int fd = open(file->path, O_RDONLY | O_CLOEXEC);
   if (fd < 0) return error_set(error, CLEAVE_ERROR_IO, "cannot open it: %s", strerror(errno));
   bool is_sent = job_submit_fd(job, &options, fd, queue->progress, error);
   close(fd);
@@ -102,7 +110,7 @@ bool file_queue_fill(struct file_queue *queue, struct cleave_error *error) {
     job->stream_link = &queue->jobs[queue->next % MOST_FILES_AT_ONCE];
     *job->stream_link = job;
     struct cleave_error why;
-    if (!queue_submit(queue, job, queue->files[queue->next++].path, &why)) job_end(job, &why);
+    if (!queue_submit(queue, job, &queue->files[queue->next++], &why)) job_end(job, &why);
   }
   return true;
 }

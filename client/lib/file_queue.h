@@ -16,7 +16,7 @@ struct file_queue {
 
   size_t count;
   struct queued_file {
-    char *path;
+    char *path, *name;
     uint64_t size;
     bool is_regular;
   } *files;
@@ -27,7 +27,7 @@ struct file_queue {
 };
 
 // Copies the paths, and fails if one names no file. The caller has set the first four members.
-bool file_queue_open(struct file_queue *queue, const char *const *paths, size_t count,
+bool file_queue_open(struct file_queue *queue, const struct cleave_input *input,
                      struct cleave_error *error);
 
 // With no word to the daemon.

@@ -56,7 +56,7 @@ static bool set_can_read_twice(const struct file_set *set, struct cleave_error *
     if (set->queue.files[i].is_regular) continue;
     return error_set(error, CLEAVE_ERROR_USAGE,
                      "%s is no regular file, and a table of many files reads each twice",
-                     set->queue.files[i].path);
+                     set->queue.files[i].name);
   }
   return true;
 }
@@ -76,8 +76,7 @@ bool file_set_open(struct cleave_job *job, const struct cleave_input *input,
   set->queue =
       (struct file_queue){job, &set->options, wire->progress, .deadline_ns = job->deadline_ns};
   deadline_clear(job);  // each file's job keeps it
-  if (!set_copy_options(set, wire->options, error) ||
-      !file_queue_open(&set->queue, input->paths, input->size, error) ||
+  if (!set_copy_options(set, wire->options, error) || !file_queue_open(&set->queue, input, error) ||
       (job->table && !set_can_read_twice(set, error))) {
     return false;
   }
@@ -106,8 +105,8 @@ void file_set_cancel(struct file_set *set) {
   set_end(set, &cancelled);
 }
 
-static const char *set_head_path(const struct file_set *set) {
-  return set->queue.files[set->queue.head].path;
+static const char *set_head_name(const struct file_set *set) {
+  return set->queue.files[set->queue.head].name;
 }
 
 // Options that the first file refuses are most likely wrong for any.
@@ -116,7 +115,7 @@ static void set_fail_at_head(struct file_set *set, const struct cleave_error *ca
                     cause->code == CLEAVE_ERROR_LIMIT ||
                     (cause->code == CLEAVE_ERROR_USAGE && set->queue.head > 0);
   struct cleave_error named = *cause;
-  if (names_file) error_set(&named, cause->code, "%s: %s", set_head_path(set), cause->message);
+  if (names_file) error_set(&named, cause->code, "%s: %s", set_head_name(set), cause->message);
   named.reason = cause->reason;
   named.position = cause->position;
   set_end(set, &named);
@@ -148,7 +147,7 @@ static bool set_mark_file_end(struct file_set *set, struct cleave_error *error) 
 static void set_end_head(struct file_set *set, struct cleave_job *head) {
   struct cleave_error error = head->error;
   report_add_totals(&set->job->report, &head->report);
-  report_add_warnings(set->job, set_head_path(set), head->report.warning);
+  report_add_warnings(set->job, set_head_name(set), head->report.warning);
   set->is_head_done = true;
   if (error.code != CLEAVE_OK || !set_types_learn(&set->types, head, &error) ||
       !set_mark_file_end(set, &error)) {

@@ -41,6 +41,7 @@ static bool submission_can_inline(const struct cleave_job *job, uint64_t size, s
 
 static void submission_set_inline(struct submission *submission, const void *data, size_t size) {
   submission->wire.has_data = true;
+  submission->wire.has_input_size = false;
   submission->wire.data = (ProtobufCBinaryData){size, (uint8_t *)(size > 0 ? data : "")};
 }
 
@@ -150,6 +151,8 @@ static bool submission_set_input(struct submission *submission, struct cleave_jo
                                  const struct cleave_input *input, struct cleave_error *error) {
   switch (input->kind) {
     case CLEAVE_INPUT_FD:
+      submission->wire.has_input_size = input->has_size;  // a file's own size replaces it
+      submission->wire.input_size = input->size;
       return submission_set_fd(submission, job, input->fd, error);
     case CLEAVE_INPUT_MEMORY:
       return submission_set_memory(submission, job, input, error);

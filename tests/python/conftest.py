@@ -57,6 +57,20 @@ def shared_daemon(serve):
         yield
 
 
+@pytest.fixture(scope="session")
+def s3_server():
+    from s3_server import S3Server  # it takes a second to load
+
+    with pytest.MonkeyPatch.context() as patch, S3Server(patch) as server:
+        yield server
+
+
+@pytest.fixture
+def s3(s3_server):
+    """A new bucket on a real S3 server."""
+    return s3_server.make_bucket()
+
+
 @pytest.fixture
 def gpu():
     try:

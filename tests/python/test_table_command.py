@@ -405,3 +405,11 @@ def test_pipe_goes_by_its_first_64_mib(engine, save):
     assert read(*flags, save(data))["n"][-1].as_py() == "007"
     assert "line 70002" in run(*flags, input=data, status=1).stderr
     assert read(*flags, "--invalid", "null", input=data)["n"][-2:].to_pylist() == [7, None]
+
+
+@pytest.mark.parametrize("name", ["x.parquet", "x.CSV", "x.arrow.gz"])
+def test_no_arrow_is_written_under_another_format_s_name(prefix, save, tmp_path, name):
+    command = [prefix / "bin/cleave", "table", "-o", tmp_path / name, save(b"a\n1\n", "a.csv")]
+    ending = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert ending.returncode == 2 and "docs/recipes.md" in ending.stderr
+    assert not (tmp_path / name).exists()

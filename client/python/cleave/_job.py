@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import os
+import re
 import warnings
 import weakref
 from collections.abc import Iterator
@@ -12,8 +14,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._batches import Batch, Gatherer, records_of, result_of
+from ._clock import Clock
 from ._connection import Connection, Handle, array_at
 from ._errors import Error, InputError, InputWarning, ReadError, UsageError, about, exception_for
+from ._fetching import fetch
 from ._finalizers import Finalizer, call
 from ._inboxes import Inbox
 from ._lending import Lender
@@ -50,10 +54,14 @@ class Job:
         self._lender = Lender()
         self._report: Report | None = None
         self._failure: Error | None = None  # due after the batch that was given last
-        self._is_read = self._has_started = False
+        self._is_read = self._has_started = self._is_quiet = False
         self._warned = b""
-        with Input(source, expands=self._result in _RESULTS_OF_MANY_FILES) as given:
-            self._prepare(given, options)
+        clock, expands = Clock(options), self._result in _RESULTS_OF_MANY_FILES
+        with Input(source, expands=expands, storage_options=options.storage_options) as given:
+            self._prepare(given, options, clock)
+            fetch(given, options, clock, functools.partial(Job, connection))
+            clock.charge(options)
+            self._has_holes = given.has_holes
             self._name, self._paths, self._pump = given.name, given.paths, given.pump
             with connection.lock:
                 inbox = Inbox(connection, given.c, options)
@@ -63,7 +71,7 @@ class Job:
                 self._open = [(inbox, Finalizer(stop))]
                 connection.jobs[inbox.pointer] = weakref.ref(self)
 
-    def _prepare(self, given: Input, options: COptions) -> None:
+    def _prepare(self, given: Input, options: COptions, clock: Clock) -> None:
         _let_name_choose_format(options, given.name)
 
     def __enter__(self) -> Job:
@@ -193,12 +201,16 @@ class Job:
 
     def _warn(self, inbox: Inbox) -> None:
         """Of the lines that the report's warning has gained."""
+        if self._is_quiet:
+            return
         text: bytes = lib.cleave_job_report(inbox.pointer).contents.warning or b""
         gained, self._warned = text[len(self._warned) :], text
         for line in filter(None, gained.decode(errors="replace").split("\n")):
             warnings.warn(about(self._name, line), InputWarning, stacklevel=1)
 
     def _named(self, error: Error) -> Error:
+        if self._has_holes:
+            error.args = (re.sub(r"^line \d+: ", "", str(error)),)
         if isinstance(error, InputError | ReadError) or error.position is not None:
             error.args = (about(self._name, error),)
         return error

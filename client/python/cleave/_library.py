@@ -7,6 +7,7 @@ import os
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
 PACKAGE = Path(__file__).resolve().parent
 TO_END = 2**64 - 1
@@ -92,6 +93,8 @@ class CInput(ctypes.Structure):
         ("buffer", c_void_p),
         ("size", c_uint64),
         ("paths", POINTER(c_char_p)),
+        ("names", POINTER(c_char_p)),
+        ("has_size", c_bool),
     )
 
 
@@ -116,6 +119,7 @@ class CTableOptions(ctypes.Structure):
 
 class COptions(ctypes.Structure):
     drops_mark = False  # not C's: the encoding is one that only some formats can honour
+    storage_options: dict[str, Any] | None = None  # nor this: fsspec's keywords, for a URL
 
     _fields_ = (
         ("struct_size", c_size_t),

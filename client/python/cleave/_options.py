@@ -57,6 +57,7 @@ class Options(TypedDict, total=False):
     engine: Literal["auto", "cpu", "cuda"] | None
     chunk_size: Size | None
     deadline: float | None
+    storage_options: Mapping[str, Any] | None
 
 
 def _number(value: Any, least: int = 0, most: int = TO_END) -> int:
@@ -124,6 +125,7 @@ _KINDS: dict[str, Kind] = {
     "range": ("(offset, size), where size may be None", _pair),
     "virtual_range": ("(begin, end), where end may be None", _pair),
     "deadline": ("a number of seconds above 0", _milliseconds),
+    "storage_options": ("a dict of fsspec's keywords", lambda value: {**value}),
     "engine": choice({"auto": 0, "cpu": 1, "cuda": 2}),
     "empty": choice({"keep": 1, "skip": 2}),
     "quoting": choice({"strict": 1, "line": 2, "loose": 3}),

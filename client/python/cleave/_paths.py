@@ -5,10 +5,31 @@ from __future__ import annotations
 import errno
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
+from typing import Any
 
 from ._errors import UsageError
+from ._remote import RemoteFile, is_url
+
+
+def files_of(
+    source: object, *, expands: bool, storage_options: Mapping[str, Any] | None
+) -> list[str | RemoteFile] | None:
+    """As `paths_of`, for a source that may have URLs."""
+    if is_url(source):
+        found = _expand_remote(RemoteFile.at(source, storage_options)) if expands else None
+        return [*found] if found else None
+    if not isinstance(source, list | tuple) or not any(map(is_url, source)):
+        return [*(paths_of(source, expands=expands) or [])] or None
+    files: list[str | RemoteFile] = []
+    for item in source:
+        if is_url(item):
+            file = RemoteFile.at(item, storage_options)
+            files += _expand_remote(file) or [file]
+        else:
+            files += _paths_of_list([item])
+    return files
 
 
 def paths_of(source: object, *, expands: bool) -> list[str] | None:
@@ -44,6 +65,27 @@ def _expand(path: str) -> list[str] | None:
         found = [match for match in matches if _is_meant(match, path) and not os.path.isdir(match)]
     if not found:
         raise FileNotFoundError(errno.ENOENT, "No files to read", path)
+    return found
+
+
+def _expand_remote(given: RemoteFile) -> list[RemoteFile] | None:
+    """By the rules for local files."""
+    fs, path = given.fs, given.path.rstrip("/")
+    fs.invalidate_cache()  # fsspec keeps listings for good
+    try:
+        if given.info["type"] != "directory":
+            return None
+        listed = sorted(fs.find(path), key=lambda name: name.split("/"))
+        listed = [p for p in listed if all(map(_is_data, p.removeprefix(path).split("/")))]
+    except FileNotFoundError:
+        if not glob.has_magic(path):
+            raise
+        matches = fs.glob(path, detail=True)
+        listed = sorted(p for p in matches if matches[p]["type"] != "directory")
+        listed = [match for match in listed if _is_meant(match, path)]
+    # Some tools mark a folder with an empty object whose name ends in a slash.
+    if not (found := [given.beside(name) for name in listed if not name.endswith("/")]):
+        raise FileNotFoundError(errno.ENOENT, "No files to read", given.name)
     return found
 
 

@@ -9,7 +9,7 @@ import os
 import select
 import socket
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -17,7 +17,8 @@ import numpy as np
 from ._buffers import Buffer
 from ._errors import ReadError, UsageError
 from ._library import CInput, InputKind
-from ._paths import paths_of
+from ._paths import files_of
+from ._remote import RemoteFile, is_url
 
 _PUMP_STEP = 1 << 20
 
@@ -84,16 +85,28 @@ class Pump:
 class Input:
     """A source as the library takes it. Leave the `with` block once the job is submitted."""
 
-    def __init__(self, source: Any, *, expands: bool = False) -> None:
+    def __init__(
+        self,
+        source: Any,
+        *,
+        expands: bool = False,
+        storage_options: Mapping[str, Any] | None = None,
+    ) -> None:
         self.c = CInput(struct_size=ctypes.sizeof(CInput))
         self.pump: Pump | None = None
-        self.paths = paths_of(source, expands=expands)
+        self.files = files_of(source, expands=expands, storage_options=storage_options)
+        self.paths = [str(file) for file in self.files] if self.files else None
+        self.remote: RemoteFile | None = None  # as any among the files, it must yet be fetched
+        self.has_holes = False  # it is an excerpt, in which lines cannot be counted
         self.name = None if self.paths else name_of(source)  # the library names one of many
         self.memory: object = None  # the job reads it until it is over
         self._opened = contextlib.ExitStack()
         if self.paths:
             self.c.kind, self.c.size = InputKind.FILES, len(self.paths)
-            self.c.paths = (ctypes.c_char_p * len(self.paths))(*map(os.fsencode, self.paths))
+            self.c.paths = self.c.names = c_paths(self.paths)
+        elif is_url(source):
+            self.remote = RemoteFile.at(source, storage_options)
+            self.name = self.remote.name
         elif isinstance(source, Buffer):
             self.memory = source._handle
             self.c.kind, self.c.buffer = InputKind.BUFFER, source._handle.pointer
@@ -142,14 +155,18 @@ class Input:
             self._use_descriptor(file.fileno())
         elif is_plain:
             head = _take_read_ahead(file)
-            self._use_pump().start_on_pipe(head, io.FileIO(os.dup(file.fileno())))
+            self.use_pump().start_on_pipe(head, io.FileIO(os.dup(file.fileno())))
         else:
-            self._use_pump().start(lambda: file.read(_PUMP_STEP))
+            self.use_pump().start(lambda: file.read(_PUMP_STEP))
 
-    def _use_pump(self) -> Pump:
+    def use_pump(self) -> Pump:
         self.pump = Pump()
         self._use_descriptor(self._opened.enter_context(self.pump.outlet).fileno())
         return self.pump
+
+
+def c_paths(paths: Sequence[str]) -> object:
+    return (ctypes.c_char_p * len(paths))(*map(os.fsencode, paths))
 
 
 def name_of(source: object) -> str | None:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 import select
 import stat
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ._errors import DeadlineError, LimitError, ReadError, about
+from ._clock import Clock
+from ._errors import Error, LimitError, ReadError, about
 from ._library import COptions, InputKind
 from ._sources import Input
 
@@ -24,25 +23,18 @@ _WAIT_MS = 20  # a signal that another thread receives does not end a wait
 _MOST_COPIED_FOR_SCAN = 256 << 20
 
 
-def spool_if_needed(given: Input, options: COptions) -> None:
-    """The time that it takes counts towards the deadline."""
-    table, start = options.table.contents, time.monotonic()
-    if given.c.kind == InputKind.FD and table.whole and _is_stream(given.c.fd):
-        _spool(given, _pieces_of_stream(given), options.deadline_ms)
+def spool_if_needed(given: Input, options: COptions, clock: Clock) -> None:
+    table = options.table.contents
+    if given.c.kind == InputKind.FD and table.whole and is_stream(given.c.fd):
+        spool(given, _pieces_of_stream(given), clock)
     elif isinstance(given.memory, np.ndarray) and not table.whole:
         if given.c.size <= _MOST_COPIED_FOR_SCAN:
             return
         memory = given.memory.data
-        pieces = (memory[at : at + _STEP] for at in range(0, len(memory), _STEP))
-        _spool(given, pieces, options.deadline_ms)
-    else:
-        return
-    if options.deadline_ms:
-        spent_ms = math.floor((time.monotonic() - start) * 1000)
-        options.deadline_ms = max(1, options.deadline_ms - spent_ms)
+        spool(given, (memory[at : at + _STEP] for at in range(0, len(memory), _STEP)), clock)
 
 
-def _is_stream(fd: int) -> bool:
+def is_stream(fd: int) -> bool:
     mode = os.fstat(fd).st_mode
     return not stat.S_ISREG(mode) and not stat.S_ISDIR(mode)
 
@@ -63,21 +55,24 @@ def _pieces_of_stream(given: Input) -> Iterator[bytes]:
         yield piece
 
 
-def _spool(given: Input, pieces: Iterable[bytes | memoryview], deadline_ms: int) -> None:
-    end = time.monotonic() + deadline_ms / 1000 if deadline_ms else math.inf
+def spool(given: Input, pieces: Iterable[bytes | memoryview], clock: Clock) -> None:
+    with copying(given), contextlib.ExitStack() as opened:
+        file = opened.enter_context(tempfile.TemporaryFile())
+        for piece in clock.watch(pieces):
+            file.write(piece)
+        file.seek(0)
+        given.replace(file.fileno(), opened.pop_all())
+    if given.pump and given.pump.failure:
+        raise given.pump.failure
+
+
+@contextlib.contextmanager
+def copying(given: Input) -> Iterator[None]:
+    """Names the cause where a temporary file cannot be written."""
     try:
-        with contextlib.ExitStack() as opened:
-            file = opened.enter_context(tempfile.TemporaryFile())
-            for piece in pieces:
-                if time.monotonic() > end:
-                    raise DeadlineError("the deadline passed before the input ended")
-                file.write(piece)
-            file.seek(0)
-            given.replace(file.fileno(), opened.pop_all())
-    except (DeadlineError, ReadError):
+        yield
+    except Error:
         raise
     except OSError as error:
         cause = f"cannot copy the input to a temporary file: {error.strerror}"
         raise LimitError(about(given.name, f"{cause} (TMPDIR names the folder)")) from None
-    if given.pump and given.pump.failure:
-        raise given.pump.failure

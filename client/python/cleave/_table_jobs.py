@@ -17,6 +17,7 @@ from typing import Any
 
 from ._batches import Gatherer
 from ._buffers import Device
+from ._clock import Clock
 from ._connection import Connection, Handle
 from ._errors import Error, UsageError, checked, code_of, exception_for
 from ._finalizers import Finalizer, call
@@ -58,13 +59,13 @@ class _TableJob(Job):
         super().__init__(connection, source, options, bounded=not self._is_whole)
         self._sifted = Gatherer(self._dtype) if options.rejects or options.explain else None
 
-    def _prepare(self, given: Input, options: COptions) -> None:
+    def _prepare(self, given: Input, options: COptions, clock: Clock) -> None:
         names = given.paths or [given.name or ""]
         if options.name and all(map(_NAME_OF_JSON_LINES.search, names)):
             options.name = b".jsonl"
         if options.table.contents.source_column is not None:
             options.table.contents.source_name = os.fsencode(given.name or "-")
-        spool_if_needed(given, options)
+        spool_if_needed(given, options, clock)
 
     def read_whole(self) -> Held:
         inbox = self._open_inbox()

@@ -30,6 +30,7 @@ class _SharedOptions(TypedDict, total=False):
     engine: Literal["auto", "cpu", "cuda"] | None
     chunk_size: Size | None
     deadline: float | None
+    storage_options: Mapping[str, Any] | None
 
 
 class TableOptions(_SharedOptions, total=False):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import io
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -39,25 +37,21 @@ def read_text(
         "strip": strip_delimiters,
         "range": byte_range,
         "virtual_range": compression_offsets,
+        "storage_options": storage_options,
     }
-    with _opened(filepath_or_buffer, storage_options) as source:
-        rows: Records = shared.records(source, **options)
+    rows: Records = shared.records(_as_source(filepath_or_buffer), **options)
     name = name_of(filepath_or_buffer)
     if compression and rows.report.compression != "bgzf":
         raise InputError(about(name, "compression is 'bgzip', but the input is not BGZF"))
     return _as_strings(rows, name)
 
 
-def _opened(source: Any, storage_options: dict[str, Any] | None) -> Any:
-    if isinstance(source, str) and re.match(r"\w+://", source):
-        import fsspec
-
-        return fsspec.open(source, "rb", **(storage_options or {}))
+def _as_source(source: Any) -> Any:
     if isinstance(source, io.BytesIO | io.StringIO):  # cuDF reads them whole, wherever they stand
         source = type(source)(source.getvalue())  # type: ignore[arg-type]
     elif isinstance(source, io.TextIOBase):
         source = source.read().encode()
-    return contextlib.nullcontext(source)
+    return source
 
 
 def _as_strings(rows: Records, name: str | None) -> pa.LargeStringArray:
