@@ -168,7 +168,7 @@ def members(name, kind):
 def python_names():
     names = {f"Options.{name}" for name in cleave.Options.__annotations__}
     names.update(parameters("Client", cleave.Client))
-    for module, prefix in [(cleave, ""), (cleave.dask, "dask.")]:
+    for module, prefix in [(cleave, ""), (cleave.dask, "dask."), (cleave.polars, "polars.")]:
         for name in module.__all__:
             thing = getattr(module, name)
             names.add(prefix + name)

@@ -63,6 +63,8 @@ def test_examples(page):
     "page", [page for page in PAGES if ON_GPU in page.read_text()], ids=lambda page: page.stem
 )
 def test_examples_on_gpu(page, gpu):
+    if "import torch" in page.read_text():
+        pytest.importorskip("torch", reason="needs PyTorch")
     run_page(page, with_gpu=True)
 
 

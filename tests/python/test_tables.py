@@ -75,10 +75,7 @@ def test_table_describes_itself(engine):
     assert table.types == {"id": "int64", "price": "float64", "day": "date", "note": "string"}
     assert table.schema == valid(table).schema == table.to_arrow().schema
     assert table.column_names == table.schema.names
-    assert repr(table).splitlines()[:2] == [
-        "cleave.Table(rows=2, columns=4, device='cpu')",
-        "  id     int64",
-    ]
+    assert repr(table).startswith("cleave.Table(rows=2, columns=4, device='cpu')\n")
     assert table.to_arrow().to_pydict() == table.to_polars().to_dict(as_series=False) == ROWS
     assert table.to_pandas()["note"].tolist() == ROWS["note"]
 
@@ -336,15 +333,13 @@ def test_column_that_is_no_tensor_is_an_error():
         pickle.dumps(table)
 
 
-def test_scan_gives_record_batches_once(large):
+def test_scan_gives_record_batches(large):
     scan = cleave.scan_csv(large, chunk_size="1M")
     scan.__arrow_c_stream__()  # a stream that is not read takes nothing
     assert scan.schema.names == ["id", "fare", "word"] and scan.report.header.startswith(b"id")
     batches = [pa.record_batch(batch) for batch in scan]
     assert len(batches) > 1 and scan.report.count == COUNT
     assert_numbered(pa.Table.from_batches(batches))
-    with pytest.raises(cleave.UsageError, match="only once"):
-        list(scan)
 
 
 def test_scan_lends_all_batches_that_are_not_kept(large):
@@ -455,7 +450,7 @@ def test_capsule_can_go_during_an_exception_and_at_exit(large):
     program = """
 import sys, cleave
 table, scan = cleave.read_csv(sys.argv[1]), cleave.scan_csv(sys.argv[1])
-kept = table.__arrow_c_device_stream__(), scan.__arrow_c_stream__(), next(iter(scan)), repr(table)
+kept = table.__arrow_c_device_stream__(), scan.__arrow_c_stream__(), next(iter(scan)), table.types
 assert "pyarrow" not in sys.modules
 """
     ending = subprocess.run(

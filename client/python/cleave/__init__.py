@@ -99,6 +99,6 @@ for _name in __all__:
 
 
 def __getattr__(name: str) -> types.ModuleType:
-    if name == "dask":  # it needs Dask, and so is loaded only when it is used
-        return importlib.import_module(".dask", __name__)
+    if name in ("dask", "polars"):  # each needs its library, and so is loaded only when it is used
+        return importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

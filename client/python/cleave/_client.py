@@ -152,7 +152,7 @@ class Client(Session):
     ) -> Scan:
         """Starts a job whose table comes in batches, and so takes bounded memory."""
         converted = csv_options_to_c(options, device, whole=False)
-        return Scan(self._connect_for(converted), source, converted, device)
+        return Scan(self._connect_for, source, converted, device)
 
     def read_json(
         self, source: Source, *, device: Device = "cpu", **options: Unpack[JsonTableOptions]
@@ -166,7 +166,7 @@ class Client(Session):
     ) -> Scan:
         """The table of `read_json` in batches, and so in bounded memory."""
         converted = json_options_to_c(options, device, whole=False)
-        return Scan(self._connect_for(converted), source, converted, device)
+        return Scan(self._connect_for, source, converted, device)
 
     def check(
         self, source: Source, *, machine: Machine | None = None, **options: Unpack[Options]

@@ -113,6 +113,12 @@ class Job:
                 self._open.clear()
                 self._report = _report_of(inbox)
 
+    def to_arrow(self) -> pa.Table:
+        """Reads all batches."""
+        import pyarrow as pa
+
+        return pa.Table.from_batches(self._arrow_batches(), self._schema())
+
     def __arrow_c_schema__(self) -> object:
         return self._schema().__arrow_c_schema__()
 

@@ -34,6 +34,11 @@ class Tabular:
 
         return pa.record_batch(self._columns())
 
+    def to_arrow(self) -> pa.Table:
+        import pyarrow as pa
+
+        return pa.Table.from_batches([self._to_arrow()])
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._to_arrow().__arrow_c_stream__(requested_schema)
 

@@ -9,17 +9,19 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 import os
 import re
 import threading
-from collections.abc import Iterator
-from typing import Any
+import weakref
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from ._batches import Gatherer
 from ._buffers import Device
 from ._clock import Clock
 from ._connection import Connection, Handle
-from ._errors import Error, UsageError, checked, code_of, exception_for
+from ._errors import Error, ReadError, UsageError, about, checked, code_of, exception_for
 from ._finalizers import Finalizer, call
 from ._inboxes import Inbox
 from ._job import Job
@@ -29,6 +31,7 @@ from ._library import (
     CBatch,
     CError,
     COptions,
+    InputKind,
     NextRows,
     Stream,
     TableStep,
@@ -38,8 +41,11 @@ from ._library import (
 from ._report import Report
 from ._results import Sifted
 from ._sources import Input, Source
-from ._spool import spool_if_needed
+from ._spool import is_stream, spool_if_needed
 from ._tables import Held, Table, TableBatch, Typed
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # One thread fills fresh pages at 3 to 5 GB/s. A small table is done before one has started.
 _MOST_HELPERS, _BYTES_PER_HELPER = 8, 4 << 20
@@ -65,6 +71,7 @@ class _TableJob(Job):
             options.name = b".jsonl"
         if options.table.contents.source_column is not None:
             options.table.contents.source_name = os.fsencode(given.name or "-")
+        self.reads_pipe = given.c.kind == InputKind.FD and is_stream(given.c.fd)
         spool_if_needed(given, options, clock)
 
     def read_whole(self) -> Held:
@@ -77,6 +84,13 @@ class _TableJob(Job):
             with inbox.connection.lock:  # a traceback may keep the job, but not its rows or threads
                 lib.cleave_python_stop(inbox.pointer)
                 self.close()
+
+    def read_schema(self) -> Held:
+        while self.advance() not in (TableStep.SCHEMA, None):
+            pass
+        empty = self.take()
+        self._report = self.report  # for a loop that is left early
+        return empty
 
     def advance(self) -> TableStep | None:
         """Reads a batch, or gives None at the job's end."""
@@ -150,18 +164,27 @@ def read_table(connection: Connection, source: Source, options: COptions, device
 
 
 class Scan(Typed):
-    """A table's batches in bounded memory, to iterate over once or to hand to Arrow.
+    """A table's batches in bounded memory, to iterate over or to hand to Arrow.
 
-    The schema waits until the daemon knows it. `rejects`, `faults` and `details` come at the end.
+    Each further reading runs the job again, which a pipe or a file object does not allow. The
+    schema waits until the daemon knows it. `rejects`, `faults` and `details` come at the end.
     """
 
     def __init__(
-        self, connection: Connection, source: Source, options: COptions, device: Device
+        self,
+        connect: Callable[[COptions], Connection],
+        source: Source,
+        options: COptions,
+        device: Device,
     ) -> None:
         self.device = device
-        self._job = _TableJob(connection, source, options)
+        start = functools.partial(_start_job, connect, source, options, options.deadline_ms)
+        self._job = start()  # the latest
+        self._jobs = weakref.WeakSet([self._job])
+        self._start_again = None if self._job.reads_pipe or hasattr(source, "read") else start
         self._empty: Held | None = None
-        self._failure: Error | None = None  # that came in front of the schema
+        self._failure: Error | None = None  # that came in front of a schema
+        self._is_closed = False
         self._lock = threading.RLock()  # Arrow's consumers ask for the schema from any thread
 
     def __enter__(self) -> Scan:
@@ -174,15 +197,10 @@ class Scan(Typed):
         return f"cleave.Scan(device={self.device!r})"
 
     def __iter__(self) -> Iterator[TableBatch]:
-        job = self._job
-        self._head()
-        with self._lock:
-            if job._is_read:
-                raise UsageError("a scan's batches can be read only once")
-            job._is_read = True
+        job = self._claim_job()
         _stops_job_if_left = Finalizer(call(job._open.clear))
         # No variable here holds a batch, which would count as one that the caller keeps.
-        yield from iter(self._next_or_close, None)
+        yield from iter(functools.partial(self._next_or_end, job), None)
 
     @property
     def report(self) -> Report:  # type: ignore[override]
@@ -190,47 +208,84 @@ class Scan(Typed):
         self._head()
         return self._job.report
 
+    def to_arrow(self) -> pa.Table:
+        """Reads all batches."""
+        import pyarrow as pa
+
+        return pa.Table.from_batches((pa.record_batch(b.to("cpu")) for b in self), self.schema)
+
     def cancel(self) -> None:
         """Makes the scan fail with `CancelledError`, unless it is over. Any thread may call it."""
-        self._job.cancel()
+        for job in list(self._jobs):
+            job.cancel()
 
     def close(self) -> None:
-        """Stops the scan. The batches that it gave stay valid."""
-        self._job.close()
-        self._job.give_bad_rows(self)
+        """Stops the scan for good. The batches that it gave stay valid."""
+        self._is_closed, self._start_again = True, None
+        for job in list(self._jobs):
+            self._end(job)
+
+    def _end(self, job: _TableJob) -> None:
+        job.close()
+        job.give_bad_rows(self)
 
     def _head(self) -> Held:
         with self._lock:
             if self._failure:
                 raise self._failure
             if self._empty is None:
-                try:
-                    while self._job.advance() not in (TableStep.SCHEMA, None):
-                        pass
-                    self._empty = self._job.take()
-                except Error as failure:
-                    self._failure = failure
-                    self.close()
-                    raise
-                self._job._report = self._job.report  # for a loop that is left early
+                self._empty = self._read_schema()
             return self._empty
 
-    def _next_or_close(self) -> TableBatch | None:
+    def _read_schema(self) -> Held:
+        try:
+            empty = self._job.read_schema()
+            if self._empty is not None and [*empty.types().items()] != [*self._types.items()]:
+                raise ReadError(about(self._job._name, "the columns changed between two readings"))
+            return empty
+        except Error as failure:
+            self._failure = failure
+            self._end(self._job)
+            raise
+
+    def _claim_job(self) -> _TableJob:
+        with self._lock:
+            self._head()
+            if self._job._is_read:
+                if self._is_closed:
+                    raise UsageError("the scan is closed")
+                if not self._start_again:
+                    raise UsageError("a scan of a pipe or a file object can be read only once")
+                self._job = self._start_again()
+                self._job._is_read = True  # so that none goes on from a Ctrl-C, unchecked
+                self._jobs.add(self._job)
+                self._read_schema()
+            self._job._is_read = True
+            return self._job
+
+    def _next_or_end(self, job: _TableJob) -> TableBatch | None:
         batch = None
         try:
-            while (step := self._job.advance()) not in (TableStep.ROWS, None):
+            while (step := job.advance()) not in (TableStep.ROWS, None):
                 pass
-            held = self._job.take()
+            held = job.take()
             batch = TableBatch(held, self.device) if step else None
             return batch
         finally:
             if batch is None:
-                self.close()
+                self._end(job)
 
     def _stream(self, kind: Capsule) -> object:
         # The batches are claimed when the first is asked for: some consumers take a stream only for
         # its schema.
         return make_capsule(self._head().pointer, kind, _give_next_rows, iter(self))
+
+
+def _start_job(
+    connect: Callable[[COptions], Connection], source: Source, options: COptions, deadline_ms: int
+) -> _TableJob:
+    options.deadline_ms = deadline_ms  # an earlier job has used up some
+    return _TableJob(connect(options), source, options)
 
 
 def _next_rows(batches: Iterator[TableBatch], table: Any, error: Any) -> None:

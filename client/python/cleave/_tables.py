@@ -14,6 +14,7 @@ from ._connection import array_at
 from ._errors import UsageError, checked
 from ._finalizers import Finalizer, call
 from ._library import Capsule, CBlock, CTable, NextRows, lib, make_capsule
+from ._preview import Preview
 from ._results import Sifted
 
 if TYPE_CHECKING:
@@ -42,6 +43,11 @@ class Held(Finalizer):
     @property
     def facts(self) -> CTable:
         return CTable.from_address(self.pointer)
+
+    def types(self) -> dict[str, str]:
+        columns = range(self.facts.column_count)
+        fields = (lib.cleave_python_field(self.pointer, i).contents for i in columns)
+        return {field.name.decode(errors="replace"): field.type.decode() for field in fields}
 
 
 class Typed(Sifted):
@@ -87,10 +93,7 @@ class Typed(Sifted):
 
     @functools.cached_property
     def _types(self) -> dict[str, str]:
-        head = self._head()
-        columns = range(head.facts.column_count)
-        fields = (lib.cleave_python_field(head.pointer, i).contents for i in columns)
-        return {field.name.decode(errors="replace"): field.type.decode() for field in fields}
+        return self._head().types()
 
     def _need_host(self) -> None:
         if self.device != "cpu":
@@ -140,14 +143,16 @@ class Table(Typed):
         return int(self._held.facts.size)
 
     def __repr__(self) -> str:
-        shown = list(self._types.items())[:_MOST_SHOWN]
-        width = max((len(name) for name, _ in shown), default=0)
+        return self._preview().text()
+
+    def _repr_html_(self) -> str:
+        return self._preview().html()
+
+    def _preview(self) -> Preview:
+        """A table on the GPU shows no rows, since only all of them can be copied."""
         shape = f"rows={len(self)}, columns={len(self._types)}, device={self.device!r}"
-        lines = [f"cleave.{type(self).__name__}({shape})"]
-        lines += [f"  {name:{width}}  {kind}" for name, kind in shown]
-        if len(self._types) > len(shown):
-            lines.append(f"  and {len(self._types) - len(shown)} more")
-        return "\n".join(lines)
+        title = f"cleave.{type(self).__name__}({shape})"
+        return Preview(title, self._types, len(self), self if self.device == "cpu" else None)
 
     def __getitem__(self, name: str) -> NDArray[Any] | Column:
         """A copy of a column of numbers in one piece, on the table's device, for DLPack."""
