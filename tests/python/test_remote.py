@@ -81,6 +81,10 @@ def test_types_of_a_scan_come_from_past_a_pipe_s_sample(s3):
     data = gzip.compress(b"a,b\n" + (b"1," + b"x" * 1022 + b"\n") * 66_000 + b"0.5,y\n", 1)
     with cleave.scan_csv(s3.put("late.csv.gz", data), storage_options=s3.options) as scan:
         assert scan.types["a"] == "float64"
+    data = gzip.compress((b'{"a":"' + b"x" * 1015 + b'"}\n') * 66_000 + b'{"b":1}\n', 1)
+    url = s3.put("late.jsonl.gz", data)
+    with cleave.scan_json(url, types={"*": str}, storage_options=s3.options) as scan:
+        assert scan.column_names == ["a", "b"]
 
 
 @pytest.mark.parametrize("offset", [0, 300 * K, 1500 * K + 17, len(JSONL) - 99, 5000 * K])

@@ -40,13 +40,14 @@ def fetch(given: Input, options: COptions, clock: Clock, submit: Submit) -> None
 
 
 def _infers_types(options: COptions) -> bool:
+    """JSON's columns come from the input even where all types are given."""
     if not options.table:
         return False
     types = options.table.contents.types
     names = itertools.takewhile(
         lambda name: name is not None, (types[i] for i in itertools.count(0, 2))
     )
-    return not types or b"*" not in names
+    return options.format != b"csv" or not types or b"*" not in names
 
 
 def _stream(given: Input, file: RemoteFile) -> None:
