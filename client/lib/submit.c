@@ -179,7 +179,10 @@ static bool submission_set_table(struct submission *submission, struct cleave_jo
   if (!is_table && !given) return true;
   struct cleave_table_options options;
   if (!table_options_import(given, &options, error)) return false;
-  submission->infers_types = is_table && !types_name_all_columns(options.types);
+  // JSON's columns come from the input even where all types are given.
+  const char *format = submission->wire.options->format;
+  bool is_csv = format && strcmp(format, "csv") == 0;
+  submission->infers_types = is_table && !(is_csv && types_name_all_columns(options.types));
   return table_options_to_wire(&options, submission->wire.options, &submission->lists, error) &&
          (!is_table || table_reader_open(job, &options, error));
 }

@@ -457,3 +457,9 @@ assert "pyarrow" not in sys.modules
         [sys.executable, "-c", program, large], capture_output=True, check=False
     )
     assert (ending.returncode, ending.stderr) == (0, b"")
+
+
+def test_late_key_in_memory_is_found_though_all_types_are_given():
+    data = (b'{"a":"' + b"x" * 1015 + b'"}\n') * 66_000 + b'{"b":1}\n'
+    with cleave.scan_json(data, types={"*": str}) as scan:
+        assert scan.column_names == ["a", "b"]
