@@ -20,8 +20,7 @@ enum { GPU_MOST_FIELDS = 2048 };
 static bool gpu_is_faster(const struct job *job) {
   const struct head *head = job->input.head;
   const struct program *program = job_program(job);
-  bool only_splits =
-      !spec_checks(&job->spec) && !spec_makes_table(&job->spec) && !job->spec.transduces;
+  bool only_splits = job->spec.source.only_splits;
   bool is_search = only_splits && program->literal.shape != LITERAL_NONE;
   bool is_plain = only_splits && program->plane_count == 0 && !program->counts;
   bool is_wide = spec_makes_table(&job->spec) && head->fields > GPU_MOST_FIELDS;

@@ -22,6 +22,9 @@ static struct recipe job_recipe(const struct job *job) {
   bool blanks_are_nulls = recipe.builtin && (builtin_find(recipe.builtin)->traits & TRAIT_NULLS) &&
                           head->fields == 1 && job->spec.version > 1;
   if (blanks_are_nulls && recipe.empty == EMPTY_DEFAULT) recipe.empty = EMPTY_KEEP;
+  if (job->spec.is_for_shards && head->fields == 1 && (job->spec.source.traits & TRAIT_CSV) &&
+      recipe.empty == EMPTY_DEFAULT)
+    recipe.empty = EMPTY_KEEP;  // they are nulls to a table of the shards
   if (spec_makes_table(&job->spec)) {
     bool has_one_field = table_field_count(&job->spec.table, head) == 1;
     recipe.empty = has_one_field && recipe.empty != EMPTY_SKIP ? EMPTY_KEEP : EMPTY_SKIP;

@@ -15,4 +15,5 @@ const struct result_kind result_kinds[RESULT_KINDS] = {
     [RESULT_CHECK] = {&operator_check, SHAPE_STARTS, LAYOUT_BOTH},
     [RESULT_TABLE] = {&operator_table, SHAPE_SPANS, LAYOUT_DATA},
     [RESULT_SCHEMA] = {&operator_table, SHAPE_SPANS, LAYOUT_DATA},
+    [RESULT_SHARDS] = {&operator_check, SHAPE_SPANS, LAYOUT_PLACED},
 };

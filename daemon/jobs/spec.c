@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/base/basics.h"
+#include "daemon/jobs/shard_spec.h"
 #include "daemon/jobs/subject.h"
 #include "daemon/jobs/table_spec.h"
 #include "kernels/engine.h"
@@ -137,7 +138,7 @@ static bool take_result(const struct options *options, struct spec *spec, struct
   if (result == RESULT_PARTS && part_flags != 1) {
     return refuse(failure, "give one of --part-size and --parts");
   }
-  if (result != RESULT_PARTS && part_flags != 0) {
+  if (result != RESULT_PARTS && !spec->is_for_shards && part_flags != 0) {
     return refuse(failure, "--part-size and --parts go with no other result");
   }
   return take_width(options, spec, failure);
@@ -152,7 +153,7 @@ static bool take_invalid(const struct options *options, struct spec *spec,
   spec->check.invalid = options->invalid;
   spec->check.rejects = options->rejects;
   spec->check.explain = options->explain;
-  spec->check.lists = spec_checks(spec);
+  spec->check.lists = result == RESULT_CHECK;
   if (spec->check.invalid != INVALID_KEEP) spec->operator_kind = &operator_check;
   if (spec->check.invalid != INVALID_KEEP && (spec->transduces || result == RESULT_CHECK)) {
     return refuse(failure, "--invalid goes with split alone");
@@ -173,7 +174,7 @@ static bool take_invalid(const struct options *options, struct spec *spec,
 
 // The starts that a check lists only name its bad records.
 static bool spec_gives_positions(const struct spec *spec) {
-  return layout_has_values(spec->layout) && spec->layout != LAYOUT_RECORDS && !spec->check.lists;
+  return layout_has_values(spec->layout) && !layout_has_records(spec->layout) && !spec->check.lists;
 }
 
 static bool take_source(const struct options *options, const struct settings *settings,
@@ -288,11 +289,13 @@ bool spec_from_options(const struct options *options, const struct settings *set
       .chunk_size = options->chunk_size.value,
       .is_in_set = options->set_size.given,
       .set_size = options->set_size.value,
+      .is_for_shards = options->result == RESULT_SHARDS || options->for_shards,
   };
   const struct entry *entry = subject_choose(options, settings, spec, failure);
   return entry && vet_numbers(options, failure) &&
          take_recipe(options, entry->traits, spec, failure) &&
          take_result(options, spec, failure) && take_invalid(options, spec, failure) &&
          take_source(options, settings, entry->traits, spec, failure) &&
-         table_spec_take(options, spec, failure) && take_carry(options, spec, failure);
+         table_spec_take(options, spec, failure) && shard_spec_take(options, spec, failure) &&
+         take_carry(options, spec, failure);
 }

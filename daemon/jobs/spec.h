@@ -21,6 +21,7 @@ enum result {
   RESULT_CHECK,
   RESULT_TABLE,
   RESULT_SCHEMA,
+  RESULT_SHARDS,
   RESULT_KINDS,
 };
 
@@ -53,8 +54,9 @@ struct spec {
   struct stored_carry carry;
   uint32_t version;  // of the summary or carry that it reads or makes
   bool more;
-  bool is_in_set;     // its file is one of many,
-  uint64_t set_size;  // which have so many bytes
+  bool is_for_shards;  // their records, or the summary of a range of them
+  bool is_in_set;      // its file is one of many,
+  uint64_t set_size;   // which have so many bytes
 };
 
 // Each message names the flag at fault.

@@ -167,20 +167,27 @@ enum progress stage_find_first_carry(struct job *job) {
   return job_go(job, stage_main_pass);
 }
 
+static bool job_vet_parts(const struct job *job, struct failure *failure) {
+  const struct spec *spec = &job->spec;
+  const struct head *head = job->input.head;
+  if (spec->parts > 0 && head->size == SIZE_UNKNOWN)
+    return fail(failure, FAILURE_USAGE, "--parts needs an input of known size: use --part-size");
+  // Each range would be read from byte 0, so the client does better with one job.
+  if (spec->is_for_shards && spec->result == RESULT_SUMMARY && !head->seekable)
+    return fail(failure, FAILURE_USAGE, "`for_shards` needs an input that can be read anywhere");
+  return true;
+}
+
 static enum progress stage_start(struct job *job) {
   struct failure *failure = &job->outcome.failure;
   enum progress progress = pipeline_get_programs(job);
   if (progress != PROGRESS_DONE) return progress;
-  if (!job_vet_carry(job, failure)) return PROGRESS_FAILED;
-  if (job->spec.parts > 0 && job->input.head->size == SIZE_UNKNOWN) {
-    fail(failure, FAILURE_USAGE, "--parts needs an input of known size: use --part-size");
-    return PROGRESS_FAILED;
-  }
+  if (!job_vet_carry(job, failure) || !job_vet_parts(job, failure)) return PROGRESS_FAILED;
   progress = job_copy_head(job);
   if (progress != PROGRESS_DONE) return progress;
   if (!engine_choose(job, failure)) return PROGRESS_FAILED;
   job_announce_start(job);
-  return spec_makes_table(&job->spec) ? job_go(job, stage_table) : stage_find_first_carry(job);
+  return job->spec.source.is_for_table ? job_go(job, stage_table) : stage_find_first_carry(job);
 }
 
 // The state is known once every state leads to it, or the summary reaches the input's beginning.

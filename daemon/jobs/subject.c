@@ -27,7 +27,7 @@ static const char *relevance_hint(uint32_t trait, const struct entry *entry) {
 static bool has_csv_flag(const struct options *options) {
   return options->separator.data || options->quote.data || options->escape.data ||
          options->quote_escape.data || options->quoting != QUOTING_NOT_GIVEN ||
-         options->skip_spaces || options->header || options->fields.given;
+         options->skip_spaces || options->header || options->no_header || options->fields.given;
 }
 
 // The format of a job that names none. `chooses_json` leaves it to the head which JSON it is.

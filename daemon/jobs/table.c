@@ -3,6 +3,8 @@
 //   sample -> look back -> [survey] -> write -> finish
 //                             \-> guess -> finish, or if the guess was wrong -> write
 //
+// A job for shards takes only the sample, to judge its header.
+//
 // The sample is in the source's window, which any pass frees, even one that looks back.
 //
 // Types come from the whole input. So a pass surveys it first, unless the sample or the options
@@ -61,6 +63,10 @@ static enum progress stage_sample(struct job *job) {
   enum progress progress = job_grow_sample(job, MOST_FIRST_SAMPLE_SIZE, table_has_sampled_enough);
   if (progress != PROGRESS_DONE) return progress;
   if (!table_judge_header(job_table(job), &job->outcome.failure)) return PROGRESS_FAILED;
+  if (job->spec.is_for_shards) {
+    table_warn_of_header(job_table(job), job->outcome.warning);
+    return job_go(job, stage_find_first_carry);
+  }
   bool goes_on = job->submission.kind == INPUT_FEED && !table_is_settled(job_table(job));
   return job_go(job, goes_on ? stage_sample_feed : stage_find_first_carry);
 }

@@ -25,13 +25,14 @@ static bool refuse_any(const struct flag_use *uses, size_t count, const char *wh
   return !flag || fail(failure, FAILURE_USAGE, "%s %s", flag, why);
 }
 
-static bool refuse_table_flags(const struct options *options, struct failure *failure) {
+static bool refuse_table_flags(const struct options *options, const struct spec *spec,
+                               struct failure *failure) {
   const struct flag_use uses[] = {
       {"--columns", options->columns.data},
       {"--names", options->names.data},
       {"--type", options->types.data},
       {"--null", options->nulls.data},
-      {"--no-header", options->no_header},
+      {"--no-header", options->no_header && !spec->is_for_shards},
       {"--decimal", options->decimal.data},
       {"--thousands", options->thousands},
       {"--date-order", options->date_order.data},
@@ -164,7 +165,7 @@ static bool vet_set(const struct options *options, struct failure *failure) {
 }
 
 bool table_spec_take(const struct options *options, struct spec *spec, struct failure *failure) {
-  if (!spec_makes_table(spec)) return refuse_table_flags(options, failure);
+  if (!spec_makes_table(spec)) return refuse_table_flags(options, spec, failure);
   if (options->strip) return refuse(failure, "--strip does not go with table");
   spec->table = (struct table_options){
       .columns = options->columns,

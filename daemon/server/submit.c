@@ -12,7 +12,7 @@
 
 // These enums pass from the wire as they are.
 _Static_assert((int)CLEAVE__WIRE__RESULT__RESULT_SUMMARY == RESULT_SUMMARY &&
-                   (int)CLEAVE__WIRE__RESULT__RESULT_SCHEMA == RESULT_SCHEMA &&
+                   (int)CLEAVE__WIRE__RESULT__RESULT_SHARDS == RESULT_SHARDS &&
                    (int)CLEAVE__WIRE__INVALID__INVALID_NULL == INVALID_NULL &&
                    (int)CLEAVE__WIRE__STREAM__STREAM_DETAILS == STREAM_DETAILS &&
                    (int)CLEAVE__WIRE__COMPRESSION__COMPRESSION_NONE == COMPRESSION_NONE &&

@@ -15,10 +15,15 @@ enum layout {
   LAYOUT_OFFSETS,  // starts, and last where the next record starts or the input ends
   LAYOUT_PARTS,    // likewise, but only the first start in each part
   LAYOUT_RECORDS,  // bytes, and offsets into them from 0, as in Arrow
+  LAYOUT_PLACED,   // records' bytes, and pairs of a start in the input and an end in those bytes
 };
 
+static inline bool layout_has_records(enum layout layout) {
+  return layout == LAYOUT_RECORDS || layout == LAYOUT_PLACED;
+}
+
 static inline bool layout_has_data(enum layout layout) {
-  return layout == LAYOUT_DATA || layout == LAYOUT_BOTH || layout == LAYOUT_RECORDS;
+  return layout == LAYOUT_DATA || layout == LAYOUT_BOTH || layout_has_records(layout);
 }
 
 static inline bool layout_has_values(enum layout layout) {

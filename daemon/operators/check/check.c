@@ -99,7 +99,7 @@ static bool check_list_header(const struct check *check, struct task *task, stru
   const struct head *head = setup->head;
   uint64_t start = head->begin - head->header.size;
   if (task->number > 0 || !head->header.data || start < setup->range_begin ||
-      start >= setup->range_end)
+      start >= setup->range_end || check->records.extra_lists == 0)
     return false;
 
   struct chunk chunk = {head->header.data, head->header.size, start, .ends = true};
@@ -209,6 +209,12 @@ static void check_retire(struct chunk_operator *op, const struct task *task) {
   findings->reason = state->reason;
 }
 
+// Shards need whole records even if nothing is to be checked.
+static size_t check_count(const struct operator_setup *setup) {
+  bool judges = setup->check.lists || setup->check.invalid != INVALID_KEEP;
+  return judges ? checks_needed(&setup->recipe) : 0;
+}
+
 // The spans, the contents if they are stripped, and then the checks.
 static size_t check_list_programs(const struct operator_setup *setup, struct blueprint *programs) {
   size_t count = 0;
@@ -218,8 +224,7 @@ static size_t check_list_programs(const struct operator_setup *setup, struct blu
   struct blueprint check = blueprint_of(setup->recipe, SHAPE_STARTS, false);
   check.is_check = true;
   check.fields = larger(setup->head->fields, 1);
-  for (; check.check_index < checks_needed(&setup->recipe); check.check_index++)
-    programs[count++] = check;
+  for (; check.check_index < check_count(setup); check.check_index++) programs[count++] = check;
   return count;
 }
 
@@ -240,7 +245,7 @@ static void check_open(struct job_operator *op) {
       .op = op,
       .spans = setup->programs,
       .contents = setup->recipe.strip ? setup->programs + 1 : NULL,
-      .extra_lists = checks_needed(&setup->recipe),
+      .extra_lists = check_count(setup),
       .keep = check_holds_records(setup) ? setup->max_record_size : explains * MOST_EXPLAINED,
       .are_the_result = setup->layout != LAYOUT_NONE,
       .explain = check_explain_record,

@@ -67,5 +67,5 @@ void round_explain(const struct check *check, struct task *task, size_t index,
 
 // Whether a bad record's bytes, or all records', must be kept whole.
 static inline bool check_holds_records(const struct operator_setup *setup) {
-  return setup->layout == LAYOUT_RECORDS || setup->check.rejects;
+  return layout_has_records(setup->layout) || setup->check.rejects;
 }

@@ -44,7 +44,7 @@ static size_t next_suspect(const struct round *round, const struct fault_cursor 
 static bool record_stops(const struct check *check, uint64_t start, uint64_t end, bool may_go_on,
                          struct found_fault *fault) {
   const struct operator_setup *setup = check->base.setup;
-  bool is_held = setup->layout == LAYOUT_RECORDS || (setup->check.rejects && fault->reason);
+  bool is_held = layout_has_records(setup->layout) || (setup->check.rejects && fault->reason);
   if (is_held && record_is_too_long(&check->records, start, end)) {
     bool fault_counts =
         setup->check.invalid == INVALID_FAIL && fault->position - start < setup->max_record_size;
@@ -63,8 +63,7 @@ void round_judge(const struct check *check, struct check_state *state) {
   struct fault_cursor cursor = {0};
   size_t fault_count = 0;
   for (size_t i = 0; i < MAX_CHECKS; i++) fault_count += round->extra[i].count;
-  bool holds_all =
-      check->base.setup->layout == LAYOUT_RECORDS;  // so that a good one can be too long
+  bool holds_all = layout_has_records(check->base.setup->layout);  // a good one can be too long
   if (fault_count == 0 && !holds_all) return;
 
   memset(round->tags, 0, verdict->count);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "daemon/operators/records/ending.h"
 #include "daemon/operators/records/records.h"
 
 enum { MOST_OUTLETS = 4, DETAIL_SIZE = EXPLANATION_SIZE + 48 };
@@ -23,6 +24,7 @@ struct writer {
   struct outlet outlet;
   struct output room;
   struct tally tally;
+  bool makes_lines;  // JSON loses its white space; rejects stay as they are
 };
 
 // Among offsets, the start of a record that fails the job still ends the one before it.
@@ -73,10 +75,11 @@ static struct wish writer_wish(const struct writer *writer) {
   const struct round *round = writer->round;
   const struct outlet *outlet = &writer->outlet;
   size_t count = outlet->takes_bad ? round->verdict.bad_count : round->verdict.count + 1;
-  struct amount amount = {count, outlet->layout == LAYOUT_SPANS ? 2 * count : count};
+  bool has_pairs = outlet->layout == LAYOUT_SPANS || outlet->layout == LAYOUT_PLACED;
+  struct amount amount = {count, has_pairs ? 2 * count : count};
   if (outlet->stream == STREAM_DETAILS) {
     amount.data_size = count * DETAIL_SIZE / 2;
-  } else if (outlet->layout == LAYOUT_RECORDS) {
+  } else if (layout_has_records(outlet->layout)) {
     const uint64_t *marks = round->spans.marks;
     for (size_t i = round->written.next; i < round->verdict.count; i++) {
       if (writer_takes(writer, i)) amount.data_size += marks[2 * i + 1] - marks[2 * i];
@@ -103,18 +106,26 @@ static bool write_positions(struct writer *writer) {
   return true;
 }
 
-// Writes as much of a record's rest as fits, and returns how much of it that was. Rejects stay as
-// they are.
+// Writes as much of a record's rest as fits, and returns how much of it that was.
 static size_t writer_copy(struct writer *writer, struct text rest) {
   uint8_t *to = writer->room.bytes + writer->tally.bytes;
   size_t room = writer->room.byte_room - writer->tally.bytes, taken = smaller(rest.size, room);
-  if (writer->records->op->setup->recipe.one_line && !writer->outlet.takes_bad) {
+  if (writer->makes_lines) {
     writer->tally.bytes += one_line_copy(&writer->round->written.one_line, rest, to, room, &taken);
   } else {
     memcpy(to, rest.data, taken);
     writer->tally.bytes += taken;
   }
   return taken;
+}
+
+// Returns whether the record is now whole.
+static bool writer_add(struct writer *writer, struct text record) {
+  uint64_t *done = &writer->round->written.bytes;
+  size_t left = record.size - *done;
+  size_t size = writer_copy(writer, (struct text){record.data + *done, left});
+  *done = size < left ? *done + size : 0;
+  return size == left;
 }
 
 static bool write_bytes(struct writer *writer) {
@@ -125,13 +136,34 @@ static bool write_bytes(struct writer *writer) {
     const uint64_t *span = writer->outlet.spans->marks + 2 * written->next;
     const uint8_t *bytes = round_bytes(writer->round, writer->task, span[0], span[1]);
     if (!bytes) return fail_input_changed(&writer->task->failure);
-    size_t left = span[1] - span[0] - written->bytes;
-    size_t size = writer_copy(writer, (struct text){bytes + written->bytes, left});
-    written->bytes = size < left ? written->bytes + size : 0;
-    if (size < left) {
+    if (!writer_add(writer, (struct text){bytes, span[1] - span[0]})) {
       tally->last_start = span[0];
       break;
     }
+    value_set(room->marks, room->mark_width, tally->marks++, tally->bytes);
+  }
+  return true;
+}
+
+static bool write_placed(struct writer *writer) {
+  struct output *room = &writer->room;
+  struct tally *tally = &writer->tally;
+  struct written *written = &writer->round->written;
+  const struct recipe *recipe = &writer->records->op->setup->recipe;
+  bool may_lack_ending = writer->makes_lines || writer->task->closing == CLOSING_INPUT_END;
+  room->byte_room -= MOST_ENDING_SIZE;
+  while (tally->marks + 2 <= room->mark_room && tally->bytes < room->byte_room &&
+         writer_seek(writer)) {
+    const uint64_t *span = writer->outlet.spans->marks + 2 * written->next;
+    struct text record = {round_bytes(writer->round, writer->task, span[0], span[1]),
+                          span[1] - span[0]};
+    if (!record.data) return fail_input_changed(&writer->task->failure);
+    if (!value_fits(span[0], room->mark_width, &writer->task->failure)) return false;
+    bool is_whole = writer_add(writer, record);
+    if (is_whole && may_lack_ending)
+      tally->bytes += record_write_ending(recipe, record, room->bytes + tally->bytes);
+    written->next += is_whole;
+    value_set(room->marks, room->mark_width, tally->marks++, span[0]);
     value_set(room->marks, room->mark_width, tally->marks++, tally->bytes);
   }
   return true;
@@ -165,9 +197,15 @@ static enum progress writer_fill_batch(struct writer *writer) {
   writer->tally = (struct tally){.carry.position = writer->round->end, .last_start = NO_POSITION};
   bool (*write)(struct writer *) =
       writer->outlet.layout == LAYOUT_RECORDS ? write_bytes : write_positions;
+  if (writer->outlet.layout == LAYOUT_PLACED) write = write_placed;
   bool is_sound = (writer->outlet.stream == STREAM_DETAILS ? write_details : write)(writer);
   sink->type->commit(sink, writer->task, placement, &writer->room, &writer->tally);
   return is_sound ? PROGRESS_DONE : PROGRESS_FAILED;
+}
+
+static bool outlet_makes_lines(const struct outlet *outlet, const struct recipe *recipe) {
+  if (outlet->layout == LAYOUT_PLACED && records_are_bare(recipe)) return true;
+  return recipe->one_line && !outlet->takes_bad;
 }
 
 enum progress round_write(struct round *round, const struct records *records, struct task *task) {
@@ -176,6 +214,7 @@ enum progress round_write(struct round *round, const struct records *records, st
   size_t count = outlets_list(records, round, outlets);
   for (; written->outlet < count; written->outlet++, written->next = 0) {
     struct writer writer = {records, task, round, .outlet = outlets[written->outlet]};
+    writer.makes_lines = outlet_makes_lines(&writer.outlet, &records->op->setup->recipe);
     while (writer_seek(&writer)) {
       enum progress progress = writer_fill_batch(&writer);
       if (progress != PROGRESS_DONE) return progress;

@@ -20,6 +20,7 @@ struct table_options {
   uint64_t range_end;
   bool pads, keeps_empty, is_whole, on_gpu;
   bool is_for_schema;         // it may not read all rows, so no bad one fails it
+  bool drops_names;           // it only judges the header, so they may be any bytes
   const char *source_column;  // or NULL
   struct text source_name;
   enum set_step step;

@@ -38,7 +38,7 @@ static uint32_t header_count_fields(const struct csv_reader *reader, uint8_t *sh
 // Names are checked one by one, since a separator, a quote or an escape need not be text.
 static bool header_name_is_text(const struct csv_reader *reader, struct slice name,
                                 struct failure *failure) {
-  if (slice_is_empty(name)) return true;
+  if (slice_is_empty(name) || reader->table.options->drops_names) return true;
   const char *fault = slice_is_utf8(name) ? NULL : "is not UTF-8";
   if (memchr(name.at, '\0', slice_size(name))) fault = "has a NUL";
   return !fault ||

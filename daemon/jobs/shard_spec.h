@@ -1,0 +1,7 @@
+// The options of a job whose records the client writes to shards.
+#pragma once
+
+#include "daemon/jobs/spec.h"
+
+// Does nothing for any other job. The spec's source must be set.
+bool shard_spec_take(const struct options *options, struct spec *spec, struct failure *failure);
