@@ -27,7 +27,10 @@ cc_library(
 # What the command uses of the library beyond its public headers.
 cc_library(
     name = "connect",
-    hdrs = ["lib/connect.h"],
+    hdrs = [
+        "lib/connect.h",
+        "lib/shard/folder.h",
+    ],
     visibility = ["//visibility:private"],
     deps = [":header"],
 )
@@ -37,17 +40,20 @@ cc_library(
     name = "libcleave",
     srcs = glob(
         [
-            "lib/*.c",
-            "lib/*.h",
+            "lib/**/*.c",
+            "lib/**/*.h",
         ],
         exclude = [
             "lib/connect.h",
             "lib/error.*",
+            "lib/shard/folder.h",
         ],
     ),
     implementation_deps = [
         ":connect",
         ":error",
+        "//deploy/bazel:libdeflate",
+        "//deploy/bazel:zstd",
         "//proto",
         "//proto:table_stream",
     ],
@@ -85,14 +91,15 @@ filegroup(
     visibility = ["//visibility:private"],
 )
 
-# One object that holds protobuf-c too, and shows the linker only the public names.
+# One object that holds protobuf-c and the compressors too, and shows the linker only the public names.
 genrule(
     name = "static",
     srcs = [":archives"],
     outs = ["libcleave.a"],
     cmd = """
         $(CC) -r -nostdlib -o $(@D)/cleave.o -Wl,--whole-archive \\
-            $$(printf '%s\\n' $(SRCS) | grep -E '\\.(a|lo)$$') -Wl,--no-whole-archive -l:libprotobuf-c.a
+            $$(printf '%s\\n' $(SRCS) | grep -E '\\.(a|lo)$$') -Wl,--no-whole-archive \\
+            -l:libprotobuf-c.a -l:libdeflate.a -l:libzstd.a
         $(OBJCOPY) --wildcard --keep-global-symbol='cleave_[a-z]*' $(@D)/cleave.o
         $(AR) rcsD $@ $(@D)/cleave.o
     """,

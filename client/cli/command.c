@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 bool command_runs_job(const struct command *command) {
-  bool is_job = command->verb & (VERB_SPLIT | VERB_CHECK | VERB_TRANSDUCE | VERB_TABLE);
+  bool is_job =
+      command->verb & (VERB_SPLIT | VERB_CHECK | VERB_TRANSDUCE | VERB_TABLE | VERB_SHARD);
   return is_job && !command->help && !command->version;
 }
 
@@ -100,6 +101,8 @@ static const char *command_job_fault(const struct command *command) {
   if (command->verb == VERB_TRANSDUCE && !command->machine) {
     return "transduce needs --machine NAME or FILE: see cleave machine list";
   }
+  if (command->verb == VERB_SHARD && !command->shard.output)
+    return "shard needs a name for its pieces, such as -o 'out/part-{}.csv'";
   if (command->binary && !command_has_numbers(command)) {
     return "--binary is for numbers, and this result is bytes";
   }
@@ -123,6 +126,7 @@ static const char *command_job_fault(const struct command *command) {
 static const struct cleave_table_options *command_settle_table(struct command *command) {
   struct cleave_table_options *table = &command->table;
   table->struct_size = sizeof *table;
+  table->no_header = command->no_header;
   table->columns = command->columns.texts;
   table->names = command->names.texts;
   table->types = command->types.texts;
@@ -132,6 +136,16 @@ static const struct cleave_table_options *command_settle_table(struct command *c
   return table;
 }
 
+// The library writes the pieces, and the command's own output is their names.
+static void command_settle_shard(struct command *command) {
+  command->shard.struct_size = sizeof command->shard;
+  command->shard.no_header = command->no_header;
+  command->shard.output = command->output;
+  command->output = NULL;
+  command->options.shard = &command->shard;
+  command->options.result = CLEAVE_SHARDS;
+}
+
 bool command_settle(struct command *command, struct cleave_error *error) {
   if (command->verb == VERB_STATUS &&
       (command->operands.count > 0 || (command->json && command->prometheus))) {
@@ -139,6 +153,7 @@ bool command_settle(struct command *command, struct cleave_error *error) {
   }
   if (!command_runs_job(command)) return true;
   if (!command_refuse_urls(command, error)) return false;
+  if (command->verb == VERB_SHARD) command_settle_shard(command);
   const char *fault = command_job_fault(command);
   if (fault) return error_set(error, CLEAVE_ERROR_USAGE, "%s", fault);
 
@@ -148,5 +163,5 @@ bool command_settle(struct command *command, struct cleave_error *error) {
     options->name = command_has_many_files(command) ? NULL : command_input_path(command, 0);
   }
   if (command->verb == VERB_TABLE) options->table = command_settle_table(command);
-  return command_choose_result(command, error);
+  return command->verb == VERB_SHARD || command_choose_result(command, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/cli/text_list.h"
+#include "client/include/cleave_shard.h"
 #include "client/include/cleave_table.h"
 #include "client/lib/error.h"
 
@@ -13,6 +14,7 @@ enum verb {
   VERB_STATUS = 1 << 3,
   VERB_CHECK = 1 << 4,
   VERB_TABLE = 1 << 5,
+  VERB_SHARD = 1 << 6,
 };
 
 // The format may come from the input, so the rest of this is checked once the job has started.
@@ -26,11 +28,12 @@ struct command {
   struct cleave_range range;
   struct cleave_virtual_range virtual_range;
   struct cleave_table_options table;
+  struct cleave_shard_options shard;
   struct text_list columns, names, types, nulls;
   const char *machine;  // a name or a path
   const char *socket, *output, *rejects;
   bool spans, count, records, indexes, schema;
-  bool no_explain, binary, nul, stats, json, prometheus, help, version;
+  bool no_header, no_explain, binary, nul, stats, json, prometheus, help, version;
 };
 
 // flags.c. Escapes are undone in place, and `command` points into `arguments`.

@@ -10,15 +10,20 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "client/include/cleave_shard.h"
+
 static const char ACCESS_LIST[] = "system.posix_acl_access";
 static const int FATAL_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 
 static struct draft *volatile newest_draft;
+static const struct cleave_job *volatile shard_job;
 
 void drafts_discard(void) {
   for (const struct draft *draft = newest_draft; draft; draft = draft->older) {
     if (draft->is_pending) unlink(draft->path);
   }
+  // NOLINTNEXTLINE(bugprone-signal-handler): it is made for one
+  cleave_shard_discard(shard_job);  // last, as it removes the folders that it has made
 }
 
 static void drafts_discard_and_die(int number) {
@@ -32,6 +37,11 @@ static void drafts_discard_on_signals(void) {
     int number = FATAL_SIGNALS[i];
     if (signal(number, drafts_discard_and_die) == SIG_IGN) signal(number, SIG_IGN);
   }
+}
+
+void drafts_watch_shards(const struct cleave_job *job) {
+  shard_job = job;
+  drafts_discard_on_signals();
 }
 
 static mode_t mode_of_new_file(void) {

@@ -20,5 +20,8 @@ int draft_open(struct draft *draft, const struct destination *destination);
 // Once the descriptor is synced and closed. If a copy fails halfway, the draft stays for good.
 bool draft_publish(struct draft *draft);
 
+// Counts this job's pieces among the drafts, until it is called with NULL.
+void drafts_watch_shards(const struct cleave_job *job);
+
 // Removes those that were not published. A signal that ends the program does so too.
 void drafts_discard(void);

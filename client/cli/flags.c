@@ -57,7 +57,8 @@ struct flag {
 };
 
 enum {
-  SPLITS = VERB_SPLIT | VERB_CHECK,
+  SPLITS = VERB_SPLIT | VERB_CHECK | VERB_SHARD,
+  PARTS = VERB_SPLIT | VERB_SHARD,
   RESULTS = VERB_SPLIT | VERB_TRANSDUCE,
   RECORDS = SPLITS | VERB_TABLE,
   POSITIONS = SPLITS | VERB_TRANSDUCE,
@@ -94,10 +95,12 @@ static const struct flag FLAGS[] = {
     {"--count", MEMBER(count), FLAG_SWITCH, RESULTS},
     {"--records", MEMBER(records), FLAG_SWITCH, VERB_SPLIT},
     {"--indexes", MEMBER(indexes), FLAG_SWITCH, VERB_TRANSDUCE},
-    {"--part-size", MEMBER(options.part_size), FLAG_SIZE, VERB_SPLIT},
-    {"--parts", MEMBER(options.parts), FLAG_COUNT, VERB_SPLIT},
+    {"--part-size", MEMBER(options.part_size), FLAG_SIZE, PARTS},
+    {"--parts", MEMBER(options.parts), FLAG_COUNT, PARTS},
+    {"--part-records", MEMBER(shard.part_records), FLAG_COUNT, VERB_SHARD},
+    {"--overwrite", MEMBER(shard.overwrite), FLAG_SWITCH, VERB_SHARD},
     {"--strip", MEMBER(options.strip), FLAG_SWITCH, VERB_SPLIT},
-    {"--one-line", MEMBER(options.one_line), FLAG_SWITCH, VERB_SPLIT},
+    {"--one-line", MEMBER(options.one_line), FLAG_SWITCH, PARTS},
     {"--offset-width", MEMBER(options.offset_width), FLAG_WIDTH, POSITIONS},
     {"--binary", MEMBER(binary), FLAG_SWITCH, RESULTS},
     {"-z", MEMBER(nul), FLAG_SWITCH, VERB_SPLIT},
@@ -105,7 +108,7 @@ static const struct flag FLAGS[] = {
     {"--schema", MEMBER(schema), FLAG_SWITCH, VERB_TABLE},
     {"--columns", MEMBER(columns), FLAG_LIST_ROW, VERB_TABLE},
     {"--names", MEMBER(names), FLAG_LIST_ROW, VERB_TABLE},
-    {"--no-header", MEMBER(table.no_header), FLAG_SWITCH, VERB_TABLE},
+    {"--no-header", MEMBER(no_header), FLAG_SWITCH, VERB_TABLE | VERB_SHARD},
     {"--type", MEMBER(types), FLAG_LIST_PAIR, VERB_TABLE},
     {"--null", MEMBER(nulls), FLAG_LIST_TEXT, VERB_TABLE},
     {"--decimal", MEMBER(table.decimal), FLAG_TEXT, VERB_TABLE},
@@ -115,7 +118,7 @@ static const struct flag FLAGS[] = {
     {"--source-column", MEMBER(table.source_column), FLAG_TEXT, VERB_TABLE},
     {"--pad", MEMBER(table.pad), FLAG_SWITCH, VERB_TABLE},
 
-    {"--invalid", MEMBER(options.invalid), FLAG_INVALID, VERB_SPLIT | VERB_TABLE},
+    {"--invalid", MEMBER(options.invalid), FLAG_INVALID, PARTS | VERB_TABLE},
     {"--rejects", MEMBER(rejects), FLAG_TEXT, RECORDS},
     {"--explain", MEMBER(options.explain), FLAG_SWITCH, RECORDS},
     {"--no-explain", MEMBER(no_explain), FLAG_SWITCH, VERB_CHECK},
@@ -143,7 +146,7 @@ enum { FLAG_TOTAL = sizeof FLAGS / sizeof *FLAGS };
 
 // In the order of their bits.
 static const char *const VERBS[] = {"split", "transduce", "machine", "status",
-                                    "check", "table",     NULL};
+                                    "check", "table",     "shard",   NULL};
 
 // The index of `word`, or -1.
 static int word_find(const char *word, const char *const *words) {

@@ -11,6 +11,8 @@ static const char OVERVIEW[] =
     "  cleave transduce --machine NAME|FILE [FLAGS] [FILE|-]\n"
     "                                      rewrite bytes by a machine\n"
     "  cleave check [FLAGS] [FILE...]      list the bad records\n"
+    "  cleave shard -o NAME [FLAGS] [FILE...]\n"
+    "                                      write the records to numbered files\n"
     "  cleave machine list|show|dot        list, print or draw machines\n"
     "  cleave status                       ask the daemon how it is\n"
     "  cleave COMMAND --help               show a command's flags\n"
@@ -116,6 +118,30 @@ static const char CHECK[] =
     "  --no-explain             print START<tab>reason even on a terminal\n"
     "  --rejects FILE           write the bad records' bytes to FILE\n";
 
+static const char SHARD[] =
+    "Usage: cleave shard -o NAME [FLAGS] [FILE...]\n"
+    "\n"
+    "Writes the records to files, in order, and prints their names. In NAME, {} is a\n"
+    "number of five digits from 0, and .gz or .zst at the end compresses. Each piece\n"
+    "of CSV starts with the header, and JSON becomes JSON Lines. Missing folders are\n"
+    "made. The pieces appear all or not at all.\n"
+    "\n"
+    "Examples:\n"
+    "  cleave shard --parts 16 -o 'out/part-{}.csv.gz' orders.csv\n"
+    "  cleave shard --part-size 256M -o 'even/{}.jsonl.zst' raw/*.jsonl.gz\n"
+    "  cleave shard --path features --part-records 5000 -o 'map-{}.jsonl' map.geojson\n"
+    "\n"
+    "Pieces, by one of the first three:\n"
+    "  --parts N                up to N, by the input's size, which must be known\n"
+    "  --part-size SIZE         one for about each SIZE of decompressed input\n"
+    "  --part-records N         one for each N records\n"
+    "  --overwrite              remove all files that match NAME, on success\n"
+    "  --no-header              csv: the first row is data\n"
+    "  --one-line               jsonl: drop white space outside strings\n"
+    "  --invalid fail|skip      check each record, as cleave check does\n"
+    "  --rejects FILE           with --invalid skip: write the skipped bytes to FILE\n"
+    "  --explain                with --invalid skip: say on stderr why each is bad\n";
+
 static const char RECORD_FLAGS[] =
     "\n"
     "Records:\n"
@@ -219,6 +245,7 @@ const char *const *help_for(enum verb verb) {
       [VERB_TABLE] = {TABLE, JOB_FLAGS, UNITS, COMMON},
       [VERB_SPLIT] = {SPLIT, RECORD_FLAGS, JOB_FLAGS, WIDTH_FLAG, UNITS, COMMON},
       [VERB_CHECK] = {CHECK, RECORD_FLAGS, JOB_FLAGS, WIDTH_FLAG, UNITS, COMMON},
+      [VERB_SHARD] = {SHARD, RECORD_FLAGS, JOB_FLAGS, WIDTH_FLAG, UNITS, COMMON},
       [VERB_TRANSDUCE] = {TRANSDUCE, JOB_FLAGS, WIDTH_FLAG, UNITS, COMMON},
       [VERB_MACHINE] = {MACHINE, COMMON},
       [VERB_STATUS] = {STATUS, COMMON},

@@ -15,6 +15,10 @@ struct results {
 bool results_open(struct results *results, const struct command *command,
                   struct cleave_error *error);
 
+// The part of that which concerns the rejects. It leaves their sink to be opened.
+bool results_find_rejects(struct results *results, const struct command *command,
+                          struct cleave_error *error);
+
 // Neither file gets its name until both are safely written.
 bool results_publish(struct results *results, const struct command *command,
                      struct cleave_error *error);

@@ -10,6 +10,7 @@
 #include "client/cli/long_record.h"
 #include "client/cli/numbers.h"
 #include "client/cli/progress.h"
+#include "client/cli/shards.h"
 #include "client/cli/table/writer.h"
 
 // For the explanations of skipped records. Like other notes, they fail no job.
@@ -198,9 +199,11 @@ static bool run_conclude(struct run *run, struct cleave_error *error) {
   if (command->count && !(has_many && command->binary))
     run_write_count(run, report->count, has_many ? "total" : NULL);
   if (command->verb == VERB_TABLE && !table_writer_end(&run->table, error)) return false;
+  if (command->verb == VERB_SHARD && !shards_publish(run->job, command, run->results, error))
+    return false;
   if (!sink_flush(run->sink, error)) return false;
   bool wrote_positions = report->value_count > 0 && !command->records && !command->count &&
-                         command->verb != VERB_TABLE;
+                         !(command->verb & (VERB_TABLE | VERB_SHARD));
   if (wrote_positions && !report->file_positions) {
     stderr_say("note", "these positions count decompressed or decoded bytes, not the file's");
   }
@@ -244,7 +247,8 @@ bool command_run_job(const struct command *command, struct cleave_client *client
   struct cleave_options options = command->options;
   options.explain = command_explains(command, sink);
   // Results that scroll by on the terminal show progress enough, and would break its line.
-  bool scrolls = isatty(sink->fd) && !command->count && command->verb != VERB_TABLE;
+  bool scrolls =
+      isatty(sink->fd) && !command->count && !(command->verb & (VERB_TABLE | VERB_SHARD));
   options.progress = isatty(STDERR_FILENO) && !scrolls && (input->paths || !isatty(input->fd));
   struct cleave_job *job = cleave_submit(client, input, &options, error);
   if (!job) return false;
@@ -260,11 +264,13 @@ bool command_run_job(const struct command *command, struct cleave_client *client
       .explains = options.explain,
       .progress = progress_start(options.progress),
   };
-  bool done = run_to_end(&run, error);
+  bool done = (command->verb != VERB_SHARD || shards_begin(job, command, results, error)) &&
+              run_to_end(&run, error);
   progress_erase(&run.progress);
   if (!done) table_writer_abandon(&run.table);
   done = done && run_conclude(&run, error);
   if (run.records.too_long) run_blame_long_record(&run, client, input->fd, error);
+  if (command->verb == VERB_SHARD) shards_end();
   cleave_job_close(job);
   return done;
 }

@@ -1,4 +1,5 @@
-// Cuts a CSV file into shards of whole rows, each with the header, for workers to load.
+// Shows how ranges of one CSV file are read apart from each other, by summaries and carries, as on
+// many hosts. Each goes to a file with the header. On one host, cleave_shard.h does that in a call.
 //
 //   cc shard_csv.c $(pkg-config --cflags --libs cleave) -o shard_csv
 //   ./shard_csv orders.csv 4 out/orders    # writes out/orders-0.csv to out/orders-3.csv

@@ -8,7 +8,7 @@
 //
 // A call that fails returns false, NULL or CLEAVE_FAILED and fills in `error`, which may be NULL.
 // A client and all its handles are for one thread at a time. In the child of a fork they give an
-// error, and may be closed without harm to the parent. The library starts no threads.
+// error, and may be closed without harm to the parent. Only a job for shards starts threads.
 #ifndef CLEAVE_H
 #define CLEAVE_H
 
@@ -42,6 +42,7 @@ enum cleave_code {
   CLEAVE_ERROR_CANCELLED = 6,
   CLEAVE_ERROR_DEADLINE = 7,
   CLEAVE_ERROR_PROTOCOL = 8,
+  CLEAVE_ERROR_WRITE = 9,  // a shard could not be written
 };
 
 // Why a record is bad. Later versions may add reasons.
@@ -95,7 +96,7 @@ enum cleave_input_kind {
   CLEAVE_INPUT_MEMORY = 2,  // must last until the job ends or is closed
   CLEAVE_INPUT_BUFFER = 3,  // its first `size` bytes
   // `size` paths, which the library opens a few at a time. They are read side by side, each with
-  // its own compression and head, and delivered in order. For counts, records, checks and tables.
+  // its own compression and head, and delivered in order. Not for positions or transducers.
   CLEAVE_INPUT_FILES = 4,
 };
 
@@ -136,6 +137,8 @@ enum cleave_result {
 
   CLEAVE_TABLE = 11,   // data: typed columns, to read with cleave_table.h
   CLEAVE_SCHEMA = 12,  // likewise, but only their names and types
+
+  CLEAVE_SHARDS = 13,  // files of whole records: see cleave_shard.h
 };
 
 enum cleave_engine { CLEAVE_ENGINE_AUTO = 0, CLEAVE_ENGINE_CPU = 1, CLEAVE_ENGINE_CUDA = 2 };
@@ -219,6 +222,8 @@ struct cleave_options {
 
   const char *path;  // JSON: the records are the elements of the array under these keys, as "a.b"
   bool one_line;     // JSON: records lose the white space outside strings
+
+  const struct cleave_shard_options *shard;  // see cleave_shard.h
 };
 
 #define CLEAVE_OPTIONS(...) \

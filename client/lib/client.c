@@ -218,6 +218,6 @@ bool client_turn_until(struct cleave_client *client, struct timer *timer) {
   }
   if (timer->tried && timer->timeout_ms == 0) return false;
   timer->tried = true;
-  client_turn(client, timer->timeout_ms);
+  client_turn(client, timer->is_busy ? 0 : timer->timeout_ms);
   return true;
 }

@@ -103,6 +103,7 @@ struct timer {
   int64_t end_ns;
   int timeout_ms;
   bool tried;
+  bool is_busy;  // the caller has work of its own, so a turn must not wait
 };
 
 struct timer timer_start(int timeout_ms);

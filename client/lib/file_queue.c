@@ -70,15 +70,6 @@ void file_queue_reset(struct file_queue *queue, size_t begin, size_t end) {
   queue->end = end;
 }
 
-// The daemon's timer counts from each Submit.
-static bool options_set_time_left(Cleave__Wire__Options *options, int64_t deadline_ns,
-                                  struct cleave_error *error) {
-  if (deadline_ns == 0) return true;
-  int64_t left_ns = deadline_ns - clock_now_ns();
-  options->deadline_ms = (uint64_t)howmany(left_ns, NANOSECONDS_PER_MS);
-  return left_ns > 0 || error_set(error, CLEAVE_ERROR_DEADLINE, "the job passed its deadline");
-}
-
 static bool queue_submit(const struct file_queue *queue, struct cleave_job *job,
                          const struct queued_file *file, struct cleave_error *error) {
   Cleave__Wire__Options options = *queue->options;
@@ -86,10 +77,10 @@ static bool queue_submit(const struct file_queue *queue, struct cleave_job *job,
   if (options.source_column) options.source_name = file->name;
   options.has_set_size = true;
   options.set_size = queue->size;
-  if (!options_set_time_left(&options, queue->deadline_ns, error)) return false;
   int fd = open(file->path, O_RDONLY | O_CLOEXEC);
   if (fd < 0) return error_set(error, CLEAVE_ERROR_IO, "cannot open it: %s", strerror(errno));
-  bool is_sent = job_submit_fd(job, &options, fd, queue->progress, error);
+  bool is_sent =
+      job_submit_inner(job, &options, CLEAVE_FD(fd), queue->progress, queue->deadline_ns, error);
   close(fd);
   return is_sent;
 }
@@ -102,13 +93,9 @@ static bool queue_has_room(const struct file_queue *queue) {
 
 bool file_queue_fill(struct file_queue *queue, struct cleave_error *error) {
   while (queue_has_room(queue)) {
-    struct cleave_job *job = job_create(queue->set->client, 0, error);
+    struct cleave_job *job =
+        job_create_inner(queue->set, &queue->jobs[queue->next % MOST_FILES_AT_ONCE], error);
     if (!job) return false;
-    job->set = queue->set;
-    job->end_seen = true;  // the caller waits for the set alone
-    job->client->awaited_jobs--;
-    job->stream_link = &queue->jobs[queue->next % MOST_FILES_AT_ONCE];
-    *job->stream_link = job;
     struct cleave_error why;
     if (!queue_submit(queue, job, &queue->files[queue->next++], &why)) job_end(job, &why);
   }

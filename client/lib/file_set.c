@@ -5,6 +5,7 @@
 #include "client/lib/batch.h"
 #include "client/lib/deadline.h"
 #include "client/lib/file_queue.h"
+#include "client/lib/options.h"
 #include "client/lib/set_report.h"
 #include "client/lib/set_types.h"
 
@@ -28,9 +29,9 @@ static bool set_vet(const struct cleave_job *job, const struct cleave_input *inp
   const Cleave__Wire__Options *options = wire->options;
   if (!input->paths || input->size == 0) return refuse(error, "the input has no paths");
   if (!job->table && job->result != CLEAVE_COUNT && job->result != CLEAVE_RECORDS &&
-      job->result != CLEAVE_CHECK) {
-    return refuse(error,
-                  "this result needs one file: many give counts, records, checks or a table");
+      job->result != CLEAVE_CHECK && job->result != CLEAVE_SHARDS) {
+    return refuse(
+        error, "this result needs one file: many give counts, records, checks, shards or a table");
   }
   if (options->has_range_offset || options->has_virtual_begin || options->has_carry)
     return refuse(error, "a range needs one file");
@@ -41,11 +42,7 @@ static bool set_vet(const struct cleave_job *job, const struct cleave_input *inp
 
 static bool set_copy_options(struct file_set *set, const Cleave__Wire__Options *options,
                              struct cleave_error *error) {
-  uint8_t *packed = malloc(cleave__wire__options__get_packed_size(options) + 1);
-  if (!packed) return error_no_memory(error);
-  size_t size = cleave__wire__options__pack(options, packed);
-  set->given = cleave__wire__options__unpack(NULL, size, packed);
-  free(packed);
+  set->given = wire_options_copy(options);
   if (!set->given) return error_no_memory(error);
   set->options = *set->given;
   return true;
@@ -105,7 +102,7 @@ void file_set_cancel(struct file_set *set) {
   set_end(set, &cancelled);
 }
 
-static const char *set_head_name(const struct file_set *set) {
+const char *file_set_name(const struct file_set *set) {
   return set->queue.files[set->queue.head].name;
 }
 
@@ -115,7 +112,7 @@ static void set_fail_at_head(struct file_set *set, const struct cleave_error *ca
                     cause->code == CLEAVE_ERROR_LIMIT ||
                     (cause->code == CLEAVE_ERROR_USAGE && set->queue.head > 0);
   struct cleave_error named = *cause;
-  if (names_file) error_set(&named, cause->code, "%s: %s", set_head_name(set), cause->message);
+  if (names_file) error_set(&named, cause->code, "%s: %s", file_set_name(set), cause->message);
   named.reason = cause->reason;
   named.position = cause->position;
   set_end(set, &named);
@@ -147,7 +144,7 @@ static bool set_mark_file_end(struct file_set *set, struct cleave_error *error) 
 static void set_end_head(struct file_set *set, struct cleave_job *head) {
   struct cleave_error error = head->error;
   report_add_totals(&set->job->report, &head->report);
-  report_add_warnings(set->job, set_head_name(set), head->report.warning);
+  report_add_warnings(set->job, file_set_name(set), head->report.warning);
   set->is_head_done = true;
   if (error.code != CLEAVE_OK || !set_types_learn(&set->types, head, &error) ||
       !set_mark_file_end(set, &error)) {

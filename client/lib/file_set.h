@@ -23,4 +23,6 @@ void file_set_advance(struct file_set *set);
 // Closes the files' jobs, and ends the job if it still runs.
 void file_set_cancel(struct file_set *set);
 
+// Of the file that the last batch came from.
 const struct cleave_report *file_set_report(const struct file_set *set);
+const char *file_set_name(const struct file_set *set);

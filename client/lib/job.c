@@ -10,6 +10,7 @@
 #include "client/lib/deadline.h"
 #include "client/lib/feed.h"
 #include "client/lib/file_set.h"
+#include "client/lib/shard/shard.h"
 #include "client/lib/table_reader.h"
 
 struct warning {
@@ -38,6 +39,17 @@ struct cleave_job *job_create(struct cleave_client *client, uint64_t id,
   return job;
 }
 
+struct cleave_job *job_create_inner(struct cleave_job *owner, struct cleave_job **link,
+                                    struct cleave_error *error) {
+  struct cleave_job *job = *link = job_create(owner->client, 0, error);
+  if (!job) return NULL;
+  job->owner = owner;
+  job->stream_link = link;
+  job->end_seen = true;
+  job->client->awaited_jobs--;
+  return job;
+}
+
 struct cleave_job *job_find(struct cleave_client *client, uint64_t id) {
   struct cleave_job *job;
   LIST_FOREACH(job, &client->jobs[id % JOB_BUCKETS], in_bucket) {
@@ -53,6 +65,7 @@ void job_destroy(struct cleave_job *job) {
   if (job->has_news) TAILQ_REMOVE(&client->jobs_with_news, job, in_news);
   if (!job->end_seen) client->awaited_jobs--;
   file_set_destroy(job->files);
+  shard_destroy(job->shard);
   table_reader_close(job->table);  // first, as its helpers read the batches
   batch_list_free(&job->queued);
   batch_list_free(&job->held);
@@ -83,9 +96,10 @@ void job_destroy(struct cleave_job *job) {
 }
 
 void job_update_news(struct cleave_job *job) {
-  if (job->set) job = job->set;
+  while (job->owner) job = job->owner;
   bool has_news = job->queued_count > 0 || job->wants_supply || (job->ended && !job->end_seen) ||
-                  (job->files && !job->ended && file_set_has_news(job->files));
+                  (job->files && !job->ended && file_set_has_news(job->files)) ||
+                  (job->shard && !job->ended && shard_has_news(job->shard));
   if (has_news == job->has_news) return;
   job->has_news = has_news;
   if (has_news) {
@@ -122,6 +136,7 @@ void job_end(struct cleave_job *job, const struct cleave_error *failure) {
 }
 
 static void job_cancel(struct cleave_job *job) {
+  if (job->shard) shard_cancel(job->shard);  // even one that has ended may have drafts
   if (job->ended || job->cancelled) return;
   job->cancelled = true;
   if (job->files) {
@@ -194,6 +209,7 @@ static void job_supply(struct cleave_job *job) {
 static enum cleave_step job_step(struct cleave_job *job, const struct cleave_batch **batch) {
   if (job->wants_supply) job_supply(job);
   if (job->files) file_set_advance(job->files);
+  if (job->shard) shard_advance(job->shard);
   if (job->queued_count > 0) {
     *batch = batch_take(job);
     return CLEAVE_BATCH;
@@ -217,6 +233,7 @@ enum cleave_step cleave_next(struct cleave_job *job, int timeout_ms,
   enum cleave_step step;
   do {
     step = job_step(job, batch);
+    timer.is_busy = job->shard && job->has_news;
   } while (step == CLEAVE_AGAIN && client_turn_until(job->client, &timer));
   if (step == CLEAVE_FAILED) error_copy(error, &job->error);
   job_update_news(job);
@@ -279,6 +296,7 @@ const struct cleave_report *cleave_job_report(const struct cleave_job *job) {
 }
 
 const struct cleave_report *cleave_file_report(const struct cleave_job *job) {
+  if (job->shard) return shard_file_report(job->shard);
   return job->files ? file_set_report(job->files) : NULL;
 }
 

@@ -47,8 +47,9 @@ struct cleave_job {
   struct cleave_job **stream_link;  // a stream's or a set's pointer to this job, cleared at its end
   struct table_reader *table;       // NULL unless the result is a table or a schema
 
-  struct file_set *files;  // NULL unless it reads many files, through a job for each
-  struct cleave_job *set;  // of such a job, or NULL. That one has the news of both
+  struct file_set *files;    // NULL unless it reads many files, through a job for each
+  struct shard *shard;       // NULL unless it writes shards, through a job for each section
+  struct cleave_job *owner;  // of such an inner job, or NULL. That one has the news of both
   struct cleave_bytes types_news;
   char *set_warning;
 
@@ -64,6 +65,12 @@ struct cleave_job {
 // An `id` of 0 asks for a new one.
 struct cleave_job *job_create(struct cleave_client *client, uint64_t id,
                               struct cleave_error *error);
+
+// A job that another reads, and that no caller waits for. `*link` points to it for as long as it
+// lasts.
+struct cleave_job *job_create_inner(struct cleave_job *owner, struct cleave_job **link,
+                                    struct cleave_error *error);
+
 struct cleave_job *job_find(struct cleave_client *client, uint64_t id);
 
 // Frees the job with no word to the daemon.

@@ -11,6 +11,7 @@ enum {
   FIRST_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_options, context),
   FIRST_INPUT_SIZE = SIZE_THROUGH(struct cleave_input, size),
   FIRST_TABLE_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_table_options, whole),
+  FIRST_SHARD_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_shard_options, no_header),
 };
 
 static bool struct_import(const void *given, void *ours, size_t size, size_t first_size,
@@ -51,6 +52,22 @@ bool table_options_import(const struct cleave_table_options *given,
   *options = (struct cleave_table_options){0};
   return !given || struct_import(given, options, sizeof *options, FIRST_TABLE_OPTIONS_SIZE,
                                  "table's options", error);
+}
+
+bool shard_options_import(const struct cleave_shard_options *given,
+                          struct cleave_shard_options *options, struct cleave_error *error) {
+  *options = (struct cleave_shard_options){0};
+  return !given || struct_import(given, options, sizeof *options, FIRST_SHARD_OPTIONS_SIZE,
+                                 "shards' options", error);
+}
+
+Cleave__Wire__Options *wire_options_copy(const Cleave__Wire__Options *options) {
+  uint8_t *packed = malloc(cleave__wire__options__get_packed_size(options) + 1);
+  if (!packed) return NULL;
+  size_t size = cleave__wire__options__pack(options, packed);
+  Cleave__Wire__Options *copy = cleave__wire__options__unpack(NULL, size, packed);
+  free(packed);
+  return copy;
 }
 
 bool options_give_one_stream(const struct cleave_options *options) {

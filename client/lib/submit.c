@@ -17,6 +17,7 @@
 #include "client/lib/feed.h"
 #include "client/lib/file_set.h"
 #include "client/lib/options.h"
+#include "client/lib/shard/shard.h"
 #include "client/lib/table_reader.h"
 
 enum {
@@ -201,15 +202,34 @@ static void submission_destroy(struct submission *submission) {
   free(submission->lists);
 }
 
-bool job_submit_fd(struct cleave_job *job, Cleave__Wire__Options *options, int fd, bool progress,
-                   struct cleave_error *error) {
+static bool submission_start(struct submission *submission, struct cleave_job *job,
+                             const struct cleave_input *input, struct cleave_error *error) {
+  return submission_set_input(submission, job, input, error) &&
+         (job->files || submission_send(submission, job, error));
+}
+
+// The daemon's timer counts from each Submit.
+static bool options_set_time_left(Cleave__Wire__Options *options, int64_t deadline_ns,
+                                  struct cleave_error *error) {
+  if (deadline_ns == 0) return true;
+  int64_t left_ns = deadline_ns - clock_now_ns();
+  options->deadline_ms = (uint64_t)howmany(left_ns, NANOSECONDS_PER_MS);
+  return left_ns > 0 || error_set(error, CLEAVE_ERROR_DEADLINE, "the job passed its deadline");
+}
+
+bool job_submit_inner(struct cleave_job *job, Cleave__Wire__Options *options,
+                      const struct cleave_input *input, bool progress, int64_t deadline_ns,
+                      struct cleave_error *error) {
+  if (!options_set_time_left(options, deadline_ns, error)) return false;
   uint8_t file_room[MAX_INLINE_FILE];
   struct submission submission = {
       .wire = CLEAVE__WIRE__SUBMIT__INIT, .fd = -1, .file_room = file_room};
   submission.wire.options = options;
   submission.wire.has_progress = submission.wire.progress = progress;
   deadline_set(job, deadline_in(options->deadline_ms));
-  return submission_set_fd(&submission, job, fd, error) && submission_send(&submission, job, error);
+  bool sent = submission_start(&submission, job, input, error);
+  submission_destroy(&submission);
+  return sent;
 }
 
 static bool job_submit(struct cleave_job *job, const struct cleave_input *given_input,
@@ -218,6 +238,8 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *given_
   struct cleave_input input;
   if (!options_import(given, &options, error) || !input_import(given_input, &input, error))
     return false;
+  if (options.shard && options.result != CLEAVE_SHARDS)
+    return error_set(error, CLEAVE_ERROR_USAGE, "the shards' options go with CLEAVE_SHARDS");
   job->supply = options.supply;
   job->report.context = options.context;
   job->result = options.result;
@@ -240,8 +262,8 @@ static bool job_submit(struct cleave_job *job, const struct cleave_input *given_
     wire->output = &output;
   }
   bool sent = submission_set_table(&submission, job, options.table, error) &&
-              submission_set_input(&submission, job, &input, error) &&
-              (job->files || submission_send(&submission, job, error));
+              (job->result == CLEAVE_SHARDS ? shard_open(job, &input, options.shard, wire, error)
+                                            : submission_start(&submission, job, &input, error));
   submission_destroy(&submission);
   return sent;
 }

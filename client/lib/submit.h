@@ -3,6 +3,8 @@
 
 #include "client/lib/job.h"
 
-// Sends a new job's Submit. The caller may then close `fd`.
-bool job_submit_fd(struct cleave_job *job, Cleave__Wire__Options *options, int fd, bool progress,
-                   struct cleave_error *error);
+// Starts a job that job_create_inner has made. The caller may then close the input's descriptor.
+// A `deadline_ns` of 0 is none.
+bool job_submit_inner(struct cleave_job *job, Cleave__Wire__Options *options,
+                      const struct cleave_input *input, bool progress, int64_t deadline_ns,
+                      struct cleave_error *error);

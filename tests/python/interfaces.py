@@ -17,9 +17,9 @@ from pathlib import Path
 import cleave
 import cleave.dask
 
-HEADERS = ["cleave.h", "cleave_arrow.h", "cleave_gpu.h", "cleave_table.h"]
+HEADERS = ["cleave.h", "cleave_arrow.h", "cleave_gpu.h", "cleave_shard.h", "cleave_table.h"]
 SCHEMA = Path(__file__).parents[2] / "proto/cleave.proto"
-VERBS = ["table", "split", "transduce", "check", "machine", "status"]
+VERBS = ["table", "split", "transduce", "check", "shard", "machine", "status"]
 
 MACHINE_FILE = r"""
 # Masks digits, drops comments and spells escapes out.

@@ -31,7 +31,7 @@ check "the daemon has the package's version" prints "cleaved $version" cleaved -
 check "the library" test -f "$root/usr/lib/libcleave.so" -a -f "$root/usr/include/cleave.h"
 
 read -ra commands <<<"$(completions cleave '')"
-check "commands complete" prints "split status" completions cleave s
+check "commands complete" prints "shard split status" completions cleave s
 check "flags complete" prints "--header" completions cleave split --hea
 check "values complete" prints "cpu cuda" completions cleave split --engine c
 check "the daemon's flags complete" prints "--require-gpu" completions cleaved --requ

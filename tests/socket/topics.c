@@ -26,6 +26,7 @@ void table_device_add_tests(TCase *tests);
 void library_add_tests(TCase *tests);
 void join_add_tests(TCase *tests);
 void file_set_add_tests(TCase *tests);
+void shard_add_tests(TCase *tests);
 void command_add_tests(TCase *tests);
 void command_files_add_tests(TCase *tests);
 void command_reading_add_tests(TCase *tests);
@@ -56,6 +57,7 @@ static const struct topic TOPICS[] = {
     {"library", NULL, library_add_tests},
     {"join", NULL, join_add_tests},
     {"file-set", NULL, file_set_add_tests},
+    {"shard", NULL, shard_add_tests},
     {"command", NULL, command_add_tests},
     {"command-files", NULL, command_files_add_tests},
     {"command-reading", NULL, command_reading_add_tests},

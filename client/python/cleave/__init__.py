@@ -24,12 +24,14 @@ from ._errors import (
     ReadError,
     UnavailableError,
     UsageError,
+    WriteError,
 )
 from ._job import Job
 from ._library import lib as _lib
 from ._options import Options
 from ._report import Report
 from ._results import Faults, Output, Positions, RecordBuffers, Records
+from ._shards import Shards
 from ._table_jobs import Scan
 from ._table_options import JsonTableOptions, TableOptions
 from ._tables import Column, Table, TableBatch
@@ -45,6 +47,7 @@ split = _shared.split
 records = _shared.records
 transduce = _shared.transduce
 check = _shared.check
+shard = _shared.shard
 stream = _shared.stream
 summarize = _shared.summarize
 load = _shared.load
@@ -72,11 +75,13 @@ __all__ = [
     "Records",
     "Report",
     "Scan",
+    "Shards",
     "Table",
     "TableBatch",
     "TableOptions",
     "UnavailableError",
     "UsageError",
+    "WriteError",
     "check",
     "combine",
     "load",
@@ -86,6 +91,7 @@ __all__ = [
     "records",
     "scan_csv",
     "scan_json",
+    "shard",
     "split",
     "stream",
     "summarize",

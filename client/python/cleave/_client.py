@@ -18,6 +18,7 @@ from ._options import Options, Size, choose, convert, options_to_c
 from ._placed import run_into_buffers
 from ._results import Faults, Output, Positions, RecordBuffers, Records
 from ._session import Machine, Session
+from ._shards import Shards, shard_options_to_c, write_shards
 from ._sources import Source
 from ._table_jobs import Scan, read_table
 from ._table_options import JsonTableOptions, TableOptions, csv_options_to_c, json_options_to_c
@@ -26,7 +27,7 @@ from ._tables import Table
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_RESULTS = {result.name.lower(): result for result in Result if result != Result.TABLE}
+_RESULTS = {result.name.lower(): result for result in Result if result < Result.TABLE}
 _COPYING_MACHINE = "all any all $"
 
 
@@ -138,6 +139,20 @@ class Client(Session):
         converted = self._options({**options, **extras}, machine)
         converted.result = choose("result", result, _RESULTS)
         return Job(self._connect_for(converted), source, converted, bounded=True)
+
+    def shard(
+        self, source: Source, output: str | os.PathLike[str], *, parts: int | None = None,
+        part_size: Size | None = None, part_records: int | None = None, overwrite: bool = False,
+        machine: Machine | None = None, **options: Unpack[Options],
+    ) -> Shards:
+        """Writes the records to files, all or none, and returns their paths.
+
+        In `output`, `{}` stands for each piece's number, and `.gz` or `.zst` compresses. Each piece
+        of CSV starts with the header, unless `header` is False.
+        """
+        converted = self._options({**options, "parts": parts, "part_size": part_size}, machine)
+        shard = shard_options_to_c(output, part_records, overwrite, options.get("header"))
+        return write_shards(self._connect_for(converted), source, converted, shard)
     # fmt: on
 
     def read_csv(

@@ -27,6 +27,10 @@ class ReadError(Error, OSError):
     """The input could not be read."""
 
 
+class WriteError(Error, OSError):
+    """A shard could not be written."""
+
+
 class UsageError(Error, ValueError):
     """An argument, an option or a machine is bad."""
 
@@ -64,6 +68,7 @@ _BY_CODE: dict[int, type[Error]] = {
     6: CancelledError,
     7: DeadlineError,
     8: ProtocolError,
+    9: WriteError,
 }
 
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _BYTE = np.dtype(np.uint8)
 _JOBS_LIMIT, _NO_LIMIT = 0, TO_END  # for cleave_join
-_RESULTS_OF_MANY_FILES = (Result.COUNT, Result.RECORDS, Result.CHECK, Result.TABLE)
+_RESULTS_OF_MANY_FILES = (Result.COUNT, Result.RECORDS, Result.CHECK, Result.TABLE, Result.SHARDS)
 
 
 class Job:
@@ -141,10 +141,13 @@ class Job:
                 yield table
 
     def _gather(self) -> Batch:
-        gatherer = Gatherer(self._dtype)
         with self:
-            while (batch := self._next()) is not None:
-                gatherer.add(batch)
+            return self._gather_rest()
+
+    def _gather_rest(self) -> Batch:
+        gatherer = Gatherer(self._dtype)
+        while (batch := self._next()) is not None:
+            gatherer.add(batch)
         return gatherer.total()
 
     @property
@@ -187,7 +190,7 @@ class Job:
             raise self._pump.failure
         if not self._has_started:
             self._start(inbox)
-        elif self._paths and step == Step.DONE:
+        elif step == Step.DONE:
             self._warn(inbox)
         if not self._open:
             raise UsageError("the job is closed")

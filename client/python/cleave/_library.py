@@ -33,6 +33,7 @@ class Result(IntEnum):
     OUTPUT_COUNT = 9
     CHECK = 10
     TABLE = 11
+    SHARDS = 13
 
 
 class Stream(IntEnum):
@@ -117,6 +118,15 @@ class CTableOptions(ctypes.Structure):
     )
 
 
+class CShardOptions(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("output", c_char_p),
+        ("part_records", c_uint64),
+        *((name, c_bool) for name in ("overwrite", "no_header")),
+    )
+
+
 class COptions(ctypes.Structure):
     drops_mark = False  # not C's: the encoding is one that only some formats can honour
     storage_options: dict[str, Any] | None = None  # nor this: fsspec's keywords, for a URL
@@ -145,6 +155,7 @@ class COptions(ctypes.Structure):
         ("table", POINTER(CTableOptions)),
         ("path", c_char_p),
         ("one_line", c_bool),
+        ("shard", POINTER(CShardOptions)),
     )
 
 
@@ -238,6 +249,7 @@ _FUNCTIONS: dict[str, tuple[type | None, list[type]]] = {
     "job_report": (POINTER(CReport), [c_void_p]),
     "reason_name": (c_char_p, [c_void_p, c_int]),
     "combine": (POINTER(CBytes), [POINTER(CBytes), c_size_t, _ERROR]),
+    "shard_publish": (POINTER(c_char_p), [c_void_p, _ERROR]),
     "buffer_create": (c_void_p, [c_void_p, c_uint64, c_int, _ERROR]),
     "buffer_data": (c_void_p, [c_void_p]),
     "buffer_copy": (c_bool, [c_void_p, c_uint64, c_void_p, c_uint64, c_uint64, _ERROR]),

@@ -107,6 +107,7 @@ SWITCH = choice({True: 1, False: 0})
 _BYTES: Kind = ("bytes or a str", _bytes)
 NAME: Kind = ("a name", _name)
 _SIZE: Kind = ("a size above 0, such as 4096 or '64M'", size_of)
+NUMBER: Kind = ("a number above 0", lambda value: _number(value, 1))
 _COUNT: Kind = ("a number from 1 to 4294967295", lambda value: _number(value, 1, 2**32 - 1))
 
 _KINDS: dict[str, Kind] = {
@@ -121,7 +122,7 @@ _KINDS: dict[str, Kind] = {
     "path": ("a str of keys with dots between them", _name),
     "quote": ("a byte, or 'none'", lambda value: _bytes("" if value == "none" else value)),
     "skip_lines": ("a number from 0", _number),
-    "parts": ("a number above 0", lambda value: _number(value, 1)),
+    "parts": NUMBER,
     "range": ("(offset, size), where size may be None", _pair),
     "virtual_range": ("(begin, end), where end may be None", _pair),
     "deadline": ("a number of seconds above 0", _milliseconds),
