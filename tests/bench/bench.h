@@ -106,6 +106,9 @@ row_fn table_resident, table_load_on_gpu, table_scan, table_small;
 // load_row.c
 row_fn load_into_buffer;
 
+// shard_rows.c
+row_fn shard_in_memory, limit_cp;
+
 // latency_rows.c
 row_fn latency_idle, latency_loaded, latency_cold;
 

@@ -92,6 +92,8 @@ const struct row ROWS[] = {
   {GROUP_TABLES,   "buffer-load",          load_into_buffer,  &ITEMS_CSV,   0.9,  0.95, "pcie", .relative_to = "upload", .goal_relative_to = "pcie"},
   {GROUP_TABLES,   "load-items-cuda",      table_load_on_gpu, &ITEMS_CSV,   0.7,  0.95, "pcie", CLEAVE_ENGINE_CUDA, .relative_to = "upload", .goal_relative_to = "pcie"},
   {GROUP_TABLES,   "scan-items-host",      table_scan,        &ITEMS_CSV,   0.35, 0.8,  .relative_to = "upload"},
+  {GROUP_TABLES,   "cp",                   limit_cp,          &ITEMS_CSV},
+  {GROUP_TABLES,   "shard-csv",            shard_in_memory,   &ITEMS_CSV,   2,    6,    "cp",   .relative_to = "cp"},
   {GROUP_PEERS,    "peer-items-polars",    python_peer,       &ITEMS_CSV},
   {GROUP_PEERS,    "peer-items-duckdb",    python_peer,       &ITEMS_CSV},
   {GROUP_PEERS,    "peer-items-pyarrow",   python_peer,       &ITEMS_CSV},
