@@ -24,7 +24,7 @@ def assert_cut_short(stream):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["a.csv", "b.csv"], "one input"),
+        (["--range", "0:1", "a.csv", "b.csv"], "one input"),
         (["--columns", '"open'], "CSV row"),
         (["--names", '"a"b'], "CSV row"),
         (["--type", "id"], "NAME=TYPE"),
