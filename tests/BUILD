@@ -9,6 +9,7 @@ sh_test(
     data = [
         "scripts/totals.sh",
         "//kernels/cuda:cuda_ptxas",
+        "//kernels/inflate:inflate_ptxas",
     ],
 )
 

@@ -12,6 +12,7 @@ daemon_package(
         "devices.h",
         "gpu.h",
         "gpus.h",
+        "inflating.h",
         "programs.h",
     ],
     users = [
@@ -23,6 +24,7 @@ daemon_package(
     deps = [
         "//daemon/memory",
         "//kernels:engine",
+        "//kernels/inflate",
         "//kernels/machine",
     ],
 )

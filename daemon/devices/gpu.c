@@ -30,6 +30,7 @@ struct gpu {
   struct engine *engine;
   struct failure why_absent;
   uint64_t tried_at;
+  struct inflating inflating;
 
   atomic_uint waiters;
   size_t lane_count;  // idle, taken, or being opened
@@ -60,6 +61,7 @@ struct gpu *gpu_create(const struct settings *settings, size_t index, int device
   gpu->settings = settings;
   gpu->index = index;
   gpu->device = device;
+  inflating_init(&gpu->inflating, device);
   pthread_mutex_init(&gpu->lock, NULL);
   pthread_cond_init(&gpu->changed, NULL);
   return gpu;
@@ -69,6 +71,7 @@ void gpu_destroy(struct gpu *gpu) {
   if (!gpu) return;
   for (size_t i = 0; i < gpu->idle_count; i++) sized_lane_close(&gpu->idle[i].sized);
   if (gpu->engine) engine_close(gpu->engine);
+  inflating_destroy(&gpu->inflating);
   pthread_cond_destroy(&gpu->changed);
   pthread_mutex_destroy(&gpu->lock);
   free(gpu);
@@ -133,6 +136,10 @@ struct engine *gpu_engine(const struct gpu *gpu) {
 
 size_t gpu_index(const struct gpu *gpu) {
   return gpu->index;
+}
+
+struct inflating *gpu_inflating(struct gpu *gpu) {
+  return &gpu->inflating;
 }
 
 size_t gpu_load(struct gpu *gpu) {

@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 
 #include "daemon/base/settings.h"
+#include "daemon/devices/inflating.h"
 #include "kernels/engine.h"
 
 enum gpu_state { GPU_UNTRIED, GPU_OPENING, GPU_READY, GPU_ABSENT };
@@ -33,6 +34,7 @@ bool gpu_open(struct gpu *gpu, struct failure *failure);
 // The engine of an open GPU, or NULL for NULL.
 struct engine *gpu_engine(const struct gpu *gpu);
 size_t gpu_index(const struct gpu *gpu);
+struct inflating *gpu_inflating(struct gpu *gpu);
 
 // How many lanes are taken or parked, and how many workers wait for one.
 size_t gpu_load(struct gpu *gpu);

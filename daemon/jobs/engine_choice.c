@@ -15,8 +15,26 @@ enum { GPU_MOST_FIELDS = 2048 };
 // What one worker gets through while the CUDA driver starts; of a table, half.
 #define COLD_GPU_MIN_SIZE_PER_WORKER GIB
 
+// Of compressed bytes: what a core inflates during the GPU's first call, and while the driver
+// starts. BGZF and the files of a set have all the cores.
+#define GPU_MIN_PACKED_SIZE (2 * MIB)
+#define COLD_GPU_MIN_PACKED_SIZE (128 * MIB)
+
+static bool gpu_is_ready(const struct job *job) {
+  return gpus_survey(job_service(job)->devices.gpus).ready > 0;
+}
+
+static bool gpu_inflates_faster(const struct job *job) {
+  const struct head *head = job->input.head;
+  if (head->packed_size < GPU_MIN_PACKED_SIZE) return false;
+  bool has_all_cores = head->least_chunk > 0 || job->spec.is_in_set;
+  uint64_t size = larger(head->packed_size, job->spec.set_size);
+  size /= has_all_cores ? job_service(job)->settings->workers : 1;
+  return size >= (gpu_is_ready(job) ? GPU_MIN_PACKED_SIZE : COLD_GPU_MIN_PACKED_SIZE);
+}
+
 // The rule behind `--engine auto`, for input in host memory. Cores search for a literal faster than
-// the link carries it, and they outrun any decompressor or pipe.
+// the link carries it, and they outrun any pipe, or decompressor of their own.
 static bool gpu_is_faster(const struct job *job) {
   const struct head *head = job->input.head;
   const struct program *program = job_program(job);
@@ -24,13 +42,13 @@ static bool gpu_is_faster(const struct job *job) {
   bool is_search = only_splits && program->literal.shape != LITERAL_NONE;
   bool is_plain = only_splits && program->plane_count == 0 && !program->counts;
   bool is_wide = spec_makes_table(&job->spec) && head->fields > GPU_MOST_FIELDS;
+  if (head->packed_size > 0) return !is_wide && gpu_inflates_faster(job);
   if (!head->seekable || is_search || is_wide || job_only_loads(job)) return false;
   uint64_t size = smaller(head->size, job->spec.range_end - job->spec.range_begin);
   if (size >= GPU_MIN_SIZE_IN_SET) size = larger(size, job->spec.set_size);
   if (size < (is_plain ? GPU_MIN_SIZE_FOR_PLAIN_SPLIT : GPU_MIN_SIZE)) return false;
   uint64_t cold_size = COLD_GPU_MIN_SIZE_PER_WORKER / (spec_makes_table(&job->spec) ? 2 : 1);
-  return gpus_survey(job_service(job)->devices.gpus).ready > 0 ||
-         size / job_service(job)->settings->workers >= cold_size;
+  return gpu_is_ready(job) || size / job_service(job)->settings->workers >= cold_size;
 }
 
 static bool job_uses_gpu_memory(const struct job *job) {

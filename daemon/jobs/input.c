@@ -62,7 +62,7 @@ static struct source *feed_open(struct job *job, struct failure *failure) {
   return source_open_feed(&input->feed, input_size, &job->spec.source, failure);
 }
 
-static bool copy_from_gpu(void *gpu, void *to, const void *from, size_t size,
+static bool copy_on_gpu(void *gpu, void *to, const void *from, size_t size,
                           struct failure *failure) {
   return gpu_copy(gpu, to, from, size, failure);
 }
@@ -79,7 +79,7 @@ static struct source *buffer_open(struct job *job, struct failure *failure) {
   }
   struct source_memory memory = {.data = buffer->memory + submission->offset, .size = size};
   if (buffer->on_gpu) {
-    memory.copy = copy_from_gpu;
+    memory.copy = copy_on_gpu;
     memory.context = buffer->gpu;
   }
   return source_open_memory(memory, &job->spec.source, failure);
@@ -125,6 +125,24 @@ enum progress input_open(struct job *job) {
   job->input.source = open[job->submission.kind](job, &job->outcome.failure);
   if (job->input.source) return PROGRESS_DONE;
   return job->outcome.failure.kind ? PROGRESS_FAILED : PROGRESS_BLOCKED;
+}
+
+static uint8_t *allocate_on_gpu(void *gpu, size_t size) {
+  return inflating_allocate(gpu_inflating(gpu), size);
+}
+
+static void free_on_gpu(void *gpu, uint8_t *memory, size_t size) {
+  inflating_free(gpu_inflating(gpu), memory, size);
+  gpu_note_freed(gpu);
+}
+
+static bool inflate_on_gpu(void *gpu, struct inflation *inflation, struct failure *failure) {
+  return inflating_run(gpu_inflating(gpu), inflation, failure);
+}
+
+void input_offload(struct job *job) {
+  source_offload(job->input.source, (struct offloader){allocate_on_gpu, free_on_gpu, copy_on_gpu,
+                                                       inflate_on_gpu, job->pipeline.gpu});
 }
 
 unsigned input_credit(struct job *job) {

@@ -120,6 +120,11 @@ static inline const struct program *job_program(const struct job *job) {
   return job->pipeline.programs[0].program;
 }
 
+// Whether the GPU inflates its input.
+static inline bool job_offloads(const struct job *job) {
+  return job->pipeline.gpu && job->input.head->packed_size > 0;
+}
+
 // Whether all it does is to load its input into a buffer.
 static inline bool job_only_loads(const struct job *job) {
   return job->spec.result == RESULT_OUTPUT_BYTES && !job->spec.more && !job->spec.carry.given &&
@@ -143,6 +148,7 @@ stage stage_plan_set_step;
 
 // input.c. The event tells the client of room in its feed, or is 0.
 enum progress input_open(struct job *job);
+void input_offload(struct job *job);
 unsigned input_credit(struct job *job);
 void input_close(struct job *job);
 

@@ -48,14 +48,30 @@ static enum progress stage_name_line(struct job *job) {
   return job_fail_in_line(job, result->failure.kind ? 0 : result->lines + 1);
 }
 
-// A job that can seek has not counted lines, so it reads the input again as far as the error.
+static enum progress stage_count_lines(struct job *job) {
+  struct carry first = {.position = job->input.head->begin};
+  return pipeline_run(job, &operator_idle, first, first.position, job->outcome.error_position,
+                      stage_name_line);
+}
+
+// The head is read once more, and the error stands even if that fails.
+static enum progress stage_read_head_for_lines(struct job *job) {
+  struct failure ignored;
+  enum progress progress = source_read_head(job->input.source, &job->input.head, &ignored);
+  if (progress == PROGRESS_FAILED) return job_fail_for_cause(job);
+  return progress == PROGRESS_DONE ? job_go(job, stage_count_lines) : progress;
+}
+
+// A job that has not counted lines reads the input again as far as the error.
 static enum progress job_fail_at(struct job *job, uint64_t position, uint64_t line) {
   const struct head *head = job->input.head;
   job->outcome.error_position = position;
   if (position < head->begin) line = head->header_line;
-  if (line > 0 || !head->seekable || job->shift > 0) return job_fail_in_line(job, line);
-  struct carry first = {.position = head->begin};
-  return pipeline_run(job, &operator_idle, first, head->begin, position, stage_name_line);
+  bool can_count = (head->seekable || job_offloads(job)) && job->shift == 0;
+  if (line > 0 || !can_count) return job_fail_in_line(job, line);
+  if (head->seekable) return job_go(job, stage_count_lines);
+  source_rewind(job->input.source);
+  return job_go(job, stage_read_head_for_lines);
 }
 
 static void job_describe_rule(struct job *job, const struct pass_result *result) {

@@ -93,7 +93,7 @@ bool pipeline_open_sink(struct job *job) {
   bool is_serial = !head->seekable && head->least_chunk == 0;
   // Only by running ahead of their turns do such files of a set use more than one core.
   if (is_serial && spec->is_in_set) job->share.is_read = true;
-  bool needs_little = is_serial && !spec->is_in_set;
+  bool needs_little = is_serial && !spec->is_in_set && !job_offloads(job);
   job->share.most_size = smaller(settings->ring_size, needs_little ? SERIAL_RING_SIZE : UINT64_MAX);
   job->share.most_slots = SLOTS_PER_WORKER * settings->workers;
   job->share.pin_for = gpu_engine(job->pipeline.gpu);
@@ -152,11 +152,11 @@ bool job_vets(const struct job *job) {
   return (job_program(job)->flags & RULE_FAILS) && !job->spec.carry.given;
 }
 
-// An input that cannot be read again has its lines counted on the way, in case of an error. The
-// pieces of a stream do not know the lines in front of them.
+// An input that is slow or impossible to read again has its lines counted on the way, in case of an
+// error. The pieces of a stream do not know the lines in front of them.
 static bool job_counts_lines(const struct job *job, const struct operator_kind *kind) {
   return kind == &operator_idle ||
-         (!job->input.head->seekable && !kind->type.is_stateless && job->shift == 0);
+         (!job->input.head->seekable && !job_offloads(job) && !kind->type.is_stateless && job->shift == 0);
 }
 
 enum progress pipeline_run(struct job *job, const struct operator_kind *kind, struct carry carry,
@@ -185,7 +185,10 @@ enum progress pipeline_run(struct job *job, const struct operator_kind *kind, st
       .vets = job_vets(job),
       .goes_on = job->spec.more,
       .counts_lines = job_counts_lines(job, kind),
+      .offloads = job_offloads(job),
+      .is_unverified = kind == &operator_idle,
   };
+  if (setup.offloads) input_offload(job);
   for (size_t i = 0; i < pipeline->program_count; i++) {
     setup.lookahead = larger(setup.lookahead, pipeline->programs[i].program->lookahead);
   }

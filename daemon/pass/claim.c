@@ -11,6 +11,9 @@
 #define DEVICE_CHUNK_FOR_BATCHES (32 * MIB)
 #define DEVICE_CHUNK (4 * GIB)
 
+// Enough of these make up what the GPU inflates at once that all workers upload its next input.
+#define OFFLOADED_CHUNK (16 * MIB)
+
 // The output of a whole input this small goes over the socket, and needs no ring.
 #define SMALL_INPUT (16 * KIB)
 
@@ -37,13 +40,14 @@ void pass_choose_sizes(struct pass *pass) {
   const struct head *head = setup->head;
   const struct settings *settings = pass->context->devices->settings;
   uint64_t allowance = holder_allowance(pass->context->holder);
-  if (!head->seekable && head->least_chunk == 0) {
+  if (!head->seekable && head->least_chunk == 0 && !setup->offloads) {
     allowance = larger(allowance / SERIAL_ALLOWANCE_DIVISOR, 64 * KIB);
   }
   size_t usual = setup->gpu ? settings->gpu_chunk_size : settings->cpu_chunk_size;
   usual = halve_to_fit(usual * larger(setup->op->chunk_factor, 1),
                        allowance / larger(setup->op->notes_quarters / 4, 1));
-  bool is_fetched = setup->on_device && (setup->op->reads_on_host || setup->counts_lines);
+  bool is_fetched = pass->is_fetched = (setup->on_device || setup->offloads) &&
+                                       (setup->op->reads_on_host || setup->counts_lines);
   bool is_staged = !head->in_place || is_fetched;
 
   pass->chunk_size = larger(usual, head->least_chunk);
@@ -53,6 +57,7 @@ void pass_choose_sizes(struct pass *pass) {
   }
   if (setup->chunk_size)
     pass->chunk_size = halve_to_fit(setup->chunk_size, is_staged ? allowance : SIZE_MAX);
+  pass->offloaded_chunk_size = is_fetched || setup->chunk_size ? pass->chunk_size : OFFLOADED_CHUNK;
   if (is_staged)
     pass->claim_size = round_up(source_claim_size(larger(pass->chunk_size, usual)), 4 * KIB);
   if (setup->op->type->has_notes) {
@@ -67,7 +72,7 @@ void pass_choose_sizes(struct pass *pass) {
 bool pass_can_claim(const struct pass *pass) {
   if (pass->is_claiming || pass->is_blocked || pass->has_ended) return false;
   if (pass->task_count == 0) return true;
-  if (pass->is_exhausted || pass->lacks_spare) return false;
+  if (pass->is_exhausted || pass->lacks_spare || pass->is_draining) return false;
   // Past a range's end, each chunk may well be the last.
   if (pass->claimed >= pass->setup.range_end &&
       !TAILQ_LAST(&pass->tasks, task_list)->legs[RELAY_CARRY].has_out) {
@@ -132,11 +137,11 @@ static struct queued_task *pass_find_task(struct pass *pass, struct failure *fai
   return queued;
 }
 
-static size_t pass_next_size(const struct pass *pass) {
+static size_t pass_next_size(const struct pass *pass, size_t usual) {
   uint64_t limit = pass->setup.range_end, most_input = pass->setup.op->most_input;
-  if (pass->setup.op->type->is_stateless) return smaller(pass->chunk_size, limit - pass->claimed);
+  if (pass->setup.op->type->is_stateless) return smaller(usual, limit - pass->claimed);
   uint64_t distance = larger(limit, pass->claimed) - smaller(limit, pass->claimed);
-  return smaller(smaller(pass->chunk_size, most_input ? most_input : SIZE_MAX),
+  return smaller(smaller(usual, most_input ? most_input : SIZE_MAX),
                  capped_sum(distance, OVERSHOOT));
 }
 
@@ -161,6 +166,7 @@ static enum progress task_claim_end(struct queued_task *queued) {
   task->is_end = task->is_last = true;
   task->total = &pass->result.total;
   task->chunk.position = task->begin = task->end = pass->retired_up_to;
+  if (setup->is_unverified) return PROGRESS_DONE;
   return source_finish(setup->source, used - setup->shift, &task->failure);
 }
 
@@ -172,6 +178,7 @@ static enum progress task_claim(struct queued_task *queued, bool is_end, size_t 
   if (queued->pages) {
     if (!pages_map(queued->pages, gpu_engine(setup->gpu), &task->failure)) return PROGRESS_FAILED;
     queued->claim.memory = queued->pages->memory;
+    queued->claim.memory_size = pass->claim_size;
     task->notes = queued->pages->memory + pass->claim_size;
     task->notes_size = pass->notes_size;
   }
@@ -192,6 +199,7 @@ static void pass_append(struct pass *pass, struct queued_task *queued) {
   pass->claimed = larger(pass->claimed, task->end);
   if (task->number == 0) pass->is_small = task->is_last && task->chunk.size <= SMALL_INPUT;
   pass->has_ended = task->is_end;
+  pass->is_draining = queued->claim.drains;
   pass->is_exhausted |=
       task->is_last || task->failure.kind ||
       (pass->setup.op->type->is_stateless && pass->claimed >= pass->setup.range_end);
@@ -233,12 +241,14 @@ struct queued_task *pass_claim(struct pass *pass) {
   struct pages *pages = NULL;
   struct queued_task *queued = pass_take_task(pass, is_end, &pages);
   if (!queued) return NULL;
-  size_t most = pass_next_size(pass);
+  size_t most = pass_next_size(pass, pass->chunk_size);
+  size_t most_on_device = pass_next_size(pass, pass->offloaded_chunk_size);
   uint64_t wakes = pass->wakes;
   pass->is_claiming = true;
   pass_review(pass);
   workers_unlock(pass_workers(pass));
   task_init(queued, pass, pages);
+  queued->claim.most_on_device = most_on_device;
   enum progress progress = task_claim(queued, is_end, most);
   workers_lock(pass_workers(pass));
 

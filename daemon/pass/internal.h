@@ -100,7 +100,8 @@ struct pass {
 
   // Fixed while it runs.
   struct pass_setup setup;
-  size_t chunk_size, most_running;
+  size_t chunk_size, offloaded_chunk_size, most_running;
+  bool is_fetched;                // a chunk on the device is wanted on the host too
   size_t claim_size, notes_size;  // each task's pages hold these two
 
   uint64_t claimed, claims;  // the position and the number of the next claim
@@ -108,6 +109,7 @@ struct pass {
   bool is_claiming;  // a worker is in a call on the source, or drops tasks; no other may
   bool is_blocked;   // the source lacks input or memory, until a wake
   bool lacks_spare;  // there was no spare memory for a claim, until a task is done
+  bool is_draining;  // the source needs all its chunks back before the next claim
   bool is_exhausted, has_ended;  // all chunks have been claimed; so has the end
   bool is_halted;                // the tasks that are left will be dropped
   bool is_small;                 // the whole input is one small chunk

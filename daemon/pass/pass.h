@@ -47,6 +47,8 @@ struct pass_setup {
   bool vets;     // the bytes in front of the range are run too, and a failure there counts
   bool goes_on;  // more input follows, in another job
   bool counts_lines;
+  bool offloads;       // the source may put any chunk on `gpu`
+  bool is_unverified;  // the source need not vouch for what was read
 };
 
 struct pass_result {

@@ -162,7 +162,6 @@ bool task_peek(struct task *task, uint64_t position, struct chunk *near) {
   return task_copy(task, copy, chunk->data + offset - near->before, near->before + 1 + near->after);
 }
 
-// A chunk on the device has pages only if it is wanted on the host too.
 static bool task_fill(struct queued_task *queued) {
   const struct pass *pass = queued->pass;
   struct task *task = &queued->task;
@@ -171,7 +170,7 @@ static bool task_fill(struct queued_task *queued) {
     task_take_chunk(queued);
     task->is_last = false;
   }
-  if (task->chunk.on_device && pass->claim_size > 0) {
+  if (task->chunk.on_device && pass->is_fetched) {
     uint8_t *data = queued->pages->memory + MARGIN;
     uint32_t before = task->chunk.before;
     if (!task_copy(task, data - before, task->chunk.data - before, before + task->chunk.size))

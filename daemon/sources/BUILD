@@ -27,6 +27,7 @@ cc_library(
         "//deploy/bazel:lzma",
         "//deploy/bazel:zstd",
         "//kernels:program",
+        "//kernels/inflate:header",
         "//kernels/machine",
     ],
 )

@@ -4,6 +4,7 @@
 // one read, or none. All else is read in order: see sequential.h.
 #include "daemon/sources/common.h"
 #include "daemon/sources/head/head.h"
+#include "daemon/sources/offload.h"
 #include "daemon/sources/readers.h"
 #include "daemon/sources/sequential.h"
 
@@ -16,6 +17,7 @@ struct source {
   struct reservation reservation;
   struct readers readers;
   struct probe probe;
+  struct offload offload;
   uint64_t position;  // of the next claim
 };
 
@@ -34,6 +36,7 @@ static void source_init(struct source *source, struct origin *origin,
 
 // Frees all but the origin.
 static void source_clear(struct source *source) {
+  offload_close(&source->offload);
   probe_free(&source->probe);
   readers_close(&source->readers);
   reservation_clear(&source->reservation);
@@ -62,11 +65,17 @@ void source_rewind(struct source *source) {
   source_init(source, source->origin, source->options);
 }
 
+static bool source_can_offload(const struct source *source) {
+  return source->readers.window.reader->type->resume && origin_is_seekable(source->origin) &&
+         !source->origin->on_device && !source->options->has_virtual_range;
+}
+
 enum progress source_read_head(struct source *source, const struct head **head,
                                struct failure *failure) {
   enum progress progress = readers_choose(&source->readers, &source->probe.head, failure);
   if (progress == PROGRESS_DONE) progress = probe_run(&source->probe, failure);
   if (progress != PROGRESS_DONE) return progress;
+  if (source_can_offload(source)) source->probe.head.packed_size = source->origin->size;
   *head = &source->probe.head;
   source->position = (*head)->begin;
   if ((*head)->seekable && !source->options->is_for_table) window_free(&source->readers.window);
@@ -91,6 +100,10 @@ void source_seek(struct source *source, uint64_t position) {
   source->position = position;
 }
 
+void source_offload(struct source *source, struct offloader offloader) {
+  offload_init(&source->offload, offloader, source->origin, &source->readers.window);
+}
+
 size_t source_claim_size(size_t most) {
   return DATA_ALIGNMENT + MARGIN + most + MARGIN;
 }
@@ -110,13 +123,14 @@ enum progress source_claim(struct source *source, size_t most, uint32_t lookahea
       .before = (uint32_t)smaller(MARGIN, source->position - head->begin),
       .on_device = head->in_place && source->origin->on_device,
   };
-  enum progress progress = PROGRESS_DONE;
+  enum progress progress = offload_claim(&source->offload, claim, failure);
+  if (progress != PROGRESS_DONE) return progress;
   if (head->seekable) {
     uint64_t left = head->size - source->position;
     chunk->size = smaller(most, left);
     chunk->after = (uint32_t)smaller(MARGIN, left - chunk->size);
     chunk->ends = chunk->size + chunk->after == left;
-  } else {
+  } else if (!chunk->on_device) {
     progress = sequential_claim(&source->readers.window, claim_data(claim), most, lookahead, claim,
                                 failure);
   }
@@ -129,14 +143,14 @@ static bool claim_read(struct claim *claim, struct origin *origin, struct failur
   uint64_t offset = chunk->position - chunk->before;
   uint8_t *to = claim_data(claim) - chunk->before;
   size_t size = chunk->before + chunk->size + chunk->after;
-  bool can_stage = claim->for_upload && origin->type->stage;
-  return (can_stage && origin->type->stage(origin, offset, to, size)) ||
-         origin_read(origin, offset, to, size, failure);
+  return claim->for_upload ? origin_stage(origin, offset, to, size, failure)
+                           : origin_read(origin, offset, to, size, failure);
 }
 
 bool source_fill(struct source *source, struct claim *claim, struct failure *failure) {
   const struct head *head = &source->probe.head;
   if (head->in_place) return true;
+  if (claim->chunk.on_device) return offload_fill(&source->offload, claim, failure);
   if (!head->seekable)
     return sequential_fill(source->readers.window.reader, claim_data(claim), claim, failure);
 
@@ -152,7 +166,8 @@ bool source_is_unchanged(const struct source *source, struct failure *failure) {
 }
 
 enum progress source_finish(struct source *source, uint64_t end, struct failure *failure) {
-  enum progress progress = PROGRESS_AGAIN;
+  enum progress progress = offload_hand_back(&source->offload, source->position, failure);
+  if (progress == PROGRESS_DONE) progress = PROGRESS_AGAIN;
   for (int step = 0; step < STEPS_PER_CALL && progress == PROGRESS_AGAIN; step++) {
     progress = window_verify(&source->readers.window, smaller(end, source->position), failure);
   }

@@ -8,6 +8,7 @@
 #include "daemon/base/progress.h"
 #include "daemon/sources/origins/feed.h"
 #include "kernels/chunk.h"
+#include "kernels/inflate/inflate.h"
 #include "kernels/machine/compile.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
@@ -59,6 +60,7 @@ struct head {
   bool file_positions;      // false once bytes are decompressed or decoded
   bool in_place;            // chunks point into a memory source, so a claim needs no memory
   size_t least_chunk;       // smaller claims work, but waste time
+  uint64_t packed_size;     // of gzip that a GPU could inflate, or else 0
   const char *compression;  // "none", "gzip", "bgzf", "zstd", "xz" or "bzip2"
   const char *encoding;     // that the bytes are decoded from, or NULL
   const char *format;       // the options', or the one that was chosen
@@ -108,11 +110,28 @@ enum progress source_peek(struct source *source, size_t size, struct chunk *chun
 // Moves the next claim of a seekable source to a position from head->begin to head->size.
 void source_seek(struct source *source, uint64_t position);
 
+// A device that inflates. Its calls may come from many threads.
+struct offloader {
+  uint8_t *(*allocate)(void *context, size_t size);  // NULL if there is no room for now
+  void (*free)(void *context, uint8_t *memory, size_t size);
+  bool (*copy)(void *context, void *to, const void *from, size_t size, struct failure *failure);
+  bool (*inflate)(void *context, struct inflation *inflation, struct failure *failure);
+  void *context;
+};
+
+// For a head with a `packed_size`, before the first claim. Any chunk may then lie on the device.
+void source_offload(struct source *source, struct offloader offloader);
+
 // One chunk in the making. The caller sets `memory` to source_claim_size(most) bytes, unless
 // the head says `in_place`. The chunk's data is then aligned to a page.
 struct claim {
   uint8_t *memory;
   bool for_upload;  // a device reads it next, so it need not be in this core's cache
+
+  // For a source that offloads.
+  size_t memory_size, most_on_device;
+  bool drains;  // set by the source: no claim may follow until all chunks so far are done with
+
   struct chunk chunk;
   uint64_t notes[6];  // from the claim to the fill
 };

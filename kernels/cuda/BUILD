@@ -18,3 +18,13 @@ cuda_library(
     fallback = ["absent.c"],
     deps = ["//kernels:backend"],
 )
+
+# Errors and device memory, for kernels outside the engine.
+cc_library(
+    name = "runtime_headers",
+    hdrs = [
+        "errors.h",
+        "memory.h",
+    ],
+    deps = [":cuda"],
+)

@@ -11,8 +11,8 @@ namespace {
 constexpr int OLDEST_CAPABILITY = 8;
 constexpr int STATIC_SHARED = 20 << 10;  // more than any kernel with dynamic memory declares
 
-// The pool keeps this much that lanes and plans have freed, since mapping memory anew is slow.
-constexpr uint64_t POOL_KEEPS = uint64_t{1} << 30;
+// The pool keeps this much for lanes, plans and inflations, since mapping memory anew is slow.
+constexpr uint64_t POOL_KEEPS = uint64_t{3} << 30;
 
 void close_engine(engine *engine) {
   delete static_cast<Engine *>(engine);

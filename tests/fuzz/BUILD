@@ -29,7 +29,10 @@ FUZZERS = {
         "//daemon/sources",
         "//deploy/bazel:libdeflate",
     ],
-    "gzip": ["//tests/unit/deflate:harness"],
+    "gzip": [
+        "//tests/unit/deflate:harness",
+        "//tests/unit/inflation:harness",
+    ],
     "machines": [":recipe"],
     "patterns": [":recipe"],
     "records": [

@@ -1,8 +1,9 @@
-// Fuzzes the inflater against zlib. Blind bytes seldom make a block's codes, so the input can also
+// Fuzzes the CPU's inflater and the GPU's steps against zlib. Blind bytes seldom make a block's codes, so the input can also
 // be changes to a sound stream.
 #include "tests/fuzz/draw.h"
 #include "tests/unit/deflate/compare.h"
 #include "tests/unit/deflate/writer.h"
+#include "tests/unit/inflation/compare.h"
 
 static struct writer writer;
 
@@ -41,5 +42,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   cuts.out = (size_t)draw_byte(&draw) * 7;
   size_t packed_size = mode & 2 ? stream_from_changes(&draw) : stream_from_bytes(&draw, mode & 4);
   inflate_compare(writer.packed, packed_size, cuts);
+  inflation_compare(&DEVICE_ON_HOST, writer.packed, packed_size, (struct window_sizes){0});
   return 0;
 }

@@ -28,6 +28,7 @@ struct bgzf {
   struct libdeflate_decompressor *inflater;
   struct reader *gzip;  // reads the rest, once it is set
 
+  uint64_t position;    // of the next byte that comes out
   uint64_t offset;      // of the next block
   size_t skip;          // how much of its content is not wanted
   size_t held;          // how much of it is in `block`
@@ -117,7 +118,18 @@ static enum progress bgzf_look_for_gzip(struct bgzf *bgzf, struct failure *failu
                            failure);
 }
 
+// Between blocks.
+static void bgzf_offer_checkpoint(const struct bgzf *bgzf) {
+  struct checkpoint *checkpoint = bgzf->reader.checkpoint;
+  if (!reader_owes_checkpoint(&bgzf->reader)) return;
+  checkpoint->is_set = true;
+  checkpoint->position = bgzf->position - bgzf->skip;
+  checkpoint->offset = checkpoint->member_offset = bgzf->offset;
+  checkpoint->place = (struct gzip_place){.part = GZIP_HEADER};
+}
+
 static enum progress bgzf_next_block(struct bgzf *bgzf, struct failure *failure) {
+  bgzf_offer_checkpoint(bgzf);
   if (bgzf->range_ended) return PROGRESS_DONE;
   if (bgzf->offset == bgzf->end_offset && bgzf->end_within == 0) return PROGRESS_DONE;
   if (bgzf->offset > bgzf->end_offset) {
@@ -147,6 +159,7 @@ static enum progress bgzf_read(struct reader *reader, uint8_t *to, size_t room, 
   *got = smaller(room, bgzf->content_size - bgzf->given);
   memcpy(to, bgzf->content + bgzf->given, *got);
   bgzf->given += *got;
+  bgzf->position += *got;
   return progress;
 }
 
@@ -197,6 +210,7 @@ static bool bgzf_defer(struct reader *reader, uint8_t *to, size_t room, size_t o
   bool between_blocks = !bgzf->gzip && bgzf->held == 0 && bgzf->given == bgzf->content_size;
   if (!between_blocks || room < RUN_LEAST_SIZE || bgzf->offset < bgzf->walked_in_vain) return false;
 
+  bgzf_offer_checkpoint(bgzf);
   struct run run;
   bgzf_walk(bgzf, room, &run);
   struct deferred found = {.size = excess(run.content[run.count], bgzf->skip),
@@ -214,6 +228,7 @@ static bool bgzf_defer(struct reader *reader, uint8_t *to, size_t room, size_t o
   size_t resume = run.content[run.count] - overlap;
   size_t block = run.count;
   while (block > 0 && run.content[block] > resume) block--;
+  bgzf->position += found.size - overlap;
   bgzf->offset += run.packed[block];
   bgzf->skip = resume - run.content[block];
   bgzf->started = true;
@@ -226,6 +241,21 @@ static bool bgzf_defer(struct reader *reader, uint8_t *to, size_t room, size_t o
 static bool bgzf_complete(const struct reader *reader, const struct deferred *deferred, uint8_t *to,
                           size_t *got, struct failure *failure) {
   return bgzf_inflate_deferred(((const struct bgzf *)reader)->origin, deferred, to, got, failure);
+}
+
+// A block starts at the checkpoint.
+static enum progress bgzf_resume(struct reader *reader, const struct checkpoint *checkpoint,
+                                 struct failure *failure) {
+  (void)failure;
+  struct bgzf *bgzf = (struct bgzf *)reader;
+  if (bgzf->gzip) bgzf->gzip->type->close(bgzf->gzip);
+  bgzf->gzip = NULL;
+  bgzf->position = checkpoint->position;
+  bgzf->offset = checkpoint->offset;
+  bgzf->skip = bgzf->held = bgzf->given = bgzf->content_size = 0;
+  bgzf->started = true;
+  bgzf->after_end_block = false;
+  return PROGRESS_DONE;
 }
 
 static void bgzf_close(struct reader *reader) {
@@ -242,7 +272,9 @@ enum progress bgzf_open(struct origin *origin, struct reservation *reservation,
                                           .close = bgzf_close,
                                           .defer = bgzf_defer,
                                           .complete = bgzf_complete,
-                                          .least_chunk = LEAST_CHUNK};
+                                          .least_chunk = LEAST_CHUNK,
+ .resume = bgzf_resume,
+ .is_bgzf = true};
   const struct source_options *options = reservation->options;
   uint64_t begin = options->has_virtual_range ? options->virtual_begin : 0;
   uint64_t end = options->has_virtual_range ? options->virtual_end : UINT64_MAX;

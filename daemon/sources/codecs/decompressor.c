@@ -165,6 +165,25 @@ static enum progress decompressor_verify(struct reader *reader, uint64_t unused,
   return decompressor->verified >= used ? PROGRESS_DONE : progress;
 }
 
+static enum progress decompressor_resume(struct reader *reader, const struct checkpoint *checkpoint,
+                                         struct failure *failure) {
+  struct decompressor *decompressor = (struct decompressor *)reader;
+  enum progress progress = decompressor->codec->begin(decompressor, failure);
+  if (progress != PROGRESS_DONE) return progress;
+  struct window *input = &decompressor->input;
+  window_drop(input, input->size);
+  input->position = decompressor->plain.offset = checkpoint->offset;
+  input->ended = false;
+  input->failure.kind = FAILURE_NONE;
+  decompressor->in_member = checkpoint->place.part != GZIP_HEADER;
+  if (decompressor->in_member) decompressor->codec->resume(decompressor, checkpoint);
+  decompressor->member_offset = checkpoint->member_offset;
+  decompressor->zeros = 0;
+  decompressor->decoded = decompressor->given = checkpoint->position;
+  decompressor->verified = checkpoint->position - checkpoint->place.size;
+  return PROGRESS_DONE;
+}
+
 static void decompressor_close(struct reader *reader) {
   struct decompressor *decompressor = (struct decompressor *)reader;
   decompressor_release(decompressor);
@@ -177,12 +196,14 @@ enum progress decompressor_open(const struct codec *codec, struct origin *origin
                                 struct failure *failure) {
   static const struct reader_type type = {
       .read = decompressor_read, .verify = decompressor_verify, .close = decompressor_close};
+  static const struct reader_type resumable = {
+      decompressor_read, decompressor_verify, decompressor_close, .resume = decompressor_resume};
   enum progress progress;
   struct decompressor *decompressor =
       reservation_allocate(reservation, codec->struct_size, &progress, failure);
   if (!decompressor) return progress;
   memset(decompressor, 0, codec->struct_size);
-  decompressor->reader.type = &type;
+  decompressor->reader.type = codec->resume ? &resumable : &type;
   decompressor->codec = codec;
   decompressor->plain = plain_reader_of(origin, offset);
   decompressor->input = (struct window){

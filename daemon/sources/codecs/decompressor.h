@@ -36,6 +36,8 @@ struct codec {
                           struct failure *failure);
   // Frees the library's state, if there is any.
   void (*release)(struct decompressor *decompressor);
+  // Optional. Moves a member that has just begun to a checkpoint inside it.
+  void (*resume)(struct decompressor *decompressor, const struct checkpoint *checkpoint);
 };
 
 // The first member of each codec's own struct, the rest of which starts as zeros.

@@ -17,6 +17,15 @@ struct deferred {
   uint64_t offset, packed_size, skip;  // the reader's own notes
 };
 
+// Where another inflater can take over a gzip or BGZF file.
+struct checkpoint {
+  bool is_set;
+  uint64_t position;               // of the next byte that comes out
+  uint64_t offset, member_offset;  // in the file
+  struct gzip_place place;
+  uint8_t history[INFLATION_HISTORY];  // ends with the member's content so far
+};
+
 struct reader_type {
   // One bounded step. However it ends, `*got` good bytes were written, which may be none.
   // PROGRESS_DONE is the end of the bytes. No read follows that, or a failure.
@@ -35,12 +44,23 @@ struct reader_type {
   bool (*complete)(const struct reader *reader, const struct deferred *deferred, uint8_t *to,
                    size_t *got, struct failure *failure);
   size_t least_chunk;
+
+  // Only for gzip and BGZF, from a seekable origin. It is called until it is done, and the next
+  // read then starts at the checkpoint. The reader must not have ended or failed.
+  enum progress (*resume)(struct reader *reader, const struct checkpoint *checkpoint,
+                          struct failure *failure);
+  bool is_bgzf;
 };
 
 // The first member of each stage's own struct.
 struct reader {
   const struct reader_type *type;
+  struct checkpoint *checkpoint;  // unless it is NULL or set, the reader sets it where it next can
 };
+
+static inline bool reader_owes_checkpoint(const struct reader *reader) {
+  return reader->checkpoint && !reader->checkpoint->is_set;
+}
 
 // An origin's own bytes. It holds nothing, so it needs no closing.
 struct plain_reader {

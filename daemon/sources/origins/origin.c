@@ -46,6 +46,12 @@ bool origin_read(const struct origin *origin, uint64_t offset, uint8_t *to, size
   return true;
 }
 
+bool origin_stage(struct origin *origin, uint64_t offset, uint8_t *to, size_t size,
+                  struct failure *failure) {
+  return (origin->type->stage && origin->type->stage(origin, offset, to, size)) ||
+         origin_read(origin, offset, to, size, failure);
+}
+
 enum progress origin_peek(const struct origin *origin, uint64_t offset, uint8_t *to, size_t size,
                           size_t *got, struct failure *failure) {
   struct extent extent = origin_extent(origin);

@@ -63,6 +63,10 @@ struct extent origin_extent(const struct origin *origin);
 bool origin_read(const struct origin *origin, uint64_t offset, uint8_t *to, size_t size,
                  struct failure *failure);
 
+// Likewise, for bytes that go straight on to a device.
+bool origin_stage(struct origin *origin, uint64_t offset, uint8_t *to, size_t size,
+                  struct failure *failure);
+
 // Copies what has arrived of the `size` bytes at `offset`, and releases nothing. It is blocked if
 // more of them may come.
 enum progress origin_peek(const struct origin *origin, uint64_t offset, uint8_t *to, size_t size,

@@ -6,10 +6,12 @@ cc_library(
     name = "harness",
     srcs = [
         "compare.c",
+        "recipes.c",
         "writer.c",
     ],
     hdrs = [
         "compare.h",
+        "recipes.h",
         "writer.h",
     ],
     visibility = ["//tests:__subpackages__"],

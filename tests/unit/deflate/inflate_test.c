@@ -1,10 +1,8 @@
 // The inflater gives zlib's output and verdict, whatever the stream and wherever it is cut.
-#include <zlib.h>
-
 #include "daemon/base/basics.h"
 #include "tests/support/test.h"
 #include "tests/unit/deflate/compare.h"
-#include "tests/unit/deflate/writer.h"
+#include "tests/unit/deflate/recipes.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
@@ -35,57 +33,11 @@ static void expect(enum inflate_status expected, size_t size, struct cuts cuts) 
   if (status != expected) ck_abort_msg("status %d, and not %d", status, expected);
 }
 
-// Words, noise, and repeats of every short period.
-static void fill_content(size_t size) {
-  for (size_t at = 0, run; at < size; at += run) {
-    run = smaller(1 + below(3000), size - at);
-    size_t kind = below(4), period = 1 + below(40);
-    random_fill(&writer.random, writer.content + at, run, kind ? "eeettaoin  \n" : NULL, 12);
-    for (size_t i = period; kind == 1 && i < run; i++) {
-      writer.content[at + i] = writer.content[at + i - period];
-    }
-  }
-}
-
-struct recipe {
-  int level, strategy, memory_level;
-  int flush;
-  size_t flush_every;
-};
-
-static size_t pack_with_zlib(struct recipe recipe, size_t size) {
-  z_stream zlib = {.next_in = writer.content, .next_out = writer.packed, .avail_out = WRITER_ROOM};
-  if (deflateInit2(&zlib, recipe.level, Z_DEFLATED, 31, recipe.memory_level, recipe.strategy)) {
-    abort();
-  }
-  while (recipe.flush && size - zlib.total_in > recipe.flush_every) {
-    zlib.avail_in = (uInt)recipe.flush_every;
-    if (deflate(&zlib, recipe.flush) != Z_OK) abort();
-  }
-  zlib.avail_in = (uInt)(size - zlib.total_in);
-  ck_assert_int_eq(deflate(&zlib, Z_FINISH), Z_STREAM_END);
-  deflateEnd(&zlib);
-  return zlib.total_out;
-}
-
-static const struct recipe recipes[] = {
-    {0, Z_DEFAULT_STRATEGY, 8, 0, 0},
-    {1, Z_DEFAULT_STRATEGY, 1, 0, 0},
-    {6, Z_DEFAULT_STRATEGY, 9, 0, 0},
-    {6, Z_FIXED, 8, 0, 0},
-    {6, Z_HUFFMAN_ONLY, 8, 0, 0},
-    {6, Z_RLE, 8, 0, 0},
-    {6, Z_DEFAULT_STRATEGY, 8, Z_SYNC_FLUSH, 777},
-    {6, Z_DEFAULT_STRATEGY, 8, Z_FULL_FLUSH, 5000},
-    {6, Z_DEFAULT_STRATEGY, 8, Z_PARTIAL_FLUSH, 31},
-    {6, Z_DEFAULT_STRATEGY, 8, Z_BLOCK, 100},
-};
-
 START_TEST(what_zlib_writes_is_read) {
   enum { SIZE = 300000 };
   start(_i);
-  fill_content(SIZE);
-  size_t size = pack_with_zlib(recipes[_i], SIZE);
+  writer_fill_content(&writer, SIZE);
+  size_t size = writer_pack(&writer, RECIPES[_i], SIZE);
   expect(INFLATE_ENDED, size, (struct cuts){0});
   for (int i = 0; i < 4; i++) expect(INFLATE_ENDED, size, random_cuts());
 }
@@ -93,7 +45,7 @@ END_TEST
 
 START_TEST(the_highest_ratio_is_read) {
   memset(writer.content, 'x', WRITER_ROOM);
-  expect(INFLATE_ENDED, pack_with_zlib(recipes[2], WRITER_ROOM), (struct cuts){0});
+  expect(INFLATE_ENDED, writer_pack(&writer, RECIPES[RECIPE_USUAL], WRITER_ROOM), (struct cuts){0});
 }
 END_TEST
 
@@ -127,17 +79,6 @@ START_TEST(input_and_output_can_be_cut_anywhere) {
 }
 END_TEST
 
-// Says where.
-static size_t damage(size_t size) {
-  size_t at = below(below(2) ? size : smaller(size, 100));
-  size_t run = smaller(1 + below(12), size - at);
-  size_t kind = below(8);
-  if (kind == 0) memset(writer.packed + at, below(2) ? 0 : 255, run);
-  if (kind == 1) random_fill(&writer.random, writer.packed + at, run, NULL, 0);
-  if (kind > 1) writer.packed[at] ^= 1 << below(8);
-  return at;
-}
-
 START_TEST(damage_gets_zlibs_verdict) {
   for (unsigned copy = 0; copy < 2000; copy++) {
     start(copy);
@@ -146,10 +87,10 @@ START_TEST(damage_gets_zlibs_verdict) {
       size = writer_add_member(&writer, 1 + copy % 4, copy % 100 ? 100 : 20000);
     } else {
       size_t content_size = copy % 100 ? 2000 : 120000;
-      fill_content(content_size);
-      size = pack_with_zlib(recipes[copy / 3 % LENGTH(recipes)], content_size);
+      writer_fill_content(&writer, content_size);
+      size = writer_pack(&writer, RECIPES[copy / 3 % RECIPE_COUNT], content_size);
     }
-    size_t at = damage(size);
+    size_t at = writer_damage(&writer, size);
     inflate_compare(writer.packed, size, random_cuts());
     inflate_compare(writer.packed, smaller(size, at + 1 + below(8)), random_cuts());
   }
@@ -203,7 +144,7 @@ END_TEST
 
 Suite *test_suite(void) {
   TCase *tests = tcase_create("inflate");
-  tcase_add_loop_test(tests, what_zlib_writes_is_read, 0, LENGTH(recipes));
+  tcase_add_loop_test(tests, what_zlib_writes_is_read, 0, RECIPE_COUNT);
   tcase_add_test(tests, the_highest_ratio_is_read);
   tcase_add_loop_test(tests, odd_streams_are_read, 0, 4);
   tcase_add_loop_test(tests, input_and_output_can_be_cut_anywhere, 0, 4);

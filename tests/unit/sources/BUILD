@@ -20,11 +20,15 @@ cc_library(
         "//deploy/bazel:lzma",
         "//deploy/bazel:zstd",
         "//tests/support",
+        "//tests/unit/inflation:harness",
     ],
 )
 
 [check_test(
     name = file.removesuffix(".c"),
     srcs = [file],
-    deps = [":harness"],
+    deps = [
+        ":harness",
+        "//tests/unit/deflate:harness",
+    ],
 ) for file in glob(["*_test.c"])]

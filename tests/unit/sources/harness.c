@@ -8,6 +8,7 @@
 
 #include "tests/support/guarded.h"
 #include "tests/support/random.h"
+#include "tests/unit/inflation/compare.h"
 
 enum { FILE_OFFSET = 3, LARGE_CIRCLE = 700001, SMALL_CIRCLE = 37 };
 
@@ -80,13 +81,31 @@ static bool input_reserve(void *context, uint64_t size) {
   return true;
 }
 
+static uint8_t *device_allocate(void *context, size_t size) {
+  struct input *input = context;
+  if (++input->allocations % 3 == 2) return NULL;
+  input->on_device += size;
+  return DEVICE_ON_HOST.allocate(NULL, size);
+}
+
+static void device_free(void *context, uint8_t *memory, size_t size) {
+  ((struct input *)context)->on_device -= size;
+  DEVICE_ON_HOST.free(NULL, memory, size);
+}
+
+static void input_offload(struct input *input, const struct head *head) {
+  struct offloader device = {device_allocate, device_free, DEVICE_ON_HOST.copy,
+                             DEVICE_ON_HOST.inflate, input};
+  if (input->way == WAY_OFFLOADED && head->packed_size > 0) source_offload(input->source, device);
+}
+
 void input_open(struct input *input, enum way way, struct bytes bytes,
                 struct source_options options) {
   *input = (struct input){.options = options, .bytes = bytes, .way = way};
   input->options.reserve = input_reserve;
   input->options.context = input;
   struct failure failure;
-  if (way == WAY_FILE) {
+  if (way == WAY_FILE || way == WAY_OFFLOADED) {
     input->source = source_open_file(file_with(bytes), FILE_OFFSET, FILE_OFFSET + bytes.size,
                                      &input->options, &failure);
   } else if (way == WAY_MEMORY || way == WAY_DEVICE) {
@@ -103,7 +122,7 @@ void input_open(struct input *input, enum way way, struct bytes bytes,
 
 void input_close(struct input *input) {
   source_close(input->source);
-  REQUIRE(input->reserved == 0);
+  REQUIRE(input->reserved == 0 && input->on_device == 0);
   free(input->circle);
 }
 
@@ -140,9 +159,11 @@ void input_read_to(struct input *input, uint64_t end, size_t most) {
     progress = source_read_head(input->source, &head, &failure);
   } while (input_goes_on(input, progress));
   REQUIRE(progress == PROGRESS_DONE);
+  input_offload(input, head);
   struct claim piece = piece_for(most);
   for (uint64_t at = head->begin; at < end;) {
-    progress = source_claim(input->source, end - at < most ? end - at : most, 0, &piece, &failure);
+    piece.most_on_device = end - at < most ? end - at : most;
+    progress = source_claim(input->source, piece.most_on_device, 0, &piece, &failure);
     if (input_goes_on(input, progress)) continue;
     REQUIRE(progress == PROGRESS_DONE && source_fill(input->source, &piece, &failure));
     REQUIRE(piece.chunk.size > 0);
@@ -160,7 +181,8 @@ bool input_finish(struct input *input, struct failure *failure) {
 }
 
 struct claim piece_for(size_t most) {
-  struct claim piece = {.memory = calloc(1, source_claim_size(most))};
+  struct claim piece = {.memory = calloc(1, source_claim_size(most)),
+ .memory_size = source_claim_size(most)};
   REQUIRE(piece.memory);
   return piece;
 }
@@ -185,7 +207,8 @@ static void read_chunks(struct input *input, struct reading *reading, size_t mos
                         uint32_t lookahead) {
   bool in_place = reading->head.in_place;
   size_t piece_size = source_claim_size(most);
-  struct claim piece = {.memory = in_place ? NULL : guarded_allocate(piece_size, GUARD_AFTER)};
+  struct claim piece = {.memory = in_place ? NULL : guarded_allocate(piece_size, GUARD_AFTER),
+ .memory_size = piece_size, .most_on_device = most};
   const struct chunk *chunk = &piece.chunk;
   struct bytes seen = {0};
   uint64_t promised_end = NO_POSITION;
@@ -195,9 +218,11 @@ static void read_chunks(struct input *input, struct reading *reading, size_t mos
     if (input_goes_on(input, progress)) continue;
     if (progress == PROGRESS_FAILED) break;
     REQUIRE(chunk->size <= most && (chunk->size > 0 || (chunk->ends && chunk->after == 0)));
-    REQUIRE(chunk->on_device == (in_place && input->way == WAY_DEVICE));
+    bool is_offloaded = chunk->on_device && input->way == WAY_OFFLOADED;
+    reading->offloaded += is_offloaded ? chunk->size : 0;
+    REQUIRE(is_offloaded || chunk->on_device == (in_place && input->way == WAY_DEVICE));
     REQUIRE(in_place ? chunk->data == input->bytes.data + chunk->position
-                     : (uintptr_t)chunk->data % 4096 == 0);
+                     : is_offloaded || (uintptr_t)chunk->data % 4096 == 0);
     bool filled = source_fill(input->source, &piece, &reading->failure);
     if (!filled && chunk->size == 0) break;
     REQUIRE(chunk->ends || chunk->after >= lookahead);
@@ -227,6 +252,7 @@ struct reading read_all(enum way way, struct bytes bytes, struct source_options 
     reading.head = *head;
     reading.head.header = (struct text){0};
     bytes_add(&reading.header, head->header.data, head->header.size);
+    input_offload(&input, head);
     read_chunks(&input, &reading, most, lookahead);
     if (reading.failure.kind == FAILURE_NONE) input_finish(&input, &reading.failure);
   }

@@ -26,6 +26,7 @@ enum way {
   WAY_FEED,    // a large circle, kept full
   WAY_DRIP,    // a small circle, given a few bytes only when the source is blocked
   WAY_COUNT,
+  WAY_OFFLOADED,  // a file, with a device that inflates and at times has no memory
 };
 
 struct source_options options_default(void);
@@ -43,6 +44,8 @@ struct input {
   uint64_t reserved, most_reserved;
   size_t requests;
   bool is_stingy, was_refused;
+
+  size_t allocations, on_device;  // that were asked of the device, and bytes that it holds
 };
 
 void input_open(struct input *input, enum way way, struct bytes bytes,
@@ -68,6 +71,7 @@ struct reading {
   struct bytes content;    // from head.begin on, and in front of any fault
   struct failure failure;  // of kind FAILURE_NONE if all went well
   size_t chunks;
+  size_t offloaded;  // bytes of the content
 };
 
 struct reading read_all(enum way way, struct bytes bytes, struct source_options options,

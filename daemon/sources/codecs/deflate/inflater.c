@@ -13,6 +13,19 @@ void inflater_start(struct inflater *inflater) {
   inflater->given = inflater->made = 0;
 }
 
+void inflater_copy_history(const struct inflater *inflater, uint8_t *end) {
+  size_t size = smaller(inflater->made, DEFLATE_HISTORY);
+  memcpy(end - size, inflater->buffer + inflater->made - size, size);
+}
+
+void inflater_resume(struct inflater *inflater, unsigned used_bits, const uint8_t *history_end,
+                     size_t history_size, bool is_at_end) {
+  inflater->state = is_at_end ? INFLATER_AT_END : INFLATER_AT_HEADER;
+  inflater->used_bits = used_bits;
+  inflater->given = inflater->made = history_size;
+  memcpy(inflater->buffer, history_end - history_size, history_size);
+}
+
 // Fixed blocks can be ten bits long, so a run of them shares its tables.
 static void inflater_build_tables(struct inflater *inflater) {
   struct block_header *header = &inflater->header;

@@ -38,5 +38,12 @@ struct inflater {
 void inflater_init(struct inflater *inflater);
 void inflater_start(struct inflater *inflater);
 
+// Writes what a match can reach, so that it ends at `end`.
+void inflater_copy_history(const struct inflater *inflater, uint8_t *end);
+
+// Goes on at a block's start, or the stream's end, with such a history.
+void inflater_resume(struct inflater *inflater, unsigned used_bits, const uint8_t *history_end,
+                     size_t history_size, bool is_at_end);
+
 // Works on one block at most. Any status but OK comes once all output in front of it is given.
 enum inflate_status inflater_step(struct inflater *inflater, struct inflate_io *io);

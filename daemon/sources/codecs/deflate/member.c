@@ -12,6 +12,18 @@ void member_start(struct member *member) {
   inflater_start(&member->inflater);
 }
 
+bool member_is_at_block(const struct member *member) {
+  const struct inflater *inflater = &member->inflater;
+  return member->header.field == MEMBER_HEADER_FIELDS && inflater->state == INFLATER_AT_HEADER &&
+         inflater->given == inflater->made;
+}
+
+void member_resume(struct member *member, uint32_t crc, uint32_t size) {
+  member->header.field = MEMBER_HEADER_FIELDS;
+  member->crc = crc;
+  member->size = size;
+}
+
 static enum inflate_status member_inflate(struct member *member, struct inflate_io *io) {
   const uint8_t *out = io->out;
   enum inflate_status status = inflater_step(&member->inflater, io);

@@ -57,13 +57,13 @@ static enum inflate_status read_crc(struct member_header *header, struct inflate
 static const struct {
   unsigned flag;  // without which the field is absent, or 0
   enum inflate_status (*read)(struct member_header *header, struct inflate_io *io);
-} fields[] = {
+} fields[MEMBER_HEADER_FIELDS] = {
     {0, read_fixed},       {HAS_EXTRA, read_extra_size}, {HAS_EXTRA, read_extra},
     {HAS_NAME, read_text}, {HAS_COMMENT, read_text},     {HAS_CRC, read_crc},
 };
 
 enum inflate_status member_header_read(struct member_header *header, struct inflate_io *io) {
-  for (; header->field < sizeof fields / sizeof *fields; header->field++) {
+  for (; header->field < MEMBER_HEADER_FIELDS; header->field++) {
     if (fields[header->field].flag & ~header->flags) continue;
     enum inflate_status status = fields[header->field].read(header, io);
     if (status != INFLATE_OK) return status;

@@ -4,6 +4,8 @@
 
 #include "daemon/sources/codecs/deflate/inflater.h"
 
+enum { MEMBER_HEADER_FIELDS = 6 };
+
 // Starts as zeros.
 struct member_header {
   unsigned field;  // the one being read

@@ -1,0 +1,135 @@
+// A block's two Huffman codes, which a warp builds and each of its threads then reads by itself.
+// A table gives the short codewords. The long ones are found from the count of each length.
+#pragma once
+
+#include "kernels/inflate/header.h"
+
+enum { LITLEN_BITS = 10, DISTANCE_BITS = 9, FIXED_LITLENS = 288, FIXED_DISTANCES = 32 };
+
+// An entry has the codeword's length in 4 bits, the count of extra bits in 4, and then a value. A
+// match's length is the value, the extra bits and 3. Its distance is the value above the extra
+// bits, and 1. Counts that no symbol has stand for the other kinds.
+enum { AS_LITERAL = 14, AS_STOP = 15 };
+enum { STOP_AT_END, STOP_AT_DAMAGE };
+
+STEP uint32_t entry_of(uint32_t extra_bits, uint32_t value) {
+  return value << 8 | extra_bits << 4;
+}
+
+STEP uint32_t entry_length(uint32_t entry) {
+  return entry % 16;
+}
+
+STEP uint32_t entry_extra_bits(uint32_t entry) {
+  return entry / 16 % 16;
+}
+
+// RFC 1951, 3.2.5.
+STEP uint32_t entry_of_litlen(uint32_t symbol) {
+  if (symbol < BLOCK_END) return entry_of(AS_LITERAL, symbol);
+  if (symbol == BLOCK_END) return entry_of(AS_STOP, STOP_AT_END);
+  if (symbol >= MOST_LITLENS) return entry_of(AS_STOP, STOP_AT_DAMAGE);
+  if (symbol == MOST_LITLENS - 1) return entry_of(0, 258 - 3);
+  uint32_t index = symbol - (BLOCK_END + 1), extra_bits = most(index / 4, 1) - 1;
+  return entry_of(extra_bits, (index - 4 * extra_bits) << extra_bits);
+}
+
+STEP uint32_t entry_of_distance(uint32_t symbol) {
+  if (symbol >= MOST_DISTANCES) return entry_of(AS_STOP, STOP_AT_DAMAGE);
+  uint32_t extra_bits = most(symbol / 2, 1) - 1;
+  return entry_of(extra_bits, symbol - 2 * extra_bits);
+}
+
+struct codes {
+  uint16_t litlen_table[1 << LITLEN_BITS], distance_table[1 << DISTANCE_BITS];  // 0 if it is longer
+  uint16_t litlen_counts[LONGEST_CODEWORD + 1], distance_counts[LONGEST_CODEWORD + 1];
+  uint16_t litlens[FIXED_LITLENS], distances[FIXED_DISTANCES];  // in the order of their codewords
+  uint8_t lengths[FIXED_LITLENS + FIXED_DISTANCES];
+};
+
+// The entry for the codeword at the low end of `bits`, or 0 if that is longer than `longest`.
+STEP uint32_t code_walk(const uint16_t *counts, const uint16_t *entries, uint32_t bits,
+                        uint32_t longest) {
+  for (uint32_t length = 1, rank = 0; length <= longest; length++, bits >>= 1) {
+    rank = 2 * rank + bits % 2;
+    if (rank < counts[length]) return entries[rank] | length;
+    rank -= counts[length];
+    entries += counts[length];
+  }
+  return 0;
+}
+
+// A counting sort of the symbols by their lengths.
+STEP void code_sort(const uint8_t *lengths, uint32_t count, bool are_litlens, uint16_t *counts,
+                    uint16_t *entries) {
+  for (uint32_t length = 1, sorted = 0; length <= LONGEST_CODEWORD; length++) {
+    uint32_t shorter = sorted;
+    for (uint32_t first = 0; first < count; first += WARP_THREADS) {
+      spread has_it = spread_of(0);
+      EACH_THREAD(thread) {
+        OWN(has_it, thread) = first + thread < count && lengths[first + thread] == length;
+      }
+      uint32_t threads = warp_ballot(has_it);
+      EACH_THREAD(thread) {
+        if (!OWN(has_it, thread)) continue;
+        entries[sorted + bit_count(lowest(threads, thread))] =
+            are_litlens ? entry_of_litlen(first + thread) : entry_of_distance(first + thread);
+      }
+      sorted += bit_count(threads);
+    }
+    EACH_THREAD(thread) {
+      if (thread == 0) counts[length] = sorted - shorter;
+    }
+  }
+}
+
+// From `lengths`, which must make sound codes.
+STEP void codes_build(struct codes *codes, uint32_t litlens, uint32_t distances) {
+  code_sort(codes->lengths, litlens, true, codes->litlen_counts, codes->litlens);
+  code_sort(codes->lengths + litlens, distances, false, codes->distance_counts, codes->distances);
+  EACH_THREAD(thread) {
+    for (uint32_t bits = thread; bits < 1 << LITLEN_BITS; bits += WARP_THREADS)
+      codes->litlen_table[bits] = code_walk(codes->litlen_counts, codes->litlens, bits, LITLEN_BITS);
+    for (uint32_t bits = thread; bits < 1 << DISTANCE_BITS; bits += WARP_THREADS) {
+      codes->distance_table[bits] =
+          code_walk(codes->distance_counts, codes->distances, bits, DISTANCE_BITS);
+    }
+  }
+}
+
+// RFC 1951, 3.2.6.
+STEP uint8_t fixed_length(uint32_t symbol) {
+  if (symbol >= FIXED_LITLENS) return 5;
+  return symbol < 144 || symbol >= 280 ? 8 : symbol < BLOCK_END ? 9 : 7;
+}
+
+// For the fixed or dynamic block at `bit`. Returns where its tokens begin, or 0 if it is not sound.
+STEP uint32_t codes_read(struct codes *codes, const uint32_t *words, uint32_t bit) {
+  uint32_t first_bits = bits_at(words, bit);
+  bool is_fixed = lowest(first_bits >> 1, 2) == FIXED_BLOCK;
+  spread ends = spread_of(bit + 3);
+  EACH_THREAD(thread) {
+    for (uint32_t symbol = thread; is_fixed && symbol < sizeof codes->lengths;
+         symbol += WARP_THREADS) {
+      codes->lengths[symbol] = fixed_length(symbol);
+    }
+    if (!is_fixed && thread == 0) OWN(ends, thread) = dynamic_header_read(words, bit, codes->lengths);
+  }
+  uint32_t end = warp_pick(ends, 0);
+  if (end == 0) return 0;
+  codes_build(codes, is_fixed ? (uint32_t)FIXED_LITLENS : header_litlens(first_bits),
+              is_fixed ? (uint32_t)FIXED_DISTANCES : header_distances(first_bits));
+  return end;
+}
+
+// The code is complete, so any bits have an entry.
+STEP uint32_t codes_find_litlen(const struct codes *codes, uint32_t bits) {
+  uint32_t entry = codes->litlen_table[lowest(bits, LITLEN_BITS)];
+  return entry ? entry : code_walk(codes->litlen_counts, codes->litlens, bits, LONGEST_CODEWORD);
+}
+
+STEP uint32_t codes_find_distance(const struct codes *codes, uint32_t bits) {
+  uint32_t entry = codes->distance_table[lowest(bits, DISTANCE_BITS)];
+  if (!entry) entry = code_walk(codes->distance_counts, codes->distances, bits, LONGEST_CODEWORD);
+  return entry ? entry : entry_of(AS_STOP, STOP_AT_DAMAGE);
+}
