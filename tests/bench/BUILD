@@ -52,6 +52,7 @@ cc_binary(
         "//deploy/bazel:libdeflate",
         "//deploy/bazel:zlib",
         "//kernels:engine",
+        "//kernels/inflate",
         "//kernels/machine",
         "//proto:quantity",
         "//tests/support:random",

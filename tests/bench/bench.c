@@ -3,8 +3,6 @@
 
 #include <unistd.h>
 
-#include "tests/bench/bgzf.h"
-#include "tests/bench/gzip.h"
 
 const struct input *bench_memory(struct bench *bench, const struct content *content) {
   if (!bench->memory.data) input_open_memory(&bench->memory, bench->settings.size);
@@ -23,26 +21,23 @@ const struct input *bench_file(struct bench *bench, const struct content *conten
   return &bench->file;
 }
 
-const struct input *bench_packed(struct bench *bench, const struct content *content,
+const struct input *bench_packed(struct bench *bench, const struct job *job, size_t size,
                                  struct failure *failure) {
-  const struct input *file = bench_file(bench, content, failure);
-  if (!file) return NULL;
-  if (bench->packed.content == content) return &bench->packed;
+  table_input_make(&bench->table, job->table, size);
+  bool is_there = bench->packer.packing == job->packing && bench->packed_size == size;
+  packer_make(&bench->packer, &bench->table, job->packing);
+  if (is_there) return &bench->packed;
   input_close(&bench->packed);
-  if (!bgzf_pack(file, bench->settings.directory, &bench->packed, failure)) return NULL;
-  bench->packed.content = content;
-  return &bench->packed;
+  bool ok = packer_write(&bench->packer, 0, bench->table.piece_count, bench->settings.directory,
+                         &bench->packed, failure);
+  bench->packed_size = ok ? size : 0;
+  return ok ? &bench->packed : NULL;
 }
 
-// One core inflates it, so a larger file would only take longer.
-const struct input *bench_gzip(struct bench *bench, const struct table_content *content,
-                               struct failure *failure) {
-  const struct settings *settings = &bench->settings;
-  size_t size = size_min(settings->file_size, (size_t)MOST_DISTINCT_PIECES * PIECE_SIZE);
-  table_input_make(&bench->table, content, size);
-  bool ok =
-      bench->gzip.data || gzip_pack(&bench->table, settings->directory, &bench->gzip, failure);
-  return ok ? &bench->gzip : NULL;
+const struct input *bench_packed_for_one_core(struct bench *bench, const struct job *job,
+                                              struct failure *failure) {
+  size_t size = size_min(bench->settings.table_size, (size_t)MOST_DISTINCT_PIECES * PIECE_SIZE);
+  return bench_packed(bench, job, size, failure);
 }
 
 int bench_table_file(struct bench *bench, const struct table_content *content,

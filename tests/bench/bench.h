@@ -6,6 +6,7 @@
 #include "client/include/cleave.h"
 #include "kernels/engine.h"
 #include "kernels/machine/compile.h"
+#include "tests/bench/packed.h"
 #include "tests/bench/reference.h"
 #include "tests/bench/table_input.h"
 
@@ -24,7 +25,9 @@ struct settings {
 // Each part is made by the first row that needs it.
 struct bench {
   struct settings settings;
-  struct input memory, file, packed, gzip;
+  struct input memory, file, packed;
+  struct packer packer;
+  size_t packed_size;  // of the table in `packed`, as it was asked for
   struct table_input table;
   const struct table_content *filed_table;  // the one in `table_file`, or NULL
   int table_file;
@@ -42,6 +45,7 @@ struct job {
   bool strip;
   bool check;                         // the answer is the bad records
   const struct table_content *table;  // in place of all the above
+  enum packing packing;
 };
 
 struct result {
@@ -57,7 +61,7 @@ struct row;
 typedef bool row_fn(struct bench *bench, const struct row *row, struct result *result,
                     struct failure *failure);
 
-enum group { GROUP_RESIDENT, GROUP_SOCKET, GROUP_TABLES, GROUP_CLIFFS, GROUP_PEERS };
+enum group { GROUP_RESIDENT, GROUP_SOCKET, GROUP_TABLES, GROUP_GZIP, GROUP_CLIFFS, GROUP_PEERS };
 enum unit { UNIT_RATE, UNIT_MICROSECONDS };
 
 struct row {
@@ -92,7 +96,10 @@ row_fn limit_memory_read, limit_memory_copy, limit_pcie, baseline_select;
 row_fn limit_pread, limit_upload, limit_inflate, baseline_wc, baseline_zlib;
 
 // file_rows.c
-row_fn file_plain, file_bgzf, file_gzip;
+row_fn file_plain, file_packed;
+
+// inflate_row.c
+row_fn inflate_resident;
 
 // crowd_row.c
 row_fn crowd_of_ranges;
@@ -101,7 +108,7 @@ row_fn crowd_of_ranges;
 row_fn python_reader, python_table, python_peer;
 
 // table_rows.c
-row_fn table_resident, table_load_on_gpu, table_scan, table_small;
+row_fn table_resident, table_load_on_gpu, table_scan, table_small, table_load_packed, table_load_shards;
 
 // load_row.c
 row_fn load_into_buffer;
@@ -117,13 +124,12 @@ const struct input *bench_memory(struct bench *bench, const struct content *cont
 const struct input *bench_file(struct bench *bench, const struct content *content,
                                struct failure *failure);
 
-// The cached file as BGZF.
-const struct input *bench_packed(struct bench *bench, const struct content *content,
+// Makes bench->table, and gives a cached file that holds it packed. The second is of a size that
+// does not keep the benchmark waiting.
+const struct input *bench_packed(struct bench *bench, const struct job *job, size_t size,
                                  struct failure *failure);
-
-// Makes bench->table, and gives it as one gzip member. All rows must ask for the same content.
-const struct input *bench_gzip(struct bench *bench, const struct table_content *content,
-                               struct failure *failure);
+const struct input *bench_packed_for_one_core(struct bench *bench, const struct job *job,
+                                              struct failure *failure);
 
 // Makes bench->table, and gives a descriptor of the cached file that holds it, or -1.
 int bench_table_file(struct bench *bench, const struct table_content *content,

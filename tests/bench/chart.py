@@ -12,7 +12,7 @@ OTHERS = {
     "pcie",
     "pread",
     "upload",
-    "inflate",
+    "libdeflate",
     "wc",
     "zlib",
     "pyarrow",
@@ -48,7 +48,7 @@ with open(sys.argv[1], newline="") as file:
 first_of_socket = [row["row"] for row in rates].index("pcie")
 resident, files, tables = rates[:first_of_socket], [], []
 for row in rates[first_of_socket:]:
-    if row["row"].startswith("table-"):
+    if row["row"].startswith(("table-", "inflate-")):
         resident.append(row)
     else:
         (tables if row["row"].startswith(OF_TABLES) else files).append(row)

@@ -1,6 +1,7 @@
 // Rows that hand a cached file to a real daemon, timed from the submission until all of the output
 // has been read.
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/bench/bench.h"
 #include "tests/bench/gpu.h"
@@ -27,9 +28,10 @@ static struct expected expected_of_lines(const struct table_input *table) {
   uint64_t *offsets = must_have(calloc(table->digest.rows + 1, sizeof *offsets));
   size_t count = 1;
   for (size_t i = 0, position = 0; i < table->piece_count; i++) {
-    const struct piece *piece = &table->distinct[i];
-    for (size_t at = 0; at < piece->size; at++) {
-      if (piece->text[at] == '\n') offsets[count++] = position + at + 1;
+    const struct piece *piece = &table->distinct[i % MOST_DISTINCT_PIECES];
+    for (const char *at = piece->text, *end = at + piece->size; at < end;) {
+      at = (const char *)memchr(at, '\n', end - at) + 1;
+      offsets[count++] = position + (at - piece->text);
     }
     position += piece->size;
   }
@@ -75,16 +77,14 @@ bool file_plain(struct bench *bench, const struct row *row, struct result *resul
   return file && file_measure(bench, row, expected_of_input(row, file), file->fd, result, failure);
 }
 
-bool file_bgzf(struct bench *bench, const struct row *row, struct result *result,
-               struct failure *failure) {
-  const struct input *packed = bench_packed(bench, row->job->content, failure);
-  return packed && file_measure(bench, row, expected_of_input(row, &bench->file), packed->fd,
-                                result, failure);
-}
-
-bool file_gzip(struct bench *bench, const struct row *row, struct result *result,
-               struct failure *failure) {
-  const struct input *packed = bench_gzip(bench, row->job->table, failure);
+bool file_packed(struct bench *bench, const struct row *row, struct result *result,
+                 struct failure *failure) {
+  bool is_on_gpu = row->engine == CLEAVE_ENGINE_CUDA;
+  if (is_on_gpu && !gpu_name()) return result_skip(result, "no GPU");
+  const struct input *packed =
+      is_on_gpu || row->job->packing == AS_BGZF
+          ? bench_packed(bench, row->job, bench->settings.table_size, failure)
+          : bench_packed_for_one_core(bench, row->job, failure);
   return packed &&
          file_measure(bench, row, expected_of_lines(&bench->table), packed->fd, result, failure);
 }

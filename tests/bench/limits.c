@@ -5,9 +5,7 @@
 #include <unistd.h>
 
 #include "tests/bench/bench.h"
-#include "tests/bench/bgzf.h"
 #include "tests/bench/gpu.h"
-#include "tests/bench/gzip.h"
 #include "tests/bench/process.h"
 
 enum { UPLOAD_SIZE = 256 << 20, READ_SIZE = 256 << 10, READS_IN_TASK = 32 };
@@ -163,22 +161,22 @@ bool limit_upload(struct bench *bench, const struct row *row, struct result *res
 // Two runs are enough: each takes about a second.
 bool limit_inflate(struct bench *bench, const struct row *row, struct result *result,
                    struct failure *failure) {
-  const struct input *packed = bench_packed(bench, row->job->content, failure);
+  const struct input *packed = bench_packed(bench, row->job, bench->settings.table_size, failure);
   if (!packed) return false;
   double seconds[2];
   for (int i = 0; i < 2; i++) {
     double start = seconds_now();
     size_t size = bgzf_inflate_all(packed);
     seconds[i] = seconds_now() - start;
-    if (size != bench->file.size) return fail(failure, FAILURE_INPUT, "the file does not inflate");
+    if (size != bench->table.size) return fail(failure, FAILURE_INPUT, "the file does not inflate");
   }
-  result->value = median_rate(bench->file.size, seconds, 1);
+  result->value = median_rate(bench->table.size, seconds, 1);
   return true;
 }
 
 bool baseline_zlib(struct bench *bench, const struct row *row, struct result *result,
                    struct failure *failure) {
-  const struct input *packed = bench_gzip(bench, row->job->table, failure);
+  const struct input *packed = bench_packed_for_one_core(bench, row->job, failure);
   if (!packed) return false;
   struct runs runs = bench_runs(bench);
   while (!runs_are_over(&runs)) {

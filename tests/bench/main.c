@@ -11,6 +11,7 @@
 static const char *const GROUPS[] = {[GROUP_RESIDENT] = "resident",
                                      [GROUP_SOCKET] = "socket",
                                      [GROUP_TABLES] = "tables",
+                                     [GROUP_GZIP] = "gzip",
                                      [GROUP_CLIFFS] = "cliffs",
                                      [GROUP_PEERS] = "peers"};
 
@@ -90,7 +91,7 @@ int main(int count, char **arguments) {
   input_close(&bench.memory);
   input_close(&bench.file);
   input_close(&bench.packed);
-  input_close(&bench.gzip);
+  packer_close(&bench.packer);
   table_input_close(&bench.table);
   free(states);
   if (tsv && (ferror(tsv) | fclose(tsv))) errx(1, "cannot write %s", bench.settings.tsv);

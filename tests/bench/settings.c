@@ -16,7 +16,7 @@ static const char HELP[] =
     "\n"
     "  --rows LIST        names, patterns or groups, with commas between. The groups are "
     "resident,\n"
-    "                     socket, tables, cliffs and peers (resident,socket)\n"
+    "                     socket, tables, gzip, cliffs and peers (resident,socket)\n"
     "  --size SIZE        of the resident rows' input (1G)\n"
     "  --file-size SIZE   of the cached file (8G)\n"
     "  --table-size SIZE  of the cached files that are read as tables (4G)\n"

@@ -1,5 +1,6 @@
 // Rows that read a table through libcleave. Every run's number of rows is checked, and in one run
 // every cell.
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "client/include/cleave_table.h"
@@ -146,17 +147,53 @@ bool table_resident(struct bench *bench, const struct row *row, struct result *r
   return ok;
 }
 
+// The table stays where the row's engine is.
+static bool table_load(struct bench *bench, const struct row *row, const struct cleave_input *input,
+                       struct result *result, struct failure *failure) {
+  struct trial trial;
+  if (!trial_open(&trial, bench, row, &bench->table, failure)) return false;
+  trial.input = input;
+  struct runs runs = bench_runs(bench);
+  enum cleave_place place = row->engine == CLEAVE_ENGINE_CUDA ? CLEAVE_ON_GPU : CLEAVE_ON_HOST;
+  bool ok = whole_table_measure(&trial, place, &runs, failure);
+  if (ok) result->value = runs_rate(&runs, bench->table.size);
+  trial_close(&trial, bench, result);
+  return ok;
+}
+
 bool table_load_on_gpu(struct bench *bench, const struct row *row, struct result *result,
                        struct failure *failure) {
   if (!gpu_name()) return result_skip(result, "no GPU");
   int fd = bench_table_file(bench, row->job->table, failure);
-  struct trial trial;
-  if (fd < 0 || !trial_open(&trial, bench, row, &bench->table, failure)) return false;
-  trial.input = CLEAVE_FD(fd);
-  struct runs runs = bench_runs(bench);
-  bool ok = whole_table_measure(&trial, CLEAVE_ON_GPU, &runs, failure);
-  if (ok) result->value = runs_rate(&runs, bench->table.size);
-  trial_close(&trial, bench, result);
+  return fd >= 0 && table_load(bench, row, CLEAVE_FD(fd), result, failure);
+}
+
+bool table_load_packed(struct bench *bench, const struct row *row, struct result *result,
+                       struct failure *failure) {
+  if (!gpu_name()) return result_skip(result, "no GPU");
+  const struct input *packed = bench_packed(bench, row->job, bench->settings.table_size, failure);
+  return packed && table_load(bench, row, CLEAVE_FD(packed->fd), result, failure);
+}
+
+bool table_load_shards(struct bench *bench, const struct row *row, struct result *result,
+                       struct failure *failure) {
+  enum { SHARDS = 64 };
+  if (row->engine == CLEAVE_ENGINE_CUDA && !gpu_name()) return result_skip(result, "no GPU");
+  table_input_make(&bench->table, row->job->table, bench->settings.table_size);
+  packer_make(&bench->packer, &bench->table, row->job->packing);
+  struct input files[SHARDS] = {0};
+  char names[SHARDS][32];
+  const char *paths[SHARDS];
+  size_t pieces = bench->table.piece_count;
+  bool ok = true;
+  for (size_t i = 0; ok && i < SHARDS; i++) {
+    ok = packer_write(&bench->packer, i * pieces / SHARDS, (i + 1) * pieces / SHARDS,
+                      bench->settings.directory, &files[i], failure);
+    snprintf(names[i], sizeof names[i], "/proc/self/fd/%d", files[i].fd);
+    paths[i] = names[i];
+  }
+  ok = ok && table_load(bench, row, CLEAVE_FILES(paths, SHARDS), result, failure);
+  for (size_t i = 0; i < SHARDS; i++) input_close(&files[i]);
   return ok;
 }
 
