@@ -24,13 +24,13 @@ const struct input *bench_file(struct bench *bench, const struct content *conten
 const struct input *bench_packed(struct bench *bench, const struct job *job, size_t size,
                                  struct failure *failure) {
   table_input_make(&bench->table, job->table, size);
-  bool is_there = bench->packer.packing == job->packing && bench->packed_size == size;
   packer_make(&bench->packer, &bench->table, job->packing);
-  if (is_there) return &bench->packed;
+  if (bench->packed_job == job && bench->packed_size == size) return &bench->packed;
   input_close(&bench->packed);
   bool ok = packer_write(&bench->packer, 0, bench->table.piece_count, bench->settings.directory,
                          &bench->packed, failure);
-  bench->packed_size = ok ? size : 0;
+  bench->packed_job = ok ? job : NULL;
+  bench->packed_size = size;
   return ok ? &bench->packed : NULL;
 }
 

@@ -27,7 +27,8 @@ struct bench {
   struct settings settings;
   struct input memory, file, packed;
   struct packer packer;
-  size_t packed_size;  // of the table in `packed`, as it was asked for
+  const struct job *packed_job;  // whose table is in `packed`, or NULL
+  size_t packed_size;            // that it was asked for with
   struct table_input table;
   const struct table_content *filed_table;  // the one in `table_file`, or NULL
   int table_file;
