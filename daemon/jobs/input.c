@@ -63,7 +63,7 @@ static struct source *feed_open(struct job *job, struct failure *failure) {
 }
 
 static bool copy_on_gpu(void *gpu, void *to, const void *from, size_t size,
-                          struct failure *failure) {
+                        struct failure *failure) {
   return gpu_copy(gpu, to, from, size, failure);
 }
 

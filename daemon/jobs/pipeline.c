@@ -155,8 +155,8 @@ bool job_vets(const struct job *job) {
 // An input that is slow or impossible to read again has its lines counted on the way, in case of an
 // error. The pieces of a stream do not know the lines in front of them.
 static bool job_counts_lines(const struct job *job, const struct operator_kind *kind) {
-  return kind == &operator_idle ||
-         (!job->input.head->seekable && !job_offloads(job) && !kind->type.is_stateless && job->shift == 0);
+  return kind == &operator_idle || (!job->input.head->seekable && !job_offloads(job) &&
+                                    !kind->type.is_stateless && job->shift == 0);
 }
 
 enum progress pipeline_run(struct job *job, const struct operator_kind *kind, struct carry carry,

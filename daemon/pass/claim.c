@@ -46,8 +46,8 @@ void pass_choose_sizes(struct pass *pass) {
   size_t usual = setup->gpu ? settings->gpu_chunk_size : settings->cpu_chunk_size;
   usual = halve_to_fit(usual * larger(setup->op->chunk_factor, 1),
                        allowance / larger(setup->op->notes_quarters / 4, 1));
-  bool is_fetched = pass->is_fetched = (setup->on_device || setup->offloads) &&
-                                       (setup->op->reads_on_host || setup->counts_lines);
+  bool is_fetched = pass->is_fetched =
+      (setup->on_device || setup->offloads) && (setup->op->reads_on_host || setup->counts_lines);
   bool is_staged = !head->in_place || is_fetched;
 
   pass->chunk_size = larger(usual, head->least_chunk);

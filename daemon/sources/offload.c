@@ -95,8 +95,8 @@ enum progress offload_hand_back(struct offload *offload, uint64_t position,
     if (progress == PROGRESS_DONE)
       progress = window->reader->type->resume(window->reader, checkpoint, failure);
     if (progress != PROGRESS_DONE) return progress;
-    window_set(window, checkpoint->position - held,
-               checkpoint->history + INFLATION_HISTORY - held, held);
+    window_set(window, checkpoint->position - held, checkpoint->history + INFLATION_HISTORY - held,
+               held);
   }
   offload_free_memory(offload);
   checkpoint->is_set = false;
@@ -148,9 +148,12 @@ static bool offload_call(struct offload *offload, const struct claim *claim,
   struct offloader device = offload->device;
   struct checkpoint *checkpoint = offload->checkpoint;
   uint8_t *front = offload->memory + (checkpoint->position - claim->chunk.position) % ALIGNMENT;
-  struct inflation inflation = {offload_input(offload),    offload->input_size,
-                                front + INFLATION_HISTORY, offload->room,
-                                offload->window->reader->type->is_bgzf, .place = checkpoint->place};
+  struct inflation inflation = {offload_input(offload),
+                                offload->input_size,
+                                front + INFLATION_HISTORY,
+                                offload->room,
+                                offload->window->reader->type->is_bgzf,
+                                .place = checkpoint->place};
   struct upload rest = offload_claim_input(offload, offload->input_size - offload->input_claimed);
   if (!offload_upload(offload, rest, claim, failure) ||
       !device.copy(device.context, front, checkpoint->history, INFLATION_HISTORY, failure)) {
@@ -164,8 +167,8 @@ static bool offload_call(struct offload *offload, const struct claim *claim,
   checkpoint_move(checkpoint, &inflation);
   offload->slab_end = inflation.output + inflation.made;
   offload_judge_call(offload, &inflation);
-  return device.copy(device.context, checkpoint->history, front + inflation.made,
-                     INFLATION_HISTORY, failure);
+  return device.copy(device.context, checkpoint->history, front + inflation.made, INFLATION_HISTORY,
+                     failure);
 }
 
 // Of the slab, but for the last chunk's margin.

@@ -11,8 +11,7 @@ void chain_close(struct chain *chain) {
   free(chain->first_contents);
 }
 
-bool chain_open(struct chain *chain, const struct decoding *decoding,
-                     struct failure *failure) {
+bool chain_open(struct chain *chain, const struct decoding *decoding, struct failure *failure) {
   size_t cells = decoding->cell_count, trailers = decoding->trailer_room;
   *chain = (struct chain){malloc(cells * sizeof *chain->segments),
                           malloc(trailers * sizeof *chain->trailers),

@@ -89,7 +89,8 @@ STEP void codes_build(struct codes *codes, uint32_t litlens, uint32_t distances)
   code_sort(codes->lengths + litlens, distances, false, codes->distance_counts, codes->distances);
   EACH_THREAD(thread) {
     for (uint32_t bits = thread; bits < 1 << LITLEN_BITS; bits += WARP_THREADS)
-      codes->litlen_table[bits] = code_walk(codes->litlen_counts, codes->litlens, bits, LITLEN_BITS);
+      codes->litlen_table[bits] =
+          code_walk(codes->litlen_counts, codes->litlens, bits, LITLEN_BITS);
     for (uint32_t bits = thread; bits < 1 << DISTANCE_BITS; bits += WARP_THREADS) {
       codes->distance_table[bits] =
           code_walk(codes->distance_counts, codes->distances, bits, DISTANCE_BITS);
@@ -113,7 +114,8 @@ STEP uint32_t codes_read(struct codes *codes, const uint32_t *words, uint32_t bi
          symbol += WARP_THREADS) {
       codes->lengths[symbol] = fixed_length(symbol);
     }
-    if (!is_fixed && thread == 0) OWN(ends, thread) = dynamic_header_read(words, bit, codes->lengths);
+    if (!is_fixed && thread == 0)
+      OWN(ends, thread) = dynamic_header_read(words, bit, codes->lengths);
   }
   uint32_t end = warp_pick(ends, 0);
   if (end == 0) return 0;

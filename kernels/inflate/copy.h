@@ -23,14 +23,16 @@ STEP void symbols_write(uint16_t *symbols, uint32_t position, uint32_t end, spre
   EACH_THREAD(thread) {
     uint32_t at = position + thread, value = OWN(tokens, thread) >> TOKEN_SHIFT;
     uint32_t distance = at < end && (OWN(tokens, thread) & TOKEN_LENGTH) > 1 ? value : 0;
-    if (distance > thread) value = distance > at ? reference_of(distance - at) : symbols[at - distance];
+    if (distance > thread)
+      value = distance > at ? reference_of(distance - at) : symbols[at - distance];
     OWN(values, thread) = value;
     OWN(sources, thread) = distance > thread ? thread : thread - distance;
     OWN(waits, thread) = OWN(sources, thread) != thread;
   }
   if (warp_ballot(waits)) {
     UNROLL
-    for (uint32_t reach = 1; reach < WARP_THREADS; reach *= 2) sources = warp_gather(sources, sources);
+    for (uint32_t reach = 1; reach < WARP_THREADS; reach *= 2)
+      sources = warp_gather(sources, sources);
     values = warp_gather(values, sources);
   }
   EACH_THREAD(thread) {

@@ -31,8 +31,8 @@ __global__ __launch_bounds__(FIND_WARPS *WARP_THREADS) void find_starts(
 }
 
 // A block is one warp, since most cells have no start and should give their shared memory back.
-__global__ __launch_bounds__(WARP_THREADS, 24) void decode_segments(
-    const __grid_constant__ decoding decoding) {
+__global__ __launch_bounds__(WARP_THREADS,
+                             24) void decode_segments(const __grid_constant__ decoding decoding) {
   __shared__ decoder own;
   cell_decode(&own, &decoding, blockIdx.x);
 }
@@ -90,7 +90,8 @@ class Inflater {
   template <class Item>
   static Item *copy(Item *to, const Item *from, size_t count) {
     if (count > 0)
-      check(cudaMemcpyAsync(to, from, count * sizeof(Item), cudaMemcpyDefault, cudaStreamPerThread));
+      check(
+          cudaMemcpyAsync(to, from, count * sizeof(Item), cudaMemcpyDefault, cudaStreamPerThread));
     return to;
   }
 
@@ -116,7 +117,8 @@ class Inflater {
 const uint32_t *Inflater::upload(const decoding &decoding, const inflation &inflation) {
   size_t size = decoding_word_count(&decoding) * sizeof(uint32_t);
   uint8_t *bytes = copy(allocate<uint8_t>(size), inflation.input, inflation.input_size);
-  check(cudaMemsetAsync(bytes + inflation.input_size, 0, size - inflation.input_size, cudaStreamPerThread));
+  check(cudaMemsetAsync(bytes + inflation.input_size, 0, size - inflation.input_size,
+                        cudaStreamPerThread));
   return reinterpret_cast<const uint32_t *>(bytes);
 }
 

@@ -47,7 +47,8 @@ STEP uint32_t token_take(const struct decoder *decoder, uint32_t *bit) {
   extra_bits = entry_extra_bits(entry);
   if (extra_bits == AS_STOP) return STOP_AT_DAMAGE << TOKEN_SHIFT;
   *bit += entry_length(entry) + extra_bits;
-  uint32_t distance = 1 + (entry >> 8 << extra_bits) + lowest(bits >> entry_length(entry), extra_bits);
+  uint32_t distance =
+      1 + (entry >> 8 << extra_bits) + lowest(bits >> entry_length(entry), extra_bits);
   return distance << TOKEN_SHIFT | length;
 }
 

@@ -96,9 +96,13 @@ STEP bool reading_take_trailer(struct reading *reading, const struct decoding *d
   EACH_THREAD(thread) {
     uint32_t index = thread == 0 ? count_up(decoding->trailer_count) : UINT32_MAX;
     if (index >= decoding->trailer_room) continue;
-    struct trailer trailer = {cell, segment->trailer_count, bit / 8, segment->size,
-                              bits_at(decoding->words, bit), bits_at(decoding->words, bit + 32),
- member_bgzf_size(decoding->words, bit + 64)};
+    struct trailer trailer = {cell,
+                              segment->trailer_count,
+                              bit / 8,
+                              segment->size,
+                              bits_at(decoding->words, bit),
+                              bits_at(decoding->words, bit + 32),
+                              member_bgzf_size(decoding->words, bit + 64)};
     decoding->trailers[index] = trailer;
     OWN(is_noted, thread) = true;
   }
@@ -125,7 +129,8 @@ enum { SEGMENT_MOST_PARTS = 512 };
 
 STEP void cell_decode(struct decoder *decoder, const struct decoding *decoding, uint32_t cell) {
   uint32_t start = decoding->starts[cell];
-  struct segment done = {start, start, cell ? (uint32_t)GZIP_BLOCK : decoding->first_part, 0, 0, 0, 0, 0, 0};
+  struct segment done = {
+      start, start, cell ? (uint32_t)GZIP_BLOCK : decoding->first_part, 0, 0, 0, 0, 0, 0};
   if (start != NO_START) {
     done.bgzf_size = member_bgzf_size(decoding->words, start);
     uint32_t limit = most(start, decoding_find_limit(decoding, cell));

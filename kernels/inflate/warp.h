@@ -14,7 +14,7 @@ enum { WARP_THREADS = 32 };
 #ifdef __CUDA_ARCH__
 
 #define UNROLL _Pragma("unroll")
-#define EACH_THREAD(thread)                                                 \
+#define EACH_THREAD(thread)                                                        \
   for (uint32_t thread = (__syncwarp(), threadIdx.x % WARP_THREADS), due = 1; due; \
        due = 0, __syncwarp())
 #define OWN(spread, thread) ((void)(thread), spread).values[0]

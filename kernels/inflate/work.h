@@ -56,9 +56,17 @@ struct decoding {
 // Sets all but the pointers.
 static inline struct decoding decoding_of(const struct inflation *inflation) {
   const uint32_t least_member = 256, bits = 8 * inflation->input_size;
-  struct decoding decoding = {NULL, bits, bits / CELL_BITS + 1, inflation->place.bit,
-                              (uint32_t)inflation->place.part, NULL, NULL, NULL, NULL,
-                              inflation->input_size / least_member + 64, NULL};
+  struct decoding decoding = {NULL,
+                              bits,
+                              bits / CELL_BITS + 1,
+                              inflation->place.bit,
+                              (uint32_t)inflation->place.part,
+                              NULL,
+                              NULL,
+                              NULL,
+                              NULL,
+                              inflation->input_size / least_member + 64,
+                              NULL};
   return decoding;
 }
 

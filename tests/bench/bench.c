@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-
 const struct input *bench_memory(struct bench *bench, const struct content *content) {
   if (!bench->memory.data) input_open_memory(&bench->memory, bench->settings.size);
   input_fill(&bench->memory, content);

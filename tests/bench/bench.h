@@ -109,7 +109,8 @@ row_fn crowd_of_ranges;
 row_fn python_reader, python_table, python_peer;
 
 // table_rows.c
-row_fn table_resident, table_load_on_gpu, table_scan, table_small, table_load_packed, table_load_shards;
+row_fn table_resident, table_load_on_gpu, table_scan, table_small, table_load_packed,
+    table_load_shards;
 
 // load_row.c
 row_fn load_into_buffer;

@@ -47,9 +47,10 @@ static bool trial_inflate(const struct trial *trial, struct failure *failure) {
 
 static bool trial_check(const struct trial *trial, struct digest right, struct failure *failure) {
   uint8_t *content = pages_allocate(trial->size);
-  bool ok = lane_copy(trial->lane, content, trial->content, trial->size, failure) &&
-            answer_check((struct answer){.bytes = right},
-                         (struct answer){.bytes = digest_on_all_cores(content, trial->size)}, failure);
+  bool ok =
+      lane_copy(trial->lane, content, trial->content, trial->size, failure) &&
+      answer_check((struct answer){.bytes = right},
+                   (struct answer){.bytes = digest_on_all_cores(content, trial->size)}, failure);
   pages_free(content, trial->size);
   return ok;
 }

@@ -8,12 +8,9 @@
 #include "tests/bench/report.h"
 #include "tests/bench/settings.h"
 
-static const char *const GROUPS[] = {[GROUP_RESIDENT] = "resident",
-                                     [GROUP_SOCKET] = "socket",
-                                     [GROUP_TABLES] = "tables",
-                                     [GROUP_GZIP] = "gzip",
-                                     [GROUP_CLIFFS] = "cliffs",
-                                     [GROUP_PEERS] = "peers"};
+static const char *const GROUPS[] = {
+    [GROUP_RESIDENT] = "resident", [GROUP_SOCKET] = "socket", [GROUP_TABLES] = "tables",
+    [GROUP_GZIP] = "gzip",         [GROUP_CLIFFS] = "cliffs", [GROUP_PEERS] = "peers"};
 
 struct row_state {
   bool chosen;

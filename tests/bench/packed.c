@@ -84,9 +84,10 @@ struct digest packer_content(const struct packer *packer) {
 bool packer_write(const struct packer *packer, size_t begin, size_t end, const char *directory,
                   struct input *file, struct failure *failure) {
   bool is_bgzf = packer->packing == AS_BGZF;
-  uint8_t ending[128], *ending_end = is_bgzf ? put_bgzf_block(ending, "", 0)
-                                             : put_trailer(mempcpy(ending, LAST_BLOCK, sizeof LAST_BLOCK),
-                                                           packer_digest(packer, begin, end));
+  uint8_t ending[128],
+      *ending_end = is_bgzf ? put_bgzf_block(ending, "", 0)
+                            : put_trailer(mempcpy(ending, LAST_BLOCK, sizeof LAST_BLOCK),
+                                          packer_digest(packer, begin, end));
   size_t header_size = is_bgzf ? 0 : sizeof HEADER, size = header_size + (ending_end - ending);
   for (size_t i = begin; i < end; i++) size += packer_piece(packer, i)->size;
   if (!input_open_file(file, size, directory, failure)) return false;

@@ -1,5 +1,5 @@
-// Fuzzes the CPU's inflater and the GPU's steps against zlib. Blind bytes seldom make a block's codes, so the input can also
-// be changes to a sound stream.
+// Fuzzes the CPU's inflater and the GPU's steps against zlib. Blind bytes seldom make a block's
+// codes, so the input can also be changes to a sound stream.
 #include "tests/fuzz/draw.h"
 #include "tests/unit/deflate/compare.h"
 #include "tests/unit/deflate/writer.h"

@@ -273,8 +273,8 @@ enum progress bgzf_open(struct origin *origin, struct reservation *reservation,
                                           .defer = bgzf_defer,
                                           .complete = bgzf_complete,
                                           .least_chunk = LEAST_CHUNK,
- .resume = bgzf_resume,
- .is_bgzf = true};
+                                          .resume = bgzf_resume,
+                                          .is_bgzf = true};
   const struct source_options *options = reservation->options;
   uint64_t begin = options->has_virtual_range ? options->virtual_begin : 0;
   uint64_t end = options->has_virtual_range ? options->virtual_end : UINT64_MAX;

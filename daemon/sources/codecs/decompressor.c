@@ -196,8 +196,8 @@ enum progress decompressor_open(const struct codec *codec, struct origin *origin
                                 struct failure *failure) {
   static const struct reader_type type = {
       .read = decompressor_read, .verify = decompressor_verify, .close = decompressor_close};
-  static const struct reader_type resumable = {
-      decompressor_read, decompressor_verify, decompressor_close, .resume = decompressor_resume};
+  static const struct reader_type resumable = {decompressor_read, decompressor_verify,
+                                               decompressor_close, .resume = decompressor_resume};
   enum progress progress;
   struct decompressor *decompressor =
       reservation_allocate(reservation, codec->struct_size, &progress, failure);

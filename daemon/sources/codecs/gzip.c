@@ -48,7 +48,8 @@ static void gzip_resume(struct decompressor *decompressor, const struct checkpoi
 static enum progress gzip_decode(struct decompressor *decompressor, struct decoded *out,
                                  struct failure *failure) {
   struct window *input = &decompressor->input;
-  if (reader_owes_checkpoint(&decompressor->reader)) gzip_offer_checkpoint((struct gzip *)decompressor);
+  if (reader_owes_checkpoint(&decompressor->reader))
+    gzip_offer_checkpoint((struct gzip *)decompressor);
   struct inflate_io io = {input->data, input->size, out->data + out->size, out->room - out->size};
   enum inflate_status status = member_step(((struct gzip *)decompressor)->member, &io);
   window_drop(input, input->size - io.in_size);

@@ -182,7 +182,7 @@ bool input_finish(struct input *input, struct failure *failure) {
 
 struct claim piece_for(size_t most) {
   struct claim piece = {.memory = calloc(1, source_claim_size(most)),
- .memory_size = source_claim_size(most)};
+                        .memory_size = source_claim_size(most)};
   REQUIRE(piece.memory);
   return piece;
 }
@@ -208,7 +208,8 @@ static void read_chunks(struct input *input, struct reading *reading, size_t mos
   bool in_place = reading->head.in_place;
   size_t piece_size = source_claim_size(most);
   struct claim piece = {.memory = in_place ? NULL : guarded_allocate(piece_size, GUARD_AFTER),
- .memory_size = piece_size, .most_on_device = most};
+                        .memory_size = piece_size,
+                        .most_on_device = most};
   const struct chunk *chunk = &piece.chunk;
   struct bytes seen = {0};
   uint64_t promised_end = NO_POSITION;

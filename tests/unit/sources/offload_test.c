@@ -38,7 +38,8 @@ static size_t compare(struct bytes packed, struct source_options options) {
   ck_assert_int_eq(given.failure.kind, right.failure.kind);
   if (right.failure.kind) ck_assert_str_eq(given.failure.message, right.failure.message);
   ck_assert_uint_eq(given.content.size, right.content.size);
-  ck_assert(!right.content.size || !memcmp(given.content.data, right.content.data, right.content.size));
+  ck_assert(!right.content.size ||
+            !memcmp(given.content.data, right.content.data, right.content.size));
   size_t percent = 100 * given.offloaded / (given.content.size + 1);
   reading_free(&right);
   reading_free(&given);
@@ -98,7 +99,8 @@ START_TEST(what_follows_the_members_gets_the_reader_s_verdict) {
     if (ending == 0) bytes_add(&packed, "\0\0\0", 3);
     if (ending == 1) bytes_add_text(&packed, "junk");
     if (ending == 2) packed.size -= BGZF_END_SIZE;
-    if (ending >= 3) add_packed(&packed, packed_of(ending == 3 ? PACK_GZIP : PACK_BGZF, 300000, 50000));
+    if (ending >= 3)
+      add_packed(&packed, packed_of(ending == 3 ? PACK_GZIP : PACK_BGZF, 300000, 50000));
     ck_assert_uint_gt(compare(packed, options_default()), 0);
     bytes_free(&packed);
   }
@@ -115,7 +117,9 @@ START_TEST(damage_gets_the_reader_s_verdict) {
     bytes_add(&packed, sound.data, sound.size);
     size_t at = TRAILER + below(packed.size - TRAILER);
     const uint8_t *header = memmem(packed.data + at, packed.size - at, "\x1f\x8b\x08", 3);
-    if (copy % 2) at = (header ? (size_t)(header - packed.data) : packed.size) - TRAILER + below(header ? NEAR : TRAILER);
+    if (copy % 2)
+      at = (header ? (size_t)(header - packed.data) : packed.size) - TRAILER +
+           below(header ? NEAR : TRAILER);
     packed.data[at] ^= 1 << below(8);
     if (below(5) == 0) packed.size = at;
     compare(packed, options_default());
