@@ -12,8 +12,8 @@ struct reading {
 
 STEP uint32_t decoding_find_limit(const struct decoding *decoding, uint32_t cell) {
   uint32_t limit = least(decoding->bit_count, decoding->starts[cell] + SEGMENT_MOST_BITS);
-  while (++cell < decoding->cell_count && cell * CELL_BITS < limit)
-    limit = least(limit, decoding->starts[cell]);
+  for (uint32_t next = cell + 1; next < decoding->cell_count && next * CELL_BITS < limit; next++)
+    limit = least(limit, decoding->starts[next]);
   return limit;
 }
 

@@ -33,8 +33,9 @@ static void survey_add(struct survey *survey, struct stop stop) {
 static int survey_step(struct survey *survey, z_stream *zlib) {
   if (survey->size == survey->room) {
     survey->room = 2 * survey->room + 4096;
-    survey->content = realloc(survey->content, survey->room);
-    REQUIRE(survey->content);
+    uint8_t *grown = realloc(survey->content, survey->room);
+    REQUIRE(grown);
+    survey->content = grown;
   }
   zlib->next_out = survey->content + survey->size;
   zlib->avail_out = (uInt)(survey->room - survey->size);
