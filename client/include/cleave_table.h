@@ -35,6 +35,9 @@ struct cleave_table_options {
   bool whole;
   const char *source_column;
   const char *source_name;  // that column's value, unless the input is CLEAVE_INPUT_FILES
+  // Digits in groups of three make an inferred column text. Whether they count otherwise depends on
+  // the column's other values, so a range's type would not tell it.
+  bool no_groups;
 };
 
 #define CLEAVE_TABLE_OPTIONS(...) \

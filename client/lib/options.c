@@ -194,6 +194,7 @@ bool table_options_to_wire(const struct cleave_table_options *options, Cleave__W
   wire->date_format = (char *)options->date_format;
   wire->has_no_header = wire->no_header = options->no_header;
   wire->has_thousands = wire->thousands = options->thousands;
+  wire->has_no_groups = wire->no_groups = options->no_groups;
   wire->has_pad = wire->pad = options->pad;
   wire->has_whole = wire->whole = options->whole;
   wire->has_on_gpu = wire->on_gpu = options->place == CLEAVE_ON_GPU;

@@ -14,7 +14,8 @@
   X(lines_per_record) X(skip_lines) X(fields) X(max_record_size) X(virtual_begin) X(virtual_end) \
   X(chunk_size) X(set_size)
 #define OPTION_SWITCHES(X) X(overlapping) X(strip) X(header) X(more) X(rejects) X(explain) \
-  X(skip_spaces) X(no_header) X(thousands) X(pad) X(whole) X(on_gpu) X(one_line) X(for_shards)
+  X(skip_spaces) X(no_header) X(thousands) X(pad) X(whole) X(on_gpu) X(one_line) X(for_shards) \
+  X(no_groups)
 #define OPTION_CHOICES(X) X(result) X(empty) X(engine) X(invalid) X(quoting) X(compression) \
   X(set_step)
 // clang-format on

@@ -41,6 +41,7 @@ static bool refuse_table_flags(const struct options *options, const struct spec 
       {"--source-column", options->source_column.data},
       {"`set_step`", options->set_step != SET_NONE},
       {"`known_types`", options->known_types.data},
+      {"`no_groups`", options->no_groups},
       {"`whole`", options->whole},
       {"`on_gpu`", options->on_gpu},
   };
@@ -176,6 +177,7 @@ bool table_spec_take(const struct options *options, struct spec *spec, struct fa
       .range_end = spec->range_end,
       .pads = options->pad,
       .keeps_empty = options->empty == EMPTY_KEEP,
+      .refuses_groups = options->no_groups,
       .is_whole = options->whole,
       .on_gpu = options->on_gpu && spec->result == RESULT_TABLE,
       .is_for_schema = spec->result == RESULT_SCHEMA || options->set_step == SET_SURVEY,

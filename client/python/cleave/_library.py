@@ -115,6 +115,7 @@ class CTableOptions(ctypes.Structure):
         ("place", c_int),
         *((name, c_bool) for name in ("no_header", "thousands", "pad", "whole")),
         *((name, c_char_p) for name in ("source_column", "source_name")),
+        ("no_groups", c_bool),
     )
 
 

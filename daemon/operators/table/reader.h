@@ -18,7 +18,7 @@ struct table_options {
   struct value_options values;    // with MARK_EITHER, the separator has a say in the mark
   bool says_header, says_fields;  // a flag has settled that
   uint64_t range_end;
-  bool pads, keeps_empty, is_whole, on_gpu;
+  bool pads, keeps_empty, refuses_groups, is_whole, on_gpu;
   bool is_for_schema;         // it may not read all rows, so no bad one fails it
   bool drops_names;           // it only judges the header, so they may be any bytes
   const char *source_column;  // or NULL

@@ -121,11 +121,18 @@ void csv_update_types(struct csv_reader *reader) {
   }
 }
 
+static uint32_t fits_without_groups(uint32_t fits) {
+  if (!(fits & FITS_NO_GROUPS)) fits &= ~FITS_NUMBER;
+  if (!(fits >> FITS_COMMA_SHIFT & FITS_NO_GROUPS)) fits &= ~(FITS_NUMBER << FITS_COMMA_SHIFT);
+  return fits_if(fits & FITS_ANY_TYPE, fits);
+}
+
 bool csv_note_fits(struct csv_reader *reader, const struct schema *schema,
                    const struct column_tally *tallies) {
   bool stand = true;
   for (uint32_t place = 0; place < schema->column_count; place++) {
     uint32_t field = schema->chosen[place], fits = tallies[place].fits;
+    if (reader->table.options->refuses_groups) fits = fits_without_groups(fits);
     if (reader->fits[field] & ~fits) reader->fits[field] &= fits;
     stand = stand && column_stands(&schema->fields[field], fits, &schema->options);
   }
