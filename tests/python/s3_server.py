@@ -33,8 +33,8 @@ class S3Server:
     def __exit__(self, *_):
         self._server.shutdown()
 
-    def make_bucket(self):
-        bucket = Bucket(f"bucket{next(self._numbers)}", self.options)
+    def make_bucket(self, name=None):
+        bucket = Bucket(name or f"bucket{next(self._numbers)}", self.options)
         self._sent[bucket.name] = bucket.sent
         return bucket
 

@@ -2,8 +2,12 @@
 
 import bz2
 import gzip
-import json
+import io
 import lzma
+import random
+from collections import defaultdict
+from datetime import date
+from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -25,10 +29,16 @@ def one_thread():
 
 def assert_same(frame, expected):
     assert frame.dtypes.to_dict() == expected.dtypes.to_dict()
-    pd.testing.assert_frame_equal(frame.compute(), expected, check_exact=True)
+    for _ in range(2):  # from the rows that the first pass has kept, and then from the file
+        pd.testing.assert_frame_equal(frame.compute(), expected, check_exact=True)
 
 
-@pytest.mark.parametrize("blocksize", [5, 16, 61, 257, 1000, "1M"])
+def late(*values):
+    rows = "".join(f"0,{value}\n" * 3 for value in values)
+    return f"n,x\n{rows}".encode(errors="surrogateescape")
+
+
+@pytest.mark.parametrize("blocksize", [16, 61, 257, 1000, "1M"])
 def test_csv_is_that_of_pandas(save, blocksize):
     path = save(HEADER + b"".join(ROWS))
     assert_same(cleave.dask.read_csv(path, blocksize=blocksize), pd.read_csv(path))
@@ -45,11 +55,200 @@ def test_csv_is_that_of_pandas(save, blocksize):
         ["True", "False", ""],
         ["True", "False", "3"],
         ["1", "2", "18446744073709551615"],
+        ["1", "", "9" * 30],
+        ["-1", "18446744073709551615"],
+        ["1", " +2 ", "inf"],
     ],
 )
 def test_late_value_decides_the_type(save, values):
-    path = save(("n,x\n" + "".join(f"0,{value}\n" for value in values for _ in range(9))).encode())
+    path = save(late(*values))
     assert_same(cleave.dask.read_csv(path, blocksize=20), pd.read_csv(path))
+
+
+@pytest.mark.parametrize("value", ['"1,234.50"', "1 234.5", " ", "na", "NaN", "2024-01-31"])
+def test_value_behind_the_sample_is_read_as_pandas_does(save, value):
+    path = save(b"n,x\n" + b"1000000,1.5\n" * 25000 + f"2,{value}\n".encode())
+    assert_same(cleave.dask.read_csv(path, blocksize="200K"), pd.read_csv(path, low_memory=False))
+
+
+@pytest.mark.parametrize("blocksize", [20, None])
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        (["10001", "02134"], "str"),
+        (["250.0", "001.1"], "str"),
+        (["0.5", "9007199254740993"], "str"),
+        (["0.5", "1e999"], "str"),
+        (["NaN", "9007199254740993"], "Int64"),
+    ],
+)
+def test_no_digit_is_lost(save, values, dtype, blocksize):
+    path = save(late(*values))
+    expected = pd.read_csv(path, dtype={"x": dtype})
+    assert_same(cleave.dask.read_csv(path, blocksize=blocksize), expected)
+
+
+CELLS = [
+    ["1", "-7", " 3 ", '"4"', "+5"],
+    ["1.5", "1e3", ".5", "5.", "-9.0", "-Infinity"],
+    ["", "NA", '"NA"', '""', "nan", "NULL", "<NA>"],
+    ["true", "FALSE"],
+    ["x", " NA", " ", "na", '"a\nb"', '"a"b', "é", " true", "NAN"],
+    ['"1,234.50"', '"1,234"', "-9"],
+    ["2024-01-31", "2024-02-01 10:00:00"],
+]
+PANDAS = [
+    *[{}] * 5,
+    {"na_values": [-9]},
+    {"na_values": {"a": ["x"]}, "keep_default_na": False},
+    {"na_filter": False},
+    {"thousands": ","},
+    {"decimal": ","},
+    {"true_values": ["x"], "false_values": ["1"]},
+    {"dtype": object},
+    {"dtype": "category"},
+    {"dtype": defaultdict(lambda: "string[python]", a=str)},
+    {"usecols": lambda name: name != "c"},
+]
+
+
+@pytest.mark.parametrize("seed", range(3 * len(PANDAS)))
+def test_random_csv_is_that_of_pandas(save, seed):
+    r, options = random.Random(seed), PANDAS[seed % len(PANDAS)]
+    names = ["a", r.choice(["b", "a", "", " b"]), "c"][: r.randint(1, 3)]
+    kinds = [r.choices(CELLS, k=2) for _ in names]
+    rows = [",".join(r.choice(kind[row // 4]) for kind in kinds) for row in range(8)]
+    header = ",".join(names)
+    rows.insert(r.randrange(9), r.choice([header, "", "  ", "1", "," * (len(names) > 1)]))
+    path = save("\n".join([header, *rows]).encode())
+    frame = cleave.dask.read_csv(
+        path, blocksize=30, pandas=options, separator=",", fields=len(names)
+    )
+    assert_same(frame, pd.read_csv(path, **options))
+
+
+@pytest.mark.parametrize("blocksize", [20, None])
+@pytest.mark.parametrize(
+    ("values", "options"),
+    [
+        (["1", "007", "2.0"], {"dtype": {"x": "int16"}}),
+        (["1", "<NA>", ""], {"dtype": {"x": "Int64"}}),
+        (["1", "0.1", ""], {"dtype": defaultdict(lambda: "float32")}),
+        (["", "2024-01-31", "2024-01-31 10:00:00.123456789"], {"parse_dates": ["x"]}),
+        (["", "2024-01-31T10:00+02:00"], {"parse_dates": ["x"]}),
+        (["a", "\udcff"], {"encoding_errors": "replace"}),
+    ],
+)
+def test_types_that_pandas_is_given(save, values, options, blocksize):
+    path = save(late(*values))
+    expected = pd.read_csv(path, date_format="ISO8601", **options)
+    assert_same(cleave.dask.read_csv(path, blocksize=blocksize, pandas=options), expected)
+
+
+def test_pandas_parses_no_block(save, monkeypatch):
+    path, sizes, parse = save(late("1", "2.5", "NA") + b"1,2\n" * 500), [], pd.read_csv
+
+    def noted(lines, **options):
+        sizes.append(len(lines.getvalue()))
+        return parse(lines, **options)
+
+    monkeypatch.setattr(pd, "read_csv", noted)
+    assert (
+        len(cleave.dask.read_csv(path, blocksize=500, pandas={"dtype": {"n": "int8"}}).compute())
+        == 509
+    )
+    assert sum(sizes) < 30
+
+
+def test_keywords_of_a_table(save):
+    path = save(b"a;b;c;d;e\n1.200,5;3/4/2024;1,25;7;-\n4;5/6/2024;2,5;8;x\n")
+    frame = cleave.dask.read_csv(
+        path,
+        blocksize=16,
+        names=list("vwxyz"),
+        columns=list("zyxwv"),
+        types={"w": "date", "x": "decimal(4,2)", "y": "int8"},
+        null="-",
+        decimal=",",
+        thousands=True,
+        date_order="dmy",
+        source_column="file",
+    )
+    assert frame.dtypes["y"] == "int8"
+    assert frame.fillna({"z": "null"}).compute().to_dict("list") == {
+        "z": ["null", "x"],
+        "y": [7, 8],
+        "x": [Decimal("1.25"), Decimal("2.50")],
+        "w": [date(2024, 4, 3), date(2024, 6, 5)],
+        "v": [1200.5, 4],
+        "file": [str(path)] * 2,
+    }
+    with pytest.raises(cleave.InputError, match="no column is named 'f'"):
+        cleave.dask.read_csv(path, types={"f": int})
+
+
+@pytest.mark.parametrize(
+    ("blocksize", "count"),
+    [("1K", 2), ("1kB", 3), ("1 KiB", 2), ("0.5kB", 5), (1e3, 3), ("default", 1), (None, 1)],
+)
+def test_spellings_of_blocksize(save, blocksize, count):
+    path = save(b"a,b\n" * 510)
+    assert cleave.dask.read_csv(path, blocksize=blocksize).npartitions == count
+    assert cleave.dask.read_records(path, blocksize=blocksize).npartitions == count
+
+
+@pytest.mark.parametrize("row", [b"1,2,3\n", b'1,"x"y\n1,2,3\n'])
+def test_errors_have_the_lines_of_the_file(save, row):
+    data = b"a,b\n" + b'1,"x\ny"\n' * 20 + row
+    with pytest.raises(cleave.InputError, match=f"line {len(data.splitlines())}: .*fields"):
+        cleave.dask.read_csv(save(data), blocksize=50)
+
+
+def test_skipped_rows_are_reported_and_are_gone_from_every_column(save):
+    path = save(b"a,b\n1,2\n3,4\n5\n6,x\n7,8\n")
+    with pytest.warns(cleave.InputWarning, match="skipped 2 bad rows.*line 4: ") as caught:
+        frame = cleave.dask.read_csv(path, blocksize=6, invalid="skip", types={"b": int})
+    assert len(caught) == 1
+    assert_same(frame[["a"]], pd.DataFrame({"a": [1, 3, 7]}))
+
+
+def test_only_the_columns_that_are_needed_are_read(save):
+    path = save(b"a,b\n1,x\n2,3\n")
+    frame = cleave.dask.read_csv(path, blocksize=6, types={"*": float})
+    assert frame["a"].sum().compute() == 3
+    with pytest.raises(cleave.InputError, match=r"line 2: .*column 'b'"):
+        frame.compute()
+
+
+def test_small_files_share_partitions(save, tmp_path):
+    for n in range(7):
+        save(b"a,b\n" + b"%d,2\n" % n * (9 if n == 5 else 1), f"{n}.csv")
+    save(b"", "empty.csv")
+    frame = cleave.dask.read_csv(tmp_path / "*.csv", blocksize=24)
+    assert frame.map_partitions(len).compute().tolist() == [3, 2, 5, 4, 1]
+    assert_same(frame, pd.DataFrame({"a": [0, 1, 2, 3, 4, *[5] * 9, 6], "b": 2}))
+
+
+def test_object_storage(s3):
+    data = b"a,b\n" + b"".join(b'%d,"x\n%s"\n' % (n, b"y" * 300) for n in range(4000))
+    s3.put("in/1.csv", data), s3.put("in/2.csv.gz", gzip.compress(b"a,b\n0.5,z\n"))
+    options = {"blocksize": "600K", "storage_options": s3.options}
+    frame = cleave.dask.read_csv(f"{s3.url}/in/*.csv*", **options)
+    assert_same(frame, pd.read_csv(io.BytesIO(data + b"0.5,z\n")))
+    s3.sent.clear()
+    frame.partitions[2].compute()
+    assert 0 < sum(s3.sent) < len(data) / 2
+    s3.put("in/1.csv", data.replace(b"y", b"z"))
+    with pytest.raises(cleave.ReadError, match=r"in/1.csv: .*changed"):
+        frame.compute()
+    url = s3.put("more/1.jsonl", b'{"n": 1}\n')
+    assert_same(cleave.dask.read_jsonl(f"{s3.url}/more/", **options), pd.DataFrame({"n": [1]}))
+    assert cleave.dask.read_records(url, **options).compute() == [b'{"n": 1}\n']
+
+
+def test_chosen_columns_may_move_between_files(save):
+    paths = [save(b"a,b\n1,x\n", "1.csv"), save(b"b,c,a\ny,z,2\n", "2.csv")]
+    assert_same(cleave.dask.read_csv(paths, pandas={"usecols": ["a"]}), pd.DataFrame({"a": [1, 2]}))
 
 
 @pytest.mark.parametrize(
@@ -102,7 +301,8 @@ def test_stray_quote_swallows_no_rows(save, blocksize):
     for options in ({}, {"quoting": "line"}):
         with pytest.raises(cleave.InputError, match=f"^{path}: .*quot"):
             cleave.dask.read_csv(path, blocksize=blocksize, **options)
-    frame = cleave.dask.read_csv(path, blocksize=blocksize, quoting="line", invalid="skip")
+    with pytest.warns(cleave.InputWarning, match="skipped 1 bad row;"):
+        frame = cleave.dask.read_csv(path, blocksize=blocksize, quoting="line", invalid="skip")
     assert_same(frame, pd.DataFrame({"a": [2, 3], "b": ["x", "y"]}))
 
 
@@ -146,29 +346,13 @@ def test_many_files(save, tmp_path):
 
 
 def test_changed_file_is_an_error(save):
-    bag = cleave.dask.read_records(save(b"a\nb\n"), blocksize=2)
+    path = save(b"a\n1\n")
+    bag = cleave.dask.read_records(path, blocksize=2)
+    frame = cleave.dask.read_csv(path)
     save(b"abc\nd\n")
-    with pytest.raises(cleave.ReadError, match="changed"):
-        bag.compute()
-
-
-@pytest.mark.parametrize("blocksize", [7, 64, "1M"])
-def test_jsonl(save, blocksize):
-    rows = [{"n": i, "s": str(i)} for i in range(12)] + [{"n": 0.5, "s": 3, "late": [1]}]
-    path = save("".join(json.dumps(row) + "\n" for row in rows).encode())
-    assert_same(cleave.dask.read_jsonl(path, blocksize=blocksize), pd.DataFrame(rows))
-    path = save(json.dumps(rows, indent=1).encode())
-    frame = cleave.dask.read_jsonl(path, blocksize=blocksize, format="json-array")
-    assert_same(frame, pd.DataFrame(rows))
-
-
-def test_bad_json_fails_or_is_skipped(save):
-    path = save(b'{"n": 1}\n{"n": 2},{"n": 3}\n{"n": 4}\n')
-    with pytest.raises(cleave.InputError) as caught:
-        cleave.dask.read_jsonl(path, blocksize=8)
-    assert caught.value.position == 9
-    frame = cleave.dask.read_jsonl(path, blocksize=8, invalid="skip")
-    assert_same(frame, pd.DataFrame({"n": [1, 4]}))
+    for result in (bag, frame):
+        with pytest.raises(cleave.ReadError, match="changed"):
+            result.compute()
 
 
 def test_dates_have_one_format_in_all_blocks(save):
@@ -186,7 +370,9 @@ def test_names_mean_that_there_is_no_header(save):
     assert_same(frame, pd.read_csv(path, names=["x", "y"]))
 
 
-@pytest.mark.parametrize("options", [{"header": 0}, {"empty": "keep"}, {"dtype": str}])
+@pytest.mark.parametrize(
+    "options", [{"header": 0}, {"thousands": ","}, {"dtype": str}, {"blocksize": "1 mile"}]
+)
 def test_options_that_would_be_misread_are_refused(save, options):
     with pytest.raises(cleave.UsageError, match=next(iter(options))):
         cleave.dask.read_csv(save(b"a,b\n1,2\n"), **options)

@@ -44,6 +44,13 @@ def run_page(page, with_gpu):
             assert language not in ("c", "python"), f"an example that nothing runs:\n{text}"
 
 
+def offer(s3, monkeypatch):
+    """The examples find the server and its dummy keys as they would find real ones."""
+    monkeypatch.setenv("AWS_ENDPOINT_URL", s3.options["endpoint_url"])
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", s3.options["key"])
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", s3.options["secret"])
+
+
 @pytest.fixture(autouse=True)
 def installed(prefix, tmp_path, monkeypatch):
     folders = [prefix / "bin", Path(sys.executable).parent, os.environ["PATH"]]
@@ -55,7 +62,9 @@ def installed(prefix, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_examples(page):
+def test_examples(page, request, monkeypatch):
+    if "s3://shop/" in page.read_text():
+        offer(request.getfixturevalue("s3_server").make_bucket("shop"), monkeypatch)
     run_page(page, with_gpu=False)
 
 

@@ -1,4 +1,4 @@
-"""Reads files on a shared file system into Dask, in blocks that hold whole records.
+"""Reads shared files and object storage into Dask, in blocks that hold whole records.
 
 Each worker uses its own host's daemon, as `cleave.split` would there.
 """

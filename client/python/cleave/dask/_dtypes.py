@@ -1,0 +1,111 @@
+"""From Arrow's columns to pandas', with a type that is the same in every partition."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from dask.dataframe.extensions import make_array_nonempty
+
+TEXT: Any = pd.Series(dtype=str).dtype  # `object` before pandas 3
+OBJECT = np.dtype(object)
+
+MOST_EXACT = 2**53  # of the integers that a double holds
+
+
+class NestedDtype(pd.ArrowDtype):
+    """Lists or structs. Dask's `to_parquet` takes a column of objects for text, but not this."""
+
+    def __str__(self) -> str:
+        # Parquet's metadata stores this, and pandas cannot read the name of a nested type back.
+        return "object"
+
+    def construct_array_type(self) -> type[_NestedArray]:
+        return _NestedArray
+
+    def __from_arrow__(self, array: pa.Array | pa.ChunkedArray) -> _NestedArray:
+        return _NestedArray(array.cast(self.pyarrow_dtype))
+
+
+class _NestedArray(pd.arrays.ArrowExtensionArray):
+    """Its values are Python's lists and dicts, where pandas would give NumPy's arrays."""
+
+    @property
+    def dtype(self) -> Any:
+        own: Any = super().dtype
+        return NestedDtype(own.pyarrow_dtype) if pa.types.is_nested(own.pyarrow_dtype) else own
+
+    def map(self, mapper: Any, na_action: Any = None) -> Any:
+        return pd.Series(self.to_numpy(), dtype=OBJECT).map(mapper, na_action).to_numpy()
+
+    def to_numpy(self, dtype: Any = None, *more: Any, **options: Any) -> Any:
+        if isinstance(self.dtype, NestedDtype) and dtype in (None, object):
+            return objects_of(self.__arrow_array__().to_pylist())
+        return super().to_numpy(dtype, *more, **options)
+
+
+@make_array_nonempty.register(NestedDtype)  # type: ignore[untyped-decorator]
+def _two_nulls(dtype: NestedDtype) -> _NestedArray:
+    return _NestedArray(pa.nulls(2, dtype.pyarrow_dtype))
+
+
+def objects_of(values: Iterable[object]) -> Any:
+    return np.fromiter(values, OBJECT)
+
+
+def rounds_as_float(column: pa.Array | pa.ChunkedArray) -> bool:
+    if column.type not in (pa.int64(), pa.uint64()):
+        return False
+    return any(abs(bound or 0) > MOST_EXACT for bound in pc.min_max(column).as_py().values())
+
+
+def dtype_of(kind: pa.DataType, *, has_gaps: bool, rounds: bool) -> Any:
+    """Integers among nulls are floats, as for `Table.to_pandas`, unless that rounds them."""
+    if has_gaps and pa.types.is_integer(kind):
+        exact = pd.Int64Dtype() if kind == pa.int64() else pd.UInt64Dtype()
+        return exact if rounds else np.dtype(np.float64)
+    if has_gaps and kind == pa.bool_():
+        return pd.BooleanDtype()
+    if kind == pa.string():
+        return TEXT
+    if pa.types.is_nested(kind):
+        return NestedDtype(kind)
+    if pa.types.is_primitive(kind) and not pa.types.is_date(kind):
+        return pa.array([], kind).to_pandas().dtype
+    return pd.ArrowDtype(kind)
+
+
+def offsets_of(texts: pa.Array) -> Any:
+    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+
+
+def _with_long_offsets(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As pandas holds text. NumPy's huge pages fill sooner than those of Arrow's cast."""
+    if not texts.num_chunks or any(chunk.offset or not len(chunk) for chunk in texts.chunks):
+        return texts
+    offsets = np.concatenate([offsets_of(chunk) for chunk in texts.chunks], dtype=np.int64)
+    chunks = []
+    for chunk in texts.chunks:
+        validity, _, data = chunk.buffers()
+        own, offsets = offsets[: len(chunk) + 1], offsets[len(chunk) + 1 :]
+        buffers = [validity, pa.py_buffer(own), data]
+        chunks.append(pa.Array.from_buffers(pa.large_string(), len(chunk), buffers))
+    return pa.chunked_array(chunks)
+
+
+def series_of(column: pa.ChunkedArray, dtype: Any) -> pd.Series[Any]:
+    if isinstance(dtype, pd.StringDtype):
+        column = _with_long_offsets(column)
+    if not isinstance(dtype, np.dtype):
+        return pd.Series(dtype.__from_arrow__(column), copy=False)
+    if dtype.kind in "if" and column.num_chunks and not column.null_count:
+        values = np.concatenate([chunk.to_numpy() for chunk in column.chunks], dtype=dtype)
+    else:
+        values = np.require(column.to_numpy(), dtype, "W")
+    if dtype == OBJECT and column.null_count:
+        values[column.is_null().to_numpy()] = np.nan
+    return pd.Series(values, dtype=dtype, copy=False)

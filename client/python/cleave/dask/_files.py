@@ -1,0 +1,122 @@
+"""The files to read, in a form that any worker can open."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import os
+import re
+import stat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO, TypeVar
+
+from .._errors import ReadError, UsageError
+from .._paths import _expand, _expand_remote
+from .._remote import _VERSION_KEYS, RemoteFile, is_url
+
+T = TypeVar("T")
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_MOST_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # as it was given
+    path: str  # absolute, since a worker has a working directory of its own
+    size: int  # 0 where a server does not tell it
+    version: object
+    has_ranges: bool = True
+    is_slow: bool = False  # each request waits for a server, and threads may share it
+
+    def __str__(self) -> str:
+        return self.path
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[BinaryIO | str]:
+        with open(self.path, "rb") as file:
+            self.require_unchanged()
+            yield file
+
+    def require_unchanged(self) -> None:
+        """Blocks of two versions would not fit together."""
+        if self._version_now() != self.version:
+            raise ReadError(f"{self}: the file has changed since it was cut into blocks")
+
+    def _version_now(self) -> object:
+        return _local_file(self.path).version
+
+
+@dataclass(frozen=True)
+class _Object(File):
+    """Its `path` is a URL, which may hold a secret."""
+
+    storage_options: Mapping[str, Any] | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[BinaryIO | str]:
+        self.require_unchanged()
+        yield self.path
+
+    def _version_now(self) -> object:
+        return _version_of(RemoteFile.at(self.path, self.storage_options))
+
+
+def _version_of(file: RemoteFile) -> object:
+    return tuple(file.info.get(key) for key in _VERSION_KEYS)
+
+
+def _local_file(name: str) -> File:
+    status, path = os.stat(name), os.path.abspath(name)
+    if not stat.S_ISREG(status.st_mode):
+        raise ReadError(f"{path}: not a regular file")
+    return File(name, path, status.st_size, (status.st_size, status.st_mtime_ns))
+
+
+def _local_files(path: str) -> list[File]:
+    """Unlike a folder's, a pattern's files may start with `_`."""
+    if os.path.isdir(path):
+        return [_local_file(name) for name in _expand(path) or ()]
+    matches = [] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))
+    return [_local_file(name) for name in matches or [path]]
+
+
+def _with_path(url: str, old: str, new: str) -> str:
+    """Only the URL has the host, and the file systems that it is chained to."""
+    return re.sub(rf"{re.escape(old)}/*(?=::|$)", lambda _: new, url, count=1)
+
+
+def _objects(url: str, storage_options: Mapping[str, Any] | None) -> list[File]:
+    given = RemoteFile.at(url, storage_options)
+    is_slow = bool(given.fs.async_impl)
+
+    def object_of(file: RemoteFile) -> File:
+        own = url if file is given else _with_path(url, given.path.strip("/"), file.path.strip("/"))
+        facts = (file.size or 0, _version_of(file), file.is_seekable, is_slow)
+        return _Object(file.name, own, *facts, storage_options)
+
+    return in_threads(object_of, _expand_remote(given) or [given], is_slow=is_slow)
+
+
+def in_threads(function: Callable[[Any], T], items: Sequence[Any], *, is_slow: bool) -> list[T]:
+    if not is_slow:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(_MOST_AT_ONCE, thread_name_prefix="cleave") as pool:
+        return list(pool.map(function, items))
+
+
+def files_of(paths: Paths, options: Mapping[str, Any]) -> list[File]:
+    found: list[File] = []
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = os.fspath(given)
+        found += (
+            _objects(path, options.get("storage_options")) if is_url(path) else _local_files(path)
+        )
+    if not found:
+        raise UsageError("there are no files to read")
+    return found

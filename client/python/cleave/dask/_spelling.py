@@ -1,0 +1,168 @@
+"""What pandas would make of a column's text, as a mask that joins over blocks."""
+
+from __future__ import annotations
+
+import enum
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ._dtypes import MOST_EXACT, objects_of, offsets_of
+
+# No leading zeros: those are digits that a number would lose.
+_INTEGER = r"^-?(0|[1-9]\d*)$"
+_INFINITY = r"^-?(?i:inf|infinity)$"
+_NUMBER = rf"^-?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?$|{_INFINITY}"
+
+_MOST_DIGITS = 4300  # that Python's `int` takes
+_GLANCE = 64  # so many values tell most columns of text
+
+
+class Fits(enum.Flag):
+    """Each bit says something of every value, so masks join by AND in any order."""
+
+    TEXT = 0
+    BOOL = enum.auto()
+    INT64 = enum.auto()
+    UINT64 = enum.auto()
+    EITHER_64 = enum.auto()  # each value fits one of those two
+    INTEGER = enum.auto()
+    FLOAT64 = enum.auto()  # with no integer that it would round
+    NO_VALUES = enum.auto()
+    NO_GAPS = enum.auto()
+    NUMBER = INTEGER | FLOAT64
+    ALL = BOOL | INT64 | UINT64 | EITHER_64 | NUMBER | NO_VALUES | NO_GAPS
+
+
+def _fits_of_integers(least: int, most: int) -> Fits:
+    tests = {
+        Fits.INT64: least >= -(2**63) and most < 2**63,
+        Fits.UINT64: least >= 0 and most < 2**64,
+        Fits.EITHER_64: least >= -(2**63) and most < 2**64,
+        Fits.FLOAT64: max(-least, most) <= MOST_EXACT,
+    }
+    return Fits.INTEGER | Fits(sum(bit.value for bit, holds in tests.items() if holds))
+
+
+def _fits_of_numerals(texts: pa.ChunkedArray) -> Fits:
+    is_integer = pc.match_substring_regex(texts, _INTEGER)
+    others, integers = texts.filter(pc.invert(is_integer)), texts.filter(is_integer)
+    if not pc.all(pc.match_substring_regex(others, _NUMBER), min_count=0).as_py():
+        return Fits.TEXT
+    infinite = others.filter(pc.is_inf(others.cast(pa.float64())))
+    if not pc.all(pc.match_substring_regex(infinite, _INFINITY), min_count=0).as_py():
+        return Fits.TEXT
+    lengths = pc.binary_length(integers)
+    if (pc.max(lengths).as_py() or 0) > _MOST_DIGITS:
+        return Fits.TEXT
+    is_long = pc.greater(lengths, 15)
+    bounds = pc.min_max(integers.filter(pc.invert(is_long)).cast(pa.int64())).as_py().values()
+    numbers = [*(bound or 0 for bound in bounds), *map(int, integers.filter(is_long).to_pylist())]
+    fits = _fits_of_integers(min(numbers), max(numbers))
+    return fits & Fits.FLOAT64 if len(others) else fits
+
+
+def _may_hold(texts: pa.Array, starts: Any) -> bool:
+    """Whether a text has the length and the first byte of a word. It is quicker than hashing."""
+    ends, data = offsets_of(texts), texts.buffers()[2]
+    sizes = ends[1:] - ends[:-1]
+    least, most = int(sizes.min()), int(sizes.max())
+    if least == 0:
+        return True
+    if not starts[min(least, len(starts) - 1) : most + 1].any():
+        return False
+    keys = np.minimum(sizes, len(starts) - 1) << 8 | np.frombuffer(data, np.uint8).take(ends[:-1])
+    return bool(starts.take(keys).any())
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a column writes nulls, truth values and numbers."""
+
+    nulls: tuple[str, ...] = ()
+    null_numbers: tuple[float, ...] = ()  # null among floats, however they are written
+    trues: tuple[str, ...] = ()
+    falses: tuple[str, ...] = ()
+    decimal: str = "."
+    thousands: str | None = None  # pandas' option: a mark that may follow any digit
+    has_groups: bool = False  # the table job's: groups of three
+
+    @property
+    def suits_job(self) -> bool:
+        """Whether a finite number of the table job's is the same to pandas."""
+        marks_suit = self.decimal in ".," and self.thousands != self.decimal
+        return marks_suit and not (self.null_numbers or self.trues or self.falses)
+
+    def with_nulls(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        if not self.nulls:
+            return texts.fill_null("")
+        if "" not in self.nulls:
+            texts = texts.fill_null("")
+        words = [word.encode() for word in self.nulls if word]
+        starts = np.zeros((max(map(len, words), default=0) + 2, 256), bool)
+        starts[[len(word) for word in words], [word[0] for word in words]] = True
+        known, null = pa.array(self.nulls), pa.scalar(None, pa.string())
+
+        def nulled(chunk: pa.Array) -> pa.Array:
+            is_null = pc.is_in(chunk, known) if len(chunk) and _may_hold(chunk, starts) else None
+            return pc.if_else(is_null, null, chunk) if is_null and is_null.true_count else chunk
+
+        return pa.chunked_array(map(nulled, texts.chunks), pa.string())
+
+    def fits(self, column: pa.ChunkedArray) -> Fits:
+        """The column has the table job's numbers, or text with its nulls in place."""
+        gaps = Fits.TEXT if column.null_count else Fits.NO_GAPS
+        if column.null_count == len(column):
+            return Fits.ALL & ~Fits.NO_GAPS | gaps
+        if column.type == pa.float64():
+            return gaps | Fits.FLOAT64
+        if column.type == pa.int64():
+            return gaps | _fits_of_integers(*pc.min_max(column).as_py().values())
+        values = column.drop_null()
+        return gaps | (self._fits_of(values[:_GLANCE]) and self._fits_of(values))
+
+    def truths(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Null where a text is neither."""
+        lower = pc.ascii_lower(texts)
+        is_true = pc.or_(pc.equal(lower, "true"), pc.is_in(texts, pa.array(self.trues, "string")))
+        is_false = pc.or_(
+            pc.equal(lower, "false"), pc.is_in(texts, pa.array(self.falses, "string"))
+        )
+        return pc.if_else(pc.or_(is_true, is_false), is_true, None)
+
+    def numbers(self, texts: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+        numbers = self._numerals(texts).cast(kind)
+        if kind != pa.float64() or not self.null_numbers:
+            return numbers
+        return pc.if_else(pc.is_in(numbers, pa.array(self.null_numbers)), None, numbers)
+
+    def long_integers(self, texts: pa.ChunkedArray) -> Any:
+        numerals = self._numerals(texts).to_pylist()
+        return objects_of(math.nan if text is None else int(text) for text in numerals)
+
+    def _fits_of(self, values: pa.ChunkedArray) -> Fits:
+        if self.truths(values[:1]).null_count == 0 and self.truths(values).null_count == 0:
+            return Fits.BOOL | _fits_of_numerals(
+                self._numerals(pa.chunked_array([values.unique()]))
+            )
+        return _fits_of_numerals(self._numerals(values))
+
+    def _numerals(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        """With no spaces, groups or plus sign, and with a point."""
+        texts, mark = pc.ascii_trim_whitespace(texts), re.escape(self.decimal)
+        if self.has_groups or self.thousands:
+            other = "," if self.decimal == "." else "."
+            group = re.escape(self.thousands) if self.thousands else rf"[{other}\p{{Zs}}]"
+            whole = rf"(\d+{group}?)+" if self.thousands else rf"\d{{1,3}}({group}\d{{3}})+"
+            is_grouped = pc.match_substring_regex(texts, rf"^[+-]?{whole}({mark}\d*)?([eE].*)?$")
+            texts = pc.if_else(is_grouped, pc.replace_substring_regex(texts, group, ""), texts)
+        if self.decimal != ".":
+            texts = pc.replace_substring(pc.replace_substring(texts, ".", "?"), self.decimal, ".")
+        if pc.any(pc.starts_with(texts, "+")).as_py():
+            texts = pc.replace_substring_regex(texts, r"^\+([^+-])", r"\1")
+        return texts
