@@ -40,30 +40,35 @@ STEP uint32_t entry_of_distance(uint32_t symbol) {
   return entry_of(extra_bits, symbol - 2 * extra_bits);
 }
 
+// A canonical code gives its codewords out in order of their lengths. Each array is by length.
+struct canon {
+  uint16_t ends[LONGEST_CODEWORD + 1];    // the value behind the last codeword
+  uint16_t counts[LONGEST_CODEWORD + 1];  // of the codewords that are no longer
+};
+
 struct codes {
   uint16_t litlen_table[1 << LITLEN_BITS], distance_table[1 << DISTANCE_BITS];  // 0 if it is longer
-  uint16_t litlen_counts[LONGEST_CODEWORD + 1], distance_counts[LONGEST_CODEWORD + 1];
+  struct canon litlen_canon, distance_canon;
   uint16_t litlens[FIXED_LITLENS], distances[FIXED_DISTANCES];  // in the order of their codewords
   uint8_t lengths[FIXED_LITLENS + FIXED_DISTANCES];
 };
 
-// The entry for the codeword at the low end of `bits`, or 0 if that is longer than `longest`.
-STEP uint32_t code_walk(const uint16_t *counts, const uint16_t *entries, uint32_t bits,
-                        uint32_t longest) {
-  for (uint32_t length = 1, rank = 0; length <= longest; length++, bits >>= 1) {
-    rank = 2 * rank + bits % 2;
-    if (rank < counts[length]) return entries[rank] | length;
-    rank -= counts[length];
-    entries += counts[length];
+// The entry for the codeword at the low end of `bits`, which is no shorter than `shortest`; or 0 if
+// it is longer than `longest`.
+STEP uint32_t code_walk(const struct canon *canon, const uint16_t *entries, uint32_t bits,
+                        uint32_t shortest, uint32_t longest) {
+  bits = bits_reversed(bits);
+  for (uint32_t length = shortest; length <= longest; length++) {
+    uint32_t codeword = bits >> (32 - length), end = canon->ends[length];
+    if (codeword < end) return entries[canon->counts[length] - (end - codeword)] | length;
   }
   return 0;
 }
 
 // A counting sort of the symbols by their lengths.
-STEP void code_sort(const uint8_t *lengths, uint32_t count, bool are_litlens, uint16_t *counts,
+STEP void code_sort(const uint8_t *lengths, uint32_t count, bool are_litlens, struct canon *canon,
                     uint16_t *entries) {
-  for (uint32_t length = 1, sorted = 0; length <= LONGEST_CODEWORD; length++) {
-    uint32_t shorter = sorted;
+  for (uint32_t length = 1, sorted = 0, end = 0; length <= LONGEST_CODEWORD; length++, end *= 2) {
     for (uint32_t first = 0; first < count; first += WARP_THREADS) {
       spread has_it = spread_of(0);
       EACH_THREAD(thread) {
@@ -76,24 +81,28 @@ STEP void code_sort(const uint8_t *lengths, uint32_t count, bool are_litlens, ui
             are_litlens ? entry_of_litlen(first + thread) : entry_of_distance(first + thread);
       }
       sorted += bit_count(threads);
+      end += bit_count(threads);
     }
     EACH_THREAD(thread) {
-      if (thread == 0) counts[length] = sorted - shorter;
+      if (thread > 0) continue;
+      canon->ends[length] = end;
+      canon->counts[length] = sorted;
     }
   }
 }
 
 // From `lengths`, which must make sound codes.
 STEP void codes_build(struct codes *codes, uint32_t litlens, uint32_t distances) {
-  code_sort(codes->lengths, litlens, true, codes->litlen_counts, codes->litlens);
-  code_sort(codes->lengths + litlens, distances, false, codes->distance_counts, codes->distances);
+  code_sort(codes->lengths, litlens, true, &codes->litlen_canon, codes->litlens);
+  code_sort(codes->lengths + litlens, distances, false, &codes->distance_canon, codes->distances);
   EACH_THREAD(thread) {
-    for (uint32_t bits = thread; bits < 1 << LITLEN_BITS; bits += WARP_THREADS)
+    for (uint32_t bits = thread; bits < 1 << LITLEN_BITS; bits += WARP_THREADS) {
       codes->litlen_table[bits] =
-          code_walk(codes->litlen_counts, codes->litlens, bits, LITLEN_BITS);
+          code_walk(&codes->litlen_canon, codes->litlens, bits, 1, LITLEN_BITS);
+    }
     for (uint32_t bits = thread; bits < 1 << DISTANCE_BITS; bits += WARP_THREADS) {
       codes->distance_table[bits] =
-          code_walk(codes->distance_counts, codes->distances, bits, DISTANCE_BITS);
+          code_walk(&codes->distance_canon, codes->distances, bits, 1, DISTANCE_BITS);
     }
   }
 }
@@ -127,11 +136,15 @@ STEP uint32_t codes_read(struct codes *codes, const uint32_t *words, uint32_t bi
 // The code is complete, so any bits have an entry.
 STEP uint32_t codes_find_litlen(const struct codes *codes, uint32_t bits) {
   uint32_t entry = codes->litlen_table[lowest(bits, LITLEN_BITS)];
-  return entry ? entry : code_walk(codes->litlen_counts, codes->litlens, bits, LONGEST_CODEWORD);
+  return entry ? entry
+               : code_walk(&codes->litlen_canon, codes->litlens, bits, LITLEN_BITS + 1,
+                           LONGEST_CODEWORD);
 }
 
 STEP uint32_t codes_find_distance(const struct codes *codes, uint32_t bits) {
   uint32_t entry = codes->distance_table[lowest(bits, DISTANCE_BITS)];
-  if (!entry) entry = code_walk(codes->distance_counts, codes->distances, bits, LONGEST_CODEWORD);
+  if (entry) return entry;
+  entry = code_walk(&codes->distance_canon, codes->distances, bits, DISTANCE_BITS + 1,
+                    LONGEST_CODEWORD);
   return entry ? entry : entry_of(AS_STOP, STOP_AT_DAMAGE);
 }

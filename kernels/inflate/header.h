@@ -121,11 +121,12 @@ STEP void claims_add(struct claims *claims, uint32_t first, uint32_t count, uint
   claims->has_end |= BLOCK_END - first < count;
 }
 
-// The distances may also have one codeword of one bit, or none.
-STEP bool claims_are_sound(struct claims claims) {
+// The distances may also have one codeword of one bit, or none. Compressors seldom write those, and
+// random bits do once in 170 MiB, so they are no good for a guess.
+STEP bool claims_are_sound(struct claims claims, bool is_guess) {
   bool is_single = claims.distance_count == 1 && claims.distance == ALL_CLAIMED / 2;
   return claims.has_end && claims.litlen == ALL_CLAIMED &&
-         (claims.distance == ALL_CLAIMED || claims.distance == 0 || is_single);
+         (claims.distance == ALL_CLAIMED || (!is_guess && (claims.distance == 0 || is_single)));
 }
 
 STEP uint32_t header_litlens(uint32_t first_bits) {
@@ -142,8 +143,8 @@ STEP uint32_t header_precodes(uint32_t first_bits) {
 
 enum { HEADER_FIRST_BITS = 17 };
 
-// Returns the bit behind the header of the dynamic block at `bit`, or 0 if it is not sound. Unless
-// `lengths` is NULL, that gets the lengths of both codes, end to end.
+// Returns the bit behind the header of the dynamic block at `bit`, or 0 if it is not sound.
+// `lengths` gets the lengths of both codes, end to end, or is NULL where `bit` is a guess.
 STEP uint32_t dynamic_header_read(const uint32_t *words, uint32_t bit, uint8_t *lengths) {
   enum { REPEAT = 16, FEW_ZEROS, MANY_ZEROS };
   uint32_t first_bits = bits_read(words, &bit, HEADER_FIRST_BITS);
@@ -163,5 +164,5 @@ STEP uint32_t dynamic_header_read(const uint32_t *words, uint32_t bit, uint8_t *
     if (claims.litlen > ALL_CLAIMED) return 0;  // where most wrong guesses end
     for (uint32_t i = 0; lengths && i < count; i++) lengths[at + i] = (uint8_t)length;
   }
-  return claims_are_sound(claims) ? bit : 0;
+  return claims_are_sound(claims, !lengths) ? bit : 0;
 }

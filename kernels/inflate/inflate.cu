@@ -95,6 +95,14 @@ class Inflater {
     return to;
   }
 
+  // A copy to memory that is not pinned would wait for the kernels inside the driver.
+  template <class Item>
+  static void download(Item *to, const Item *from, size_t count) {
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+    copy(to, from, count);
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+  }
+
   template <class Work>
   static void launch(void (*kernel)(Work), uint32_t blocks, uint32_t threads, const Work &work) {
     kernel<<<blocks, threads, 0, cudaStreamPerThread>>>(work);
@@ -135,12 +143,10 @@ uint32_t Inflater::decode(decoding &decoding, const inflation &inflation) {
   launch(decode_segments, decoding.cell_count, WARP_THREADS, decoding);
 
   uint32_t count = 0;
-  copy(host_.segments, decoding.segments, decoding.cell_count);
-  copy(&count, decoding.trailer_count, 1);
-  check(cudaStreamSynchronize(cudaStreamPerThread));
+  download(host_.segments, decoding.segments, decoding.cell_count);
+  download(&count, decoding.trailer_count, 1);
   count = least(count, decoding.trailer_room);
-  copy(host_.trailers, decoding.trailers, count);
-  check(cudaStreamSynchronize(cudaStreamPerThread));
+  download(host_.trailers, decoding.trailers, count);
   return count;
 }
 
@@ -154,8 +160,7 @@ void Inflater::write(writing writing) {
   launch(resolve_groups, 1, RESOLVE_THREADS, writing);
   launch(resolve_rest, links, RESOLVE_THREADS, writing);
   launch(sum_contents, blocks_for(writing.size, CRC_SPAN * CRC_THREADS), CRC_THREADS, writing);
-  copy(host_.contents, writing.contents, contents);
-  check(cudaStreamSynchronize(cudaStreamPerThread));
+  download(host_.contents, writing.contents, contents);
 }
 
 }  // namespace

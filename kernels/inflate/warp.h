@@ -57,6 +57,16 @@ STEP uint32_t first_bit(uint32_t bits) {
   return bit_count(~bits & (bits - 1));
 }
 
+STEP uint32_t bits_reversed(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __brev(bits);
+#else
+  uint32_t reversed = 0;
+  for (int i = 0; i < 32; i++, bits >>= 1) reversed = 2 * reversed + bits % 2;
+  return reversed;
+#endif
+}
+
 // Returns the old count. On the device, other warps share it.
 STEP uint32_t count_up(uint32_t *count) {
 #ifdef __CUDA_ARCH__
