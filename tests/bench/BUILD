@@ -51,6 +51,7 @@ cc_binary(
         "//client:libcleave",
         "//deploy/bazel:libdeflate",
         "//deploy/bazel:zlib",
+        "//deploy/bazel:zstd",
         "//kernels:engine",
         "//kernels/inflate",
         "//kernels/machine",

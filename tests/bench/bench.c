@@ -48,3 +48,18 @@ int bench_table_file(struct bench *bench, const struct table_content *content,
   bench->filed_table = bench->table_file < 0 ? NULL : content;
   return bench->table_file;
 }
+
+const struct folder *bench_folder(struct bench *bench, const struct job *job,
+                                  struct failure *failure) {
+  size_t size = bench->settings.table_size;
+  if (job->file_size) size = size_min(size, job->files * job->file_size);
+  table_input_make_pieces(&bench->table, job->table, size,
+                          job->file_size ? job->file_size : PIECE_SIZE);
+  if (bench->folder_job == job) return &bench->folder;
+  folder_remove(&bench->folder);
+  bool ok = folder_write(&bench->folder, bench->settings.directory,
+                         size_min(job->files, bench->table.piece_count), &bench->table,
+                         job->packing, &bench->packer, failure);
+  bench->folder_job = ok ? job : NULL;
+  return ok ? &bench->folder : NULL;
+}

@@ -6,6 +6,7 @@
 #include "client/include/cleave.h"
 #include "kernels/engine.h"
 #include "kernels/machine/compile.h"
+#include "tests/bench/folder.h"
 #include "tests/bench/packed.h"
 #include "tests/bench/reference.h"
 #include "tests/bench/table_input.h"
@@ -32,6 +33,8 @@ struct bench {
   struct table_input table;
   const struct table_content *filed_table;  // the one in `table_file`, or NULL
   int table_file;
+  struct folder folder;
+  const struct job *folder_job;  // whose table is in `folder`, or NULL
   struct resident *resident;
   struct daemon *daemon;
 };
@@ -47,6 +50,7 @@ struct job {
   bool check;                         // the answer is the bad records
   const struct table_content *table;  // in place of all the above
   enum packing packing;
+  size_t files, file_size;  // of a table in many files: how many at most, and any fixed size
 };
 
 struct result {
@@ -136,6 +140,10 @@ const struct input *bench_packed_for_one_core(struct bench *bench, const struct 
 // Makes bench->table, and gives a descriptor of the cached file that holds it, or -1.
 int bench_table_file(struct bench *bench, const struct table_content *content,
                      struct failure *failure);
+
+// Makes bench->table, and gives the folder of files that holds it, or NULL.
+const struct folder *bench_folder(struct bench *bench, const struct job *job,
+                                  struct failure *failure);
 
 static inline struct runs bench_runs(const struct bench *bench) {
   return (struct runs){.repeats = bench->settings.repeats, .budget = bench->settings.seconds};

@@ -88,6 +88,7 @@ int main(int count, char **arguments) {
   input_close(&bench.memory);
   input_close(&bench.file);
   input_close(&bench.packed);
+  folder_remove(&bench.folder);
   packer_close(&bench.packer);
   table_input_close(&bench.table);
   free(states);

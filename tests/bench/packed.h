@@ -6,7 +6,8 @@
 #include "tests/bench/input.h"
 #include "tests/bench/table_input.h"
 
-enum packing { AS_ONE_MEMBER, AS_BGZF };
+// The last two are for folder.h alone.
+enum packing { AS_ONE_MEMBER, AS_BGZF, AS_ZSTD, AS_PLAIN };
 
 // It starts as zeros.
 struct packer {

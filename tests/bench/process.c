@@ -28,7 +28,7 @@ bool process_run(char *const *arguments, int input, char *printed, size_t room,
   if (pipe2(ends, O_CLOEXEC) != 0) return fail(failure, FAILURE_IO, "pipe: %s", strerror(errno));
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  if (input >= 0) posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   pid_t pid;
   int error = posix_spawnp(&pid, arguments[0], &actions, NULL, arguments, environ);
@@ -42,7 +42,7 @@ bool process_run(char *const *arguments, int input, char *printed, size_t room,
   if (error) return fail(failure, FAILURE_IO, "cannot run %s: %s", arguments[0], strerror(error));
   int status = -1;
   waitpid(pid, &status, 0);
-  lseek(input, 0, SEEK_SET);
+  if (input >= 0) lseek(input, 0, SEEK_SET);
   return status == 0 || fail(failure, FAILURE_IO, "%s failed", arguments[0]);
 }
 

@@ -3,7 +3,7 @@
 
 #include "tests/bench/bench.h"
 
-// Runs a command with the file `input` as its stdin, and keeps its stdout as a string.
+// Runs a command with the file `input`, unless -1, as its stdin, and keeps its stdout as a string.
 bool process_run(char *const *arguments, int input, char *printed, size_t room,
                  struct failure *failure);
 

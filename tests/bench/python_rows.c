@@ -52,8 +52,9 @@ static bool python_time_table(struct bench *bench, const struct row *row, const 
                               struct result *result, struct table_digest *digest,
                               struct failure *failure) {
   const struct settings *settings = &bench->settings;
-  int fd = bench_table_file(bench, row->job->table, failure);
-  if (fd < 0 || !daemon_prepare(bench, failure)) return false;
+  const struct folder *folder = row->job->files ? bench_folder(bench, row->job, failure) : NULL;
+  int fd = row->job->files ? -1 : bench_table_file(bench, row->job->table, failure);
+  if ((!folder && fd < 0) || !daemon_prepare(bench, failure)) return false;
   struct number_text numbers[] = {number_text(settings->repeats), number_text(settings->seconds),
                                   number_text(settings->chunk_size),
                                   number_text(deadline_ms_for(bench->table.size))};
@@ -67,6 +68,7 @@ static bool python_time_table(struct bench *bench, const struct row *row, const 
                              numbers[1].text,
                              numbers[2].text,
                              numbers[3].text,
+                             folder ? folder->path : NULL,
                              NULL};
   char printed[1024], *rest;
   if (!process_run((char *const *)arguments, fd, printed, sizeof printed, failure)) return false;

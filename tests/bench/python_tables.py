@@ -1,22 +1,24 @@
-"""Times one reader of a whole table, on the file that is stdin. python_rows.c runs it.
+"""Times one reader of a whole table, on a folder or the file that is stdin.
 
-It prints the seconds, the number of rows, and for Cleave each column's hash. It prints
-nothing if the reader is not installed.
+python_rows.c runs it. It prints the seconds, the number of rows, and for Cleave each column's
+hash. It prints nothing if the reader is not installed.
 """
 
 import argparse
 import ctypes
+import functools
 import importlib
 import importlib.util
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 # A file that has no name is reached through the descriptor.
-PATH = "/dev/stdin"
+STDIN = "/dev/stdin"
 
 Reader = Callable[[], Any]
 
@@ -69,43 +71,54 @@ def time_cleave(cleave: Any, settings: argparse.Namespace) -> list[float]:
         options["chunk_size"] = settings.chunk_size
     client = cleave.Client(settings.socket)
     read = client.read_json if is_json(settings.table) else client.read_csv
-    seconds, table = time_runs(lambda: read(PATH, **options), settings, warm_ups=1)
+    seconds, table = time_runs(lambda: read(settings.source, **options), settings, warm_ups=1)
     return [statistics.median(seconds), *digest_of(table)]
 
 
-def read_by_polars(polars: Any, table: str) -> Reader:
+def read_by_polars(polars: Any, table: str, source: str) -> Reader:
     if is_json(table):
-        return lambda: polars.read_ndjson(PATH)
-    return lambda: polars.read_csv(PATH, try_parse_dates=True)
+        return lambda: polars.read_ndjson(source)
+    return lambda: polars.read_csv(source, try_parse_dates=True)
 
 
-def read_by_duckdb(duckdb: Any, table: str) -> Reader:
+def read_by_duckdb(duckdb: Any, table: str, source: str) -> Reader:
     """Into a table of its own, which needs no pyarrow. It is freed with the result."""
     function = "read_ndjson" if is_json(table) else "read_csv"
 
     def read() -> Any:
         database = duckdb.connect()
         database.sql("set enable_progress_bar = false")
-        database.sql(f"create table loaded as from {function}('{PATH}')")
+        database.sql(f"create table loaded as from {function}('{source}')")
         return database.table("loaded")
 
     return read
 
 
-def read_by_pyarrow(_: Any, table: str) -> Reader:
+def read_by_pyarrow(pyarrow: Any, table: str, source: str) -> Reader:
     """Line ends in values slow it, so it is told of them only where they are."""
     if is_json(table):
-        json = importlib.import_module("pyarrow.json")
-        return lambda: json.read_json(PATH)
-    csv = importlib.import_module("pyarrow.csv")
-    options = csv.ParseOptions(newlines_in_values=table == "reviews.csv")
-    return lambda: csv.read_csv(PATH, parse_options=options)
+        module = importlib.import_module("pyarrow.json")
+        read = module.read_json
+    else:
+        module = importlib.import_module("pyarrow.csv")
+        options = module.ParseOptions(newlines_in_values=table == "reviews.csv")
+        read = functools.partial(module.read_csv, parse_options=options)
+    if source == STDIN:
+        return lambda: read(source)
+
+    # Its datasets do not know the suffix .zst, and can hang on JSON with few cores.
+    read_one = functools.partial(read, read_options=module.ReadOptions(use_threads=False))
+    pool = ThreadPoolExecutor(pyarrow.cpu_count())
+    folder = Path(source).parent
+    return lambda: pyarrow.concat_tables(
+        pool.map(read_one, sorted(folder.iterdir())), promote_options="permissive"
+    )
 
 
 def time_peer(peer: Any, settings: argparse.Namespace) -> list[float]:
     """A peer takes seconds, so it may have only one run. Its best one counts."""
     readers = {"polars": read_by_polars, "duckdb": read_by_duckdb, "pyarrow": read_by_pyarrow}
-    read = readers[settings.reader](peer, settings.table)
+    read = readers[settings.reader](peer, settings.table, settings.source)
     seconds, table = time_runs(read, settings, warm_ups=0)
     return [min(seconds), len(table)]
 
@@ -116,7 +129,9 @@ def main() -> None:
         parser.add_argument(name)
     for name in ("repeats", "seconds", "chunk_size", "deadline_ms"):
         parser.add_argument(name, type=int)
+    parser.add_argument("folder", nargs="?")
     settings = parser.parse_args()
+    settings.source = f"{settings.folder}/*" if settings.folder else STDIN
     if importlib.util.find_spec(settings.reader):
         measure = time_cleave if settings.reader == "cleave" else time_peer
         print(*measure(importlib.import_module(settings.reader), settings))

@@ -8,7 +8,7 @@
 enum { COLUMNS = 10 };
 
 // A negative width aligns to the left.
-static const int WIDTHS[COLUMNS] = {-20, 8, -4, 6, 6, 7, -11, 8, 7, 0};
+static const int WIDTHS[COLUMNS] = {-24, 8, -4, 6, 6, 7, -11, 8, 7, 0};
 
 struct cell {
   char text[24];

@@ -27,7 +27,7 @@ static void piece_make(void *context, size_t i) {
   piece->digest = writer.digest;
 }
 
-static const struct piece *piece_at(const struct table_input *input, size_t i) {
+const struct piece *table_input_piece(const struct table_input *input, size_t i) {
   return &input->distinct[i % MOST_DISTINCT_PIECES];
 }
 
@@ -37,8 +37,9 @@ static void header_write(const struct table_content *content, char *at) {
   }
 }
 
-void table_input_make(struct table_input *input, const struct table_content *content, size_t size) {
-  size_t piece_size = size_min(size, PIECE_SIZE);
+void table_input_make_pieces(struct table_input *input, const struct table_content *content,
+                             size_t size, size_t piece_size) {
+  piece_size = size_min(size, piece_size);
   if (input->content != content || input->piece_size != piece_size) {
     table_input_close(input);
     input->content = content;
@@ -51,9 +52,13 @@ void table_input_make(struct table_input *input, const struct table_content *con
   input->size = strlen(input->header);
   input->digest = (struct table_digest){0};
   for (size_t i = 0; i < input->piece_count; i++) {
-    input->size += piece_at(input, i)->size;
-    table_digest_append(&input->digest, &piece_at(input, i)->digest);
+    input->size += table_input_piece(input, i)->size;
+    table_digest_append(&input->digest, &table_input_piece(input, i)->digest);
   }
+}
+
+void table_input_make(struct table_input *input, const struct table_content *content, size_t size) {
+  table_input_make_pieces(input, content, size, PIECE_SIZE);
 }
 
 void table_input_close(struct table_input *input) {
@@ -68,14 +73,14 @@ struct copying {
 
 static void piece_copy(void *context, size_t i) {
   const struct copying *copying = context;
-  const struct piece *piece = piece_at(copying->input, i);
+  const struct piece *piece = table_input_piece(copying->input, i);
   memcpy(copying->targets[i], piece->text, piece->size);
 }
 
 void table_input_copy(const struct table_input *input, uint8_t *to) {
   struct copying copying = {input, must_have(calloc(input->piece_count, sizeof to))};
   to = mempcpy(to, input->header, strlen(input->header));
-  for (size_t i = 0; i < input->piece_count; to += piece_at(input, i++)->size) {
+  for (size_t i = 0; i < input->piece_count; to += table_input_piece(input, i++)->size) {
     copying.targets[i] = to;
   }
   parallel_for(input->piece_count, piece_copy, &copying);
@@ -98,7 +103,7 @@ static bool named_file_write(const struct table_input *input, const char *path) 
   if (!file) return false;
   fputs(input->header, file);
   for (size_t i = 0; i < input->piece_count; i++) {
-    fwrite(piece_at(input, i)->text, 1, piece_at(input, i)->size, file);
+    fwrite(table_input_piece(input, i)->text, 1, table_input_piece(input, i)->size, file);
   }
   return !(ferror(file) | fclose(file));
 }

@@ -26,7 +26,11 @@ struct table_input {
 
 // Pieces that the input already has are used again.
 void table_input_make(struct table_input *input, const struct table_content *content, size_t size);
+void table_input_make_pieces(struct table_input *input, const struct table_content *content,
+                             size_t size, size_t piece_size);
 void table_input_close(struct table_input *input);
+
+const struct piece *table_input_piece(const struct table_input *input, size_t i);
 
 void table_input_copy(const struct table_input *input, uint8_t *to);
 

@@ -1,6 +1,5 @@
 // Rows that read a table through libcleave. Every run's number of rows is checked, and in one run
 // every cell.
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "client/include/cleave_table.h"
@@ -177,24 +176,11 @@ bool table_load_packed(struct bench *bench, const struct row *row, struct result
 
 bool table_load_shards(struct bench *bench, const struct row *row, struct result *result,
                        struct failure *failure) {
-  enum { SHARDS = 64 };
   if (row->engine == CLEAVE_ENGINE_CUDA && !gpu_name()) return result_skip(result, "no GPU");
-  table_input_make(&bench->table, row->job->table, bench->settings.table_size);
-  packer_make(&bench->packer, &bench->table, row->job->packing);
-  struct input files[SHARDS] = {0};
-  char names[SHARDS][32];
-  const char *paths[SHARDS];
-  size_t pieces = bench->table.piece_count;
-  bool ok = true;
-  for (size_t i = 0; ok && i < SHARDS; i++) {
-    ok = packer_write(&bench->packer, i * pieces / SHARDS, (i + 1) * pieces / SHARDS,
-                      bench->settings.directory, &files[i], failure);
-    snprintf(names[i], sizeof names[i], "/proc/self/fd/%d", files[i].fd);
-    paths[i] = names[i];
-  }
-  ok = ok && table_load(bench, row, CLEAVE_FILES(paths, SHARDS), result, failure);
-  for (size_t i = 0; i < SHARDS; i++) input_close(&files[i]);
-  return ok;
+  const struct folder *folder = bench_folder(bench, row->job, failure);
+  if (!folder) return false;
+  const char *const *paths = (const char *const *)folder->files;
+  return table_load(bench, row, CLEAVE_FILES(paths, folder->count), result, failure);
 }
 
 bool table_small(struct bench *bench, const struct row *row, struct result *result,

@@ -20,12 +20,13 @@ def verdicts_of(rows: str, folder: Path) -> dict[str, str]:
 
 
 def test_tables_are_judged_against_the_peers(tmp_path: Path) -> None:
-    verdicts = verdicts_of("peer-*,load-*-host,load-*-cpu", tmp_path)
-    for table in TABLES:
+    verdicts = verdicts_of("peer-*,load-*-host,load-*-cpu,load-small-files", tmp_path)
+    for table in (*TABLES, "gzip-shards", "zstd-shards", "small-files"):
         for peer in ("polars", "duckdb", "pyarrow"):
             assert verdicts[f"peer-{table}-{peer}"] == ""
-        for place in ("host", "cpu"):
-            assert verdicts[f"load-{table}-{place}"] in ("goal", "must", "SHORT")
+    rows = [f"{table}-{place}" for table in TABLES for place in ("host", "cpu")]
+    for row in (*rows, "gzip-shards-cpu", "zstd-shards-cpu", "small-files"):
+        assert verdicts[f"load-{row}"] in ("goal", "must", "SHORT")
 
 
 def test_one_wrong_cell_fails_its_row_alone(tmp_path: Path) -> None:
