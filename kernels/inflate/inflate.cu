@@ -190,6 +190,7 @@ uint8_t *inflation_allocate(int device, size_t size, failure *failure) {
     cleave::check(cudaMallocAsync(&memory, size, cudaStreamPerThread));
     cleave::check(cudaStreamSynchronize(cudaStreamPerThread));
   });
+  if (!has_it && memory) inflation_free(device, memory);
   return has_it ? memory : nullptr;
 }
 

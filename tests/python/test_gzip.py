@@ -5,6 +5,7 @@ import random
 import struct
 import zlib
 
+import numpy as np
 import pytest
 
 import cleave
@@ -76,7 +77,7 @@ def test_ranges(packed, options, save):
 
 
 def test_load(packed, gpu, save):
-    assert bytes(cleave.load(save(packed, "t.gz")).to("cpu")) == TEXT
+    assert np.asarray(cleave.load(save(packed, "t.gz")).to("cpu")).tobytes() == TEXT
 
 
 def test_bad_record_has_its_line(pack, options, save):

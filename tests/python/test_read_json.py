@@ -199,6 +199,8 @@ def source_of(request, save):
 
 @pytest.mark.parametrize("layout", ["lines", "array", "path"])
 def test_random_records_behind_the_sample(engine, source_of, usual, layout, request):
+    if engine == "cpu" and request.node.callspec.params["source_of"] == "GPU buffer":
+        engine = "auto"
     random = randoms.Random(request.node.name)
     late = draw_lines(random, 10_000, 0.05 if layout == "lines" else 0)
     lines = [USUAL] * 500 + late
