@@ -168,6 +168,11 @@ def test_large_pieces_and_long_records(ending):
         (["--no-header"], {"a": '1,"\n"\n3,4\n5,6'}, ['1,"\n"\n3,4\n', "5,6\n"]),
         (["--header"], {"a": "1,2\n3,4\n"}, ["1,2\n3,4\n"]),
         (["--escape", "\\\\"], {"a": "x,y\n1,a\\\n", "b": "x,y\n2,b"}, ["x,y\n1,a\\\n\n2,b\n"]),
+        (
+            ["--quote-escape", "\\\\"],
+            {"a.csv": 'x,y\n1,"a \\"b\\", c"\n', "b.csv": "x,y\n2,d\n"},
+            ['x,y\n1,"a \\"b\\", c"\n2,d\n'],
+        ),
         (["--delimiter", "||"], {"a": "1||2||3"}, ["1||2||", "3||"]),
         (
             ["--format", "lines", "--starts-with", ">"],
@@ -203,6 +208,9 @@ def test_a_large_array_becomes_json_lines():
         ({"a.csv": "x,y\n1,2\n", "b.csv": "y,x\n1,2\n"}, "b.csv: its header differs"),
         ({"a.csv": "x,y\n", "b.csv": "y,x\n"}, "b.csv: its header differs"),
         ({"a.csv": "x,y\n1,2\n", "b.jsonl": "{}\n"}, "b.jsonl: its format differs"),
+        ({"a.csv": 'x,y\n1,"a \\"b\\", c"\n', "b.csv": "x,y\n2,d\n"}, "give --quote-escape"),
+        ({"a.tsv": 'x\ty\n1\t"a" b\n', "b.tsv": 'x\ty\n2\t"c"\n'}, "give --quote none"),
+        ({"a.csv": "x, y\n1, a\n", "b.csv": "x, y\n2,b\n3, c\n"}, "give --skip-spaces"),
         ({"a.csv": ROWS + b'1,"open'}, "a.csv: line 102: "),
     ],
 )

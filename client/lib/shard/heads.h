@@ -7,6 +7,8 @@
 struct common_head {
   char format[16], separator[16];  // empty while there is none
   size_t separator_size;
+  int quote, quote_escape;  // or -1
+  bool skip_spaces;
   struct cleave_bytes header;  // with a line end, and the caller's to free
 };
 
