@@ -81,6 +81,9 @@ def test_columns_and_limit_are_pushed_down(monkeypatch):
         ("csv", b"1,x\n2,y\n", {"header": False, "source_column": "file"}),
         ("csv", b"a,a,,c\n1,2,3,13/01/2024 1:00Z\n", {"columns": ["c", "a_2", "column3"]}),
         ("csv", b"a,b\n1,\n\n,\n,2\n", {}),
+        ("csv", b'a;b;c;d\n1.299,50;NA;1.250;"1 200,5"\n1,250;"";2.5;3\n', {}),
+        ("csv", b'a,b,*\n"1,299.50",2024-01-31,1\n"1,250",2024-01-31 1:00,2\n', {}),
+        ("csv", b"a,b\n" + b"13/01/2024,1\n" * 9000 + b"02/03/2024,2\n", {"chunk_size": "8K"}),
         ("csv", b"a,b\n", {}),
         ("csv", b"", {}),
         ("json", b'{"a":{"b":1},"a.b":"x","":2,"mixed":1}\n{"mixed":[]}\n', {}),
@@ -96,6 +99,14 @@ def test_a_column_is_the_same_alone_as_among_all(kind, data, options):
     assert lazy.select(pl.len()).collect().item() == len(whole)
     for name in whole.columns:
         assert_frame_equal(lazy.select(name).collect(), whole.select(name))
+
+
+def test_a_query_infers_no_types(save):
+    rows = b"a,b\n" + b"1,x\n" * 50_000
+    frame = cleave.polars.scan_csv(save(rows), chunk_size="8K")
+    frame.collect_schema()
+    save(rows + b"0.5,x\n")
+    assert frame.head(1).collect().rows() == [(1, "x")]
 
 
 def test_many_files_in_a_bucket(s3):
