@@ -345,6 +345,23 @@ def test_many_files(save, tmp_path):
         cleave.dask.read_csv(tmp_path / "*")
 
 
+@pytest.mark.parametrize("pattern", ["**", "**/*.csv", "**/**/*"])
+def test_a_pattern_passes_over_folders_and_unfinished_output(save, tmp_path, pattern):
+    for folder in ("out/day=1", "out/_temporary"):
+        (tmp_path / folder).mkdir(parents=True)
+        save(b"a\n1\n", f"{folder}/0.csv")
+    save(b"a\n2\n", "out/day=1/_late.csv")
+    assert_same(cleave.dask.read_csv(tmp_path / "out" / pattern), pd.DataFrame({"a": [1, 2]}))
+
+
+def test_length_needs_no_reading(save):
+    path = save(b"a,b\n" + b"1,2\n" * 5)
+    frame = cleave.dask.read_csv(path, blocksize=8)
+    assert (len(frame[frame["a"] > 1]), len(frame.partitions[1])) == (0, 2)
+    path.unlink()
+    assert len(frame) == len(frame["a"]) == len(frame.assign(c=1)) == 5
+
+
 def test_changed_file_is_an_error(save):
     path = save(b"a\n1\n")
     bag = cleave.dask.read_records(path, blocksize=2)

@@ -93,6 +93,21 @@ def test_nested_values_are_lists_and_dicts_and_go_to_parquet(lines, tmp_path):
     assert without_nulls(stored) == without_nulls(rows)
 
 
+def test_str_reaches_into_nested_values(lines):
+    rows = [{"tags": ["a", "b"], "user": {"name": "x"}}, {"tags": [], "user": {"name": "y"}}]
+    frame = cleave.dask.read_jsonl(lines(rows), blocksize=20)
+    tags, user = frame["tags"].str, frame["user"].str
+    found = [tags.len(), tags[:1], tags.join("-"), tags.contains("b", regex=False), user["name"]]
+    expected = [[2, 0], [["a"], []], ["a-b", ""], [True, False], ["x", "y"]]
+    assert [series.compute().tolist() for series in found] == expected
+    assert frame.compute()["user"].str.get("name").tolist() == ["x", "y"]
+
+
+def test_path_needs_no_format(save):
+    path = save(b'{"data": [{"n": 1},\n{"n": 2}]}')
+    assert_has_rows(cleave.dask.read_jsonl(path, path="data", blocksize=8), [{"n": 1}, {"n": 2}])
+
+
 def test_bad_records_fail_or_are_skipped(save):
     path = save(b'{"n": 1}\n{"n": 2},{"n": 3}\n123\n{"n": 4}\n')
     with pytest.raises(cleave.InputError, match="line 2: ") as caught:

@@ -54,15 +54,19 @@ def _paths_of_list(items: list[object] | tuple[object, ...]) -> list[str]:
     return paths
 
 
-def _expand(path: str) -> list[str] | None:
-    """A file that exists is no pattern, whatever its name."""
+def _expand(path: str, *, keeps_marked_files: bool = False) -> list[str] | None:
+    """A file that exists is no pattern, whatever its name.
+
+    With `keeps_marked_files`, a pattern's files may start with `_`, but not their folders.
+    """
     if os.path.isdir(path):
         found = list(_files_in(path))
     elif not set(path) & set("*?[") or os.path.lexists(path):
         return None
     else:
         matches = sorted(set(glob.glob(path, recursive=True)))
-        found = [match for match in matches if _is_meant(match, path) and not os.path.isdir(match)]
+        judged = os.path.dirname if keeps_marked_files else str
+        found = [m for m in matches if _is_meant(judged(m), path) and not os.path.isdir(m)]
     if not found:
         raise FileNotFoundError(errno.ENOENT, "No files to read", path)
     return found

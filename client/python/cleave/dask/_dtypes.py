@@ -20,6 +20,8 @@ MOST_EXACT = 2**53  # of the integers that a double holds
 class NestedDtype(pd.ArrowDtype):
     """Lists or structs. Dask's `to_parquet` takes a column of objects for text, but not this."""
 
+    base = "string"  # pandas offers `.str`, which indexes lists and dicts too, only by this name
+
     def __str__(self) -> str:
         # Parquet's metadata stores this, and pandas cannot read the name of a nested type back.
         return "object"
@@ -31,8 +33,24 @@ class NestedDtype(pd.ArrowDtype):
         return _NestedArray(array.cast(self.pyarrow_dtype))
 
 
+def _as_objects_do(name: str) -> Any:
+    def method(array: _NestedArray, *given: Any, **options: Any) -> Any:
+        objects = pd.Series(array.to_numpy(), dtype=OBJECT).array
+        return getattr(objects, name)(*given, **options)
+
+    return method
+
+
 class _NestedArray(pd.arrays.ArrowExtensionArray):
     """Its values are Python's lists and dicts, where pandas would give NumPy's arrays."""
+
+    # Those of `.str` that mean something for a list or a dict.
+    _str_contains = _as_objects_do("_str_contains")
+    _str_get = _as_objects_do("_str_get")
+    _str_getitem = _as_objects_do("_str_getitem")
+    _str_join = _as_objects_do("_str_join")
+    _str_len = _as_objects_do("_str_len")
+    _str_slice = _as_objects_do("_str_slice")
 
     @property
     def dtype(self) -> Any:

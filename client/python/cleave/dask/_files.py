@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import glob
 import os
 import re
 import stat
@@ -79,11 +78,7 @@ def _local_file(name: str) -> File:
 
 
 def _local_files(path: str) -> list[File]:
-    """Unlike a folder's, a pattern's files may start with `_`."""
-    if os.path.isdir(path):
-        return [_local_file(name) for name in _expand(path) or ()]
-    matches = [] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))
-    return [_local_file(name) for name in matches or [path]]
+    return [_local_file(name) for name in _expand(path, keeps_marked_files=True) or [path]]
 
 
 def _with_path(url: str, old: str, new: str) -> str:

@@ -20,6 +20,7 @@ from .._errors import InputError, InputWarning, UsageError
 from ._blocks import Block, Cut, with_carries
 from ._dtypes import TEXT, series_of
 from ._jobs import Rows
+from ._lengths import with_known_length
 from ._shelf import Shelf
 
 # How many times its own size a file counts for, if it has to be decompressed or decoded.
@@ -175,4 +176,4 @@ def assemble(
         frame: dask.dataframe.DataFrame = dask.dataframe.from_map(
             partitions, list(_pieces(groups, surveys)), meta=partitions.meta(), label="cleave-read"
         )
-    return frame
+    return with_known_length(frame)

@@ -149,12 +149,12 @@ def read_jsonl(
 ) -> dask.dataframe.DataFrame:
     """A row for each object. A bad record is an error, unless `invalid` is "skip".
 
-    The keywords are those of `cleave.read_json`, and `format` is "jsonl" by default.
+    The keywords are those of `cleave.read_json`, and `format` is "jsonl" unless there is a `path`.
     """
     refuse_own_keywords(options)
     idle = {name for name in _OF_RECORDS - _OF_TABLES if not options.get(name)}
     table: dict[str, Any] = {k: v for k, v in options.items() if k not in (*idle, *_WITH_NO_EFFECT)}
-    table["format"] = table.get("format") or "jsonl"
+    table["format"] = table.get("format") or ("json-array" if table.get("path") else "jsonl")
     if not table["format"].startswith("json"):
         raise UsageError(f"read_jsonl reads jsonl, json or json-array, not {table['format']}")
     json_options_to_c(table, "cpu", whole=True)  # vets them
