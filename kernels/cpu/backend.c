@@ -7,11 +7,6 @@
 #include "kernels/cpu/grid.h"
 #include "kernels/cpu/lane.h"
 
-struct cpu_engine {
-  struct engine engine;
-  const struct vector *vector;
-};
-
 static void *checked(void *memory, struct failure *failure) {
   if (!memory) fail(failure, FAILURE_LIMIT, "out of memory");
   return memory;

@@ -1,6 +1,7 @@
 // Reads the cells of each tile, a column at a time.
-#include "kernels/cpu/grid.h"
-#include "kernels/cpu/words.h"
+#include <string.h>
+
+#include "kernels/cpu/plain_cells.h"
 
 struct row_tile {
   const struct chunk *chunk;
@@ -10,6 +11,7 @@ struct row_tile {
   size_t first, count;            // among the rows that are not skipped
   uint32_t rows[TILE_MOST_ROWS];  // their indexes among all
   uint8_t verdicts[TILE_MOST_ROWS];
+  bool has_avx2, has_plain_nulls;
   bool is_utf8;  // so is each of its cells that is not decoded
 };
 
@@ -18,7 +20,7 @@ struct stripe {
   struct row_tile *tile;
   const struct column *column;
   struct column_tally *tally;
-  const struct cell *cells;
+  struct cell *cells;
   size_t step;  // from one of them to the next
   uint64_t *words;
 };
@@ -60,71 +62,41 @@ static bool stripe_read(const struct stripe *stripe, size_t index, struct cell_v
   return false;
 }
 
-static inline bool read_integer(const struct column *column, struct cell cell,
-                                const struct value_options *options, uint64_t *word) {
-  (void)options;
-  struct plain plain;
-  if (!words_scan_integer(cell.at, cell.size, &plain)) return false;
-  *word = plain.negative ? 0 - plain.word : plain.word;
-  return plain.word <= column->most_plain;
-}
-
-// Two doubles that are exact give a quotient that is rounded once, and so is the nearest.
-static inline bool read_float(const struct column *column, struct cell cell,
-                              const struct value_options *options, uint64_t *word) {
-  struct plain plain;
-  if (!words_scan_number(cell.at, cell.size, column->spelling.mark, &plain)) return false;
-  if (plain.places > 7) return column_take_plain_number(column, plain, options, word);
-  double value = (double)(int64_t)plain.word / (double)(int64_t)TENS[plain.places];
-  memcpy(word, &value, sizeof value);
-  *word |= float_sign(plain.negative, 64);
-  return true;
-}
-
-static inline bool read_date(const struct column *column, struct cell cell,
-                             const struct value_options *options, uint64_t *word) {
-  (void)column;
-  (void)options;
-  return cell.size == 10 && words_scan_date(cell.at, (int64_t *)word);
-}
-
-static inline bool read_timestamp(const struct column *column, struct cell cell,
-                                  const struct value_options *options, uint64_t *word) {
-  (void)options;
-  int64_t days, seconds;
-  if (cell.size != 19 || (cell.at[10] != ' ' && cell.at[10] != 'T') ||
-      !words_scan_date(cell.at, &days) || !words_scan_clock(cell.at + 11, &seconds)) {
-    return false;
+// Only a roomy cell is taken for a plain value.
+static void stripe_withhold_nulls(const struct stripe *stripe) {
+  for (size_t i = 0; i < stripe->tile->count; i++) {
+    struct cell *cell = &stripe->cells[i * stripe->step];
+    if (null_is_given((struct slice){cell->at, cell->at + cell->size},
+                      &stripe->tile->schema->options))
+      cell->flags &= ~CELL_ROOMY;
   }
-  *word = (uint64_t)(days * 86400 + seconds) * (column->type.nanoseconds ? 1000000000 : 1000000);
-  return true;
 }
 
-static inline bool read_other(const struct column *column, struct cell cell,
-                              const struct value_options *options, uint64_t *word) {
-  return column_read_plain(column, (struct slice){cell.at, cell.at + cell.size}, options, word);
-}
-
-typedef bool short_path(const struct column *column, struct cell cell,
-                        const struct value_options *options, uint64_t *word);
-
-static inline __attribute__((always_inline)) void stripe_read_words(const struct stripe *stripe,
-                                                                    short_path *read) {
-  const struct column column = *stripe->column;
-  const struct value_options *options = &stripe->tile->schema->options;
-  const size_t count = stripe->tile->count, step = stripe->step;
-  const struct cell *cell = stripe->cells;
-  uint64_t *words = stripe->words + stripe->tile->first;
-  const bool has_null_texts = options->nulls_size > 0;
-  for (size_t i = 0; i < count; i++, cell += step) {
-    bool is_plain = column.has_short_path && (cell->flags & ~CELL_QUOTED) == CELL_ROOMY &&
-                    !(has_null_texts &&
-                      null_is_given((struct slice){cell->at, cell->at + cell->size}, options));
-    if (__builtin_expect(is_plain && read(&column, *cell, options, &words[i]), 1)) continue;
+static void stripe_read_words(const struct stripe *stripe) {
+  const struct row_tile *tile = stripe->tile;
+  const struct value_options *options = &tile->schema->options;
+  uint64_t *words = stripe->words + tile->first;
+  uint8_t missed[TILE_MOST_ROWS];
+  struct cell_list cells = {stripe->cells, stripe->step, tile->count};
+  if (tile->has_plain_nulls) stripe_withhold_nulls(stripe);
+  size_t count = plain_cells_read(stripe->column, options, tile->has_avx2, cells, words, missed);
+  for (size_t i = 0; i < count; i++) {
     struct cell_value value;
-    stripe_read(stripe, i, &value);
-    words[i] = value.low;
+    stripe_read(stripe, missed[i], &value);
+    words[missed[i]] = value.low;
   }
+}
+
+// Whether a text that was given for null could be taken for a plain value.
+static bool nulls_may_be_plain(const struct value_options *options) {
+  for (uint32_t at = 0; at < options->nulls_size; at += 1 + options->nulls[at]) {
+    struct slice text = {options->nulls + at + 1, options->nulls + at + 1 + options->nulls[at]};
+    bool truth;
+    if (bool_scan(text, &truth)) return true;
+    slice_take(&text, '-');
+    if (byte_is_digit(slice_peek(text)) && byte_is_digit(text.end[-1])) return true;
+  }
+  return false;
 }
 
 static void stripe_read_decimals(const struct stripe *stripe) {
@@ -162,16 +134,8 @@ static void tile_read_column(struct row_tile *tile, uint32_t place) {
     stripe_read_texts(&stripe);
   } else if (column->type.kind == TYPE_DECIMAL) {
     stripe_read_decimals(&stripe);
-  } else if (column->type.kind == TYPE_INT64) {
-    stripe_read_words(&stripe, read_integer);
-  } else if (column->type.kind == TYPE_FLOAT64 && column->spelling.mark != MARK_EITHER) {
-    stripe_read_words(&stripe, read_float);
-  } else if (column->type.kind == TYPE_DATE) {
-    stripe_read_words(&stripe, read_date);
-  } else if (column->type.kind == TYPE_TIMESTAMP) {
-    stripe_read_words(&stripe, read_timestamp);
   } else {
-    stripe_read_words(&stripe, read_other);
+    stripe_read_words(&stripe);
   }
 }
 
@@ -225,7 +189,7 @@ static size_t tile_cut(struct row_tile *tile, size_t row) {
   return row;
 }
 
-void cpu_convert(const struct chunk *chunk, const struct schema *schema,
+void cpu_convert(const struct chunk *chunk, const struct schema *schema, bool has_avx2,
                  struct conversion *conversion) {
   struct grid grid = grid_at(conversion->scratch, schema, &conversion->rows);
   memset(grid.validity, 0xff, schema->column_count * grid_bitmap_size(&grid));
@@ -233,8 +197,12 @@ void cpu_convert(const struct chunk *chunk, const struct schema *schema,
     conversion->tallies[place] =
         (struct column_tally){.fits = schema->fields[schema->chosen[place]].fits};
   }
-  struct row_tile tile = {
-      .chunk = chunk, .schema = schema, .grid = &grid, .conversion = conversion};
+  struct row_tile tile = {.chunk = chunk,
+                          .schema = schema,
+                          .grid = &grid,
+                          .conversion = conversion,
+                          .has_avx2 = has_avx2,
+                          .has_plain_nulls = nulls_may_be_plain(&schema->options)};
   conversion->found = 0;
   for (size_t row = 0; row < conversion->rows.count; tile.first += tile.count) {
     row = tile_cut(&tile, row);

@@ -1,9 +1,24 @@
-// Cuts a row into cells. Between quotes, separators come from a mask of 64 bytes at a time; a field
-// that has a quote goes to the reader in field.h.
+// Cuts a row into cells. Between quotes, separators come from a mask of 64 bytes at a time; so do
+// the quotes of a usual quoted field. Any other field goes to the reader in field.h.
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "kernels/cpu/grid.h"
-#include "kernels/cpu/words.h"
 
 enum { MASK_BYTES = 64 };
+
+// A bit for each of 16 bytes.
+static inline uint32_t bytes_equal(const uint8_t *at, uint8_t byte) {
+#ifdef __SSE2__
+  __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+  return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)byte)));
+#else
+  uint32_t mask = 0;
+  for (int i = 0; i < 16; i++) mask |= (uint32_t)(at[i] == byte) << i;
+  return mask;
+#endif
+}
 
 static uint64_t mask_of(const uint8_t *at, uint8_t byte) {
   uint64_t mask = 0;
@@ -45,6 +60,28 @@ static struct cell cut_any_field(struct row_reader *reader, const struct row_syn
   return (struct cell){field.cell.text.at, slice_size(field.cell.text), flags};
 }
 
+// Takes a quoted field that ends at a separator or the row's end, or else gives false. The bytes
+// between its quotes are passed over 64 at a time.
+static bool cut_quoted_field(struct row_reader *reader, const struct row_syntax *syntax,
+                             struct cell *cell) {
+  const uint8_t *first = reader->at + 1, *end = reader->content_end;
+  uint32_t doubled = 0;
+  for (const uint8_t *block = first; block < end;) {
+    uint64_t quotes = mask_of(block, (uint8_t)syntax->quote);
+    const uint8_t *quote = block + (quotes ? __builtin_ctzll(quotes) : MASK_BYTES);
+    if (quote >= end) return false;
+    if (!quotes || (quote + 1 < end && quote[1] == syntax->quote)) {
+      doubled += quotes != 0;
+      block = quotes ? quote + 2 : quote;
+      continue;
+    }
+    *cell = (struct cell){first, (uint32_t)(quote - first),
+                          CELL_ROOMY | CELL_QUOTED | doubled << CELL_FLAG_BITS};
+    return row_end_field(reader, quote + 1, syntax);
+  }
+  return false;
+}
+
 uint8_t row_cut(const struct schema *schema, struct slice row, const uint8_t *limit,
                 uint8_t *shadow, struct cell *cells) {
   const struct row_syntax *syntax = &schema->syntax;
@@ -52,12 +89,16 @@ uint8_t row_cut(const struct schema *schema, struct slice row, const uint8_t *li
   bool is_roomy = limit - row.end >= MASK_BYTES;
   bool has_masks =
       is_roomy && syntax->separator_size == 1 && syntax->escape < 0 && !syntax->skips_spaces;
+  bool has_pairs = has_masks && syntax->quote_escape < 0 && syntax->quote < 0x80;
   struct cell *cell = cells, *last = cells + schema->field_count;
   while (cell < last && !reader.has_ended) {
     if (has_masks && *reader.at != syntax->quote) {
       cell = cut_plain_fields(&reader, syntax, cell, last);
     }
-    if (cell < last && !reader.has_ended) *cell++ = cut_any_field(&reader, syntax, is_roomy);
+    if (cell == last || reader.has_ended) break;
+    if (!has_pairs || *reader.at != syntax->quote || !cut_quoted_field(&reader, syntax, cell))
+      *cell = cut_any_field(&reader, syntax, is_roomy);
+    cell++;
   }
   bool is_short = cell < last;
   uint8_t verdict = row_judge(&reader, is_short, schema);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "kernels/cpu/lane.h"
+
 // A tile's cells stay in the first cache. In a wide table they cannot, but a few rows at a time
 // still save a miss for each cell that is written.
 enum { TILE_CELLS = 1536, TILE_LEAST_ROWS = 8 };
@@ -48,7 +50,12 @@ static bool convert(struct lane *lane, const struct prepared_schema *prepared,
                     struct conversion *conversion, struct failure *failure) {
   (void)failure;
   const struct schema *schema = prepared->schema;
-  (schema->tree.nodes ? nested_convert : cpu_convert)(&lane->chunk, schema, conversion);
+  if (schema->tree.nodes) {
+    nested_convert(&lane->chunk, schema, conversion);
+  } else {
+    bool has_avx2 = ((const struct cpu_engine *)lane->engine)->vector->has_avx2;
+    cpu_convert(&lane->chunk, schema, has_avx2, conversion);
+  }
   return true;
 }
 

@@ -53,7 +53,7 @@ static inline uint32_t cell_value_size(struct cell cell) {
 uint8_t row_cut(const struct schema *schema, struct slice row, const uint8_t *limit,
                 uint8_t *shadow, struct cell *cells);
 
-void cpu_convert(const struct chunk *chunk, const struct schema *schema,
+void cpu_convert(const struct chunk *chunk, const struct schema *schema, bool has_avx2,
                  struct conversion *conversion);
 void cpu_pack(const struct schema *schema, const struct conversion *conversion,
               const struct body *body);

@@ -6,6 +6,11 @@
 
 enum { SCRATCH_SIZE = 2 * TILE_SIZE };
 
+struct cpu_engine {
+  struct engine engine;
+  const struct vector *vector;
+};
+
 struct cpu_lane {
   struct lane lane;
   struct tile tile;

@@ -194,6 +194,6 @@ END_TEST
 
 // The CPU's variants share one conversion.
 void add_rows_cases(Suite *suite, enum subject subject) {
-  if (subject == SUBJECT_PORTABLE || subject == SUBJECT_CUDA)
+  if (subject != SUBJECT_AVX512)  // which reads rows as AVX2 does
     add_case(suite, subject, "rows", rows_match_the_reference);
 }
