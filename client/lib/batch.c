@@ -149,6 +149,8 @@ struct cleave_batch *batch_move(struct cleave_job *from, struct cleave_job *to) 
   struct batch *batch = TAILQ_FIRST(&from->queued);
   TAILQ_REMOVE(&from->queued, batch, in_job);
   from->queued_count--;
+  from->has_moved_batch = true;
+  batch->inner_id = from->id;
   return batch_queue(batch, to);
 }
 

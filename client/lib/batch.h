@@ -6,6 +6,7 @@
 struct batch {
   struct cleave_batch view;  // first, so that the caller's pointer is the batch's; owns `joined`
   struct cleave_job *job;
+  uint64_t inner_id;  // of the job that it was moved from, or 0
   TAILQ_ENTRY(batch) in_job;
   bool has_slot, is_large, is_joined;
   uint64_t slot;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "client/lib/submit.h"
+#include "client/lib/table_reader.h"
 
 // Enough that the next files are ready when a core is.
 enum { FILES_PER_CORE = 2, LEAST_FILES_AT_ONCE = 16 };
@@ -60,7 +61,9 @@ struct cleave_job *file_queue_head(const struct file_queue *queue) {
 }
 
 void file_queue_pop(struct file_queue *queue) {
-  cleave_job_close(file_queue_head(queue));
+  struct cleave_job *head = file_queue_head(queue);
+  if (head) table_reader_forget(head);
+  cleave_job_close(head);
   queue->head++;
 }
 

@@ -35,8 +35,7 @@ static bool set_vet(const struct cleave_job *job, const struct cleave_input *inp
   }
   if (options->has_range_offset || options->has_virtual_begin || options->has_carry)
     return refuse(error, "a range needs one file");
-  if (wire->count_first || wire->output || options->on_gpu)
-    return refuse(error, "output into buffers or on the GPU needs one file");
+  if (wire->count_first || wire->output) return refuse(error, "output into buffers needs one file");
   return true;
 }
 

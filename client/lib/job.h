@@ -50,6 +50,7 @@ struct cleave_job {
   struct file_set *files;    // NULL unless it reads many files, through a job for each
   struct shard *shard;       // NULL unless it writes shards, through a job for each section
   struct cleave_job *owner;  // of such an inner job, or NULL. That one has the news of both
+  bool has_moved_batch;      // to its owner
   struct cleave_bytes types_news;
   char *set_warning;
 

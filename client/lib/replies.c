@@ -65,7 +65,8 @@ static void job_take_gpu_memory(struct cleave_job *job, const Cleave__Wire__Memo
     client_refuse(job->client, "GPU memory that cannot be mapped");
     return;
   }
-  if (job->table) {  // mapped at once, so that a job that is not read from gathers no descriptors
+  // A table's is mapped at once, so that a job that is not read from gathers no descriptors.
+  if (job->table || (job->owner && job->owner->table)) {
     struct gpu_export part = {.fd = fd, .size = memory->size};
     memcpy(part.uuid, memory->gpu.data, sizeof part.uuid);
     table_reader_add_part(job, memory->part, &part);

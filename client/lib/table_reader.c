@@ -13,7 +13,7 @@ static const uint64_t MAX_MESSAGE_SIZE = UINT64_C(1) << 40;  // so that no sum o
 
 struct table_part {
   LIST_ENTRY(table_part) link;
-  uint64_t id;
+  uint64_t inner_id, id;  // each file's job counts its own
   struct block *block;
   bool is_named;  // by a message that has been read
 };
@@ -64,20 +64,32 @@ void table_reader_add_part(struct cleave_job *job, uint64_t id, const struct gpu
   struct cleave_error why;
   error_no_memory(&why);
   struct table_part *part = malloc(sizeof *part);
-  if (part) *part = (struct table_part){.id = id, .block = gpu_block_import(memory, &why)};
+  if (part)
+    *part = (struct table_part){
+        .inner_id = job->owner ? job->id : 0, .id = id, .block = gpu_block_import(memory, &why)};
   if (part && part->block) {
-    LIST_INSERT_HEAD(&job->table->parts, part, link);
+    LIST_INSERT_HEAD(&(job->owner ? job->owner : job)->table->parts, part, link);
   } else {
     free(part);
     job_abandon(job, &why);
   }
 }
 
-static bool rows_place_on_gpu(struct cleave_job *job, struct cleave_error *error) {
+void table_reader_forget(const struct cleave_job *inner) {
+  struct table_reader *reader = inner->owner->table;
+  if (!reader || inner->has_moved_batch) return;
+  for (struct table_part *part = LIST_FIRST(&reader->parts), *next; part; part = next) {
+    next = LIST_NEXT(part, link);
+    if (part->inner_id == inner->id) part_remove(part);
+  }
+}
+
+static bool rows_place_on_gpu(struct cleave_job *job, const struct batch *batch,
+                              struct cleave_error *error) {
   const struct table_header *header = &job->table->message.header;
   struct table_part *part;
   LIST_FOREACH(part, &job->table->parts, link) {
-    if (part->id == header->gpu_memory) break;
+    if (part->inner_id == batch->inner_id && part->id == header->gpu_memory) break;
   }
   if (!part && job->error.code != CLEAVE_OK) return error_copy(error, &job->error);
   if (!part && job->cancelled)
@@ -127,7 +139,7 @@ static bool message_begin_rows(struct cleave_job *job, const struct cleave_batch
   }
   message->rows = table_rows_create(reader->schema, header, error);
   if (!message->rows) return false;
-  if (reader->on_gpu) return rows_place_on_gpu(job, error);
+  if (reader->on_gpu) return rows_place_on_gpu(job, (const struct batch *)batch, error);
   return rows_place_on_host(reader, batch, taking, error);
 }
 

@@ -155,8 +155,6 @@ static bool vet_set(const struct options *options, struct failure *failure) {
   if (options->set_step >= SET_STEPS) return refuse(failure, "`set_step` is of no known kind");
   if (options->known_types.data && options->set_step == SET_NONE)
     return refuse(failure, "`known_types` goes with `set_step`");
-  if (options->on_gpu && (options->set_step != SET_NONE || options->source_column.data))
-    return refuse(failure, "a table that stays on the GPU takes one file, and no --source-column");
   if (!options->source_column.data) return true;
   if (options->source_column.size == 0 || !text_is_utf8(options->source_column))
     return refuse(failure, "--source-column needs a name in UTF-8");

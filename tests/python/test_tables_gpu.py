@@ -1,4 +1,4 @@
-"""Tables that stay on the GPU. These tests need no pyarrow."""
+"""Tables that stay on the GPU."""
 
 import ctypes
 import gc
@@ -135,6 +135,22 @@ def test_json_scan_gives_a_path_to_torch(events):
     ages = torch.cat([torch.from_dlpack(batch["user.age"]) for batch in batches])
     assert ages.is_cuda
     assert np.array_equal(ages.cpu().numpy(), np.append(IDS[: EVENT_COUNT - 1] % 90, 7))
+
+
+@pytest.mark.parametrize("read", [cleave.read_csv, cleave.scan_csv], ids=["read", "scan"])
+def test_many_files(read, path, save):
+    """The last has news that no guess has seen, and lacks a column."""
+    paths = [
+        path,
+        *(save(b"id\n%d\n" % i, f"{i}.csv") for i in range(17)),
+        save(b"id\n0.5\n", "z.csv"),
+    ]
+    result = read(paths, device="cuda", source_column="file")
+    parts = [result] if read is cleave.read_csv else result
+    pa = pytest.importorskip("pyarrow")
+    table = pa.concat_tables(part.to_arrow() for part in parts)
+    table.validate(full=True)
+    assert table == cleave.read_csv(paths, engine="cpu", source_column="file").to_arrow()
 
 
 def test_what_cannot_be_given_is_an_error():

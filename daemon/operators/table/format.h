@@ -102,10 +102,10 @@ const char *fact_take(const struct table_reader *reader, struct text *facts);
 uint32_t lineup_field_count(const struct table_reader *reader);
 uint64_t lineup_body_size(const struct table_reader *reader, uint64_t rows);
 
-// Writes all of `arrays`, and what it adds behind the `size` bytes of `body`.
-// Unless the reader has a lineup, `own` is `arrays`.
-void lineup_fill(const struct table_reader *reader, uint64_t rows, const struct array_layout *own,
-                 struct array_layout *arrays, uint8_t *body, uint64_t size);
+// Writes all of `arrays`, and what it adds behind the engine's body. Unless the reader has a
+// lineup, those are the body's arrays too.
+bool lineup_fill(const struct table_reader *reader, struct task *task, uint64_t rows,
+                 const struct body *body, struct array_layout *arrays);
 
 // message.c. `text_size` bounds the names, and the types as far as they are nested.
 size_t schema_message_room(size_t field_count, size_t text_size);

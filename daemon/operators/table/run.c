@@ -221,21 +221,27 @@ static void run_tag(struct run *run, bool has_verdicts) {
   }
 }
 
-static bool run_pack_on_gpu(struct run *run, struct table_header *header, struct body *body) {
+static bool run_fill(struct run *run, struct table_header *header, const struct body *body) {
+  return task_pack(run->task, run->reader->prepared, &run->conversion, body) &&
+         lineup_fill(run->reader, run->task, header->rows, body,
+                     (struct array_layout *)(header + 1));
+}
+
+static bool run_fill_on_gpu(struct run *run, struct table_header *header, struct body *body) {
   const struct table_run *setting = &run->reader->run;
   struct failure *failure = &run->task->failure;
   struct gpu_room room;
   bool is_whole = run->reader->options->is_whole;
-  if (is_whole ? !gpu_parts_take_shared(setting->parts, body->size, rows_size(run->rows),
+  if (is_whole ? !gpu_parts_take_shared(setting->parts, header->body_size, rows_size(run->rows),
                                         setting->input_size, &room, failure)
-               : !gpu_parts_take_own(setting->parts, body->size, &room, failure)) {
+               : !gpu_parts_take_own(setting->parts, header->body_size, &room, failure)) {
     return false;
   }
   header->flags = is_whole ? 0 : TABLE_LAST_USE;
   header->gpu_memory = room.part;
   header->gpu_offset = room.offset;
   body->memory = room.memory;
-  bool is_packed = task_pack(run->task, run->reader->prepared, &run->conversion, body);
+  bool is_packed = run_fill(run, header, body);
   buffer_release(room.own);
   return is_packed;
 }
@@ -255,11 +261,7 @@ static bool run_pack(struct run *run) {
   if (size > run_message_bound(run, run->rows)) return fail_input_changed(&run->task->failure);
   *header = (struct table_header){size, TABLE_BATCH, .field_count = lineup_field_count(run->reader),
                                   .rows = conversion->row_count, .body_size = body_size};
-  if (on_gpu ? !run_pack_on_gpu(run, header, &body)
-             : !task_pack(run->task, run->reader->prepared, conversion, &body)) {
-    return false;
-  }
-  lineup_fill(run->reader, conversion->row_count, own, arrays, body.memory, body.size);
+  if (on_gpu ? !run_fill_on_gpu(run, header, &body) : !run_fill(run, header, &body)) return false;
   if (run->slot.bytes) {
     slot_commit(run->reader->setup->sink, run->task, &run->slot, size);
   } else {
