@@ -19,6 +19,7 @@ struct source_options {
   bool has_virtual_range;
   uint64_t virtual_begin, virtual_end;  // the end is UINT64_MAX if not given
   uint64_t max_zstd_window;             // bounds an xz dictionary too
+  uint64_t most_chunk;  // that zstd may ask for to use many cores; with 0 it keeps to one
 
   // If set, the source asks here to hold `size` bytes in all, before it allocates them. While the
   // answer is no, it gives what it has and then is blocked; each later call asks again. A smaller

@@ -71,5 +71,6 @@ enum progress compression_open(const struct compression *compression, struct ori
                                struct reservation *reservation, struct reader **reader,
                                struct failure *failure) {
   if (!compression->codec) return bgzf_open(origin, reservation, reader, failure);
+  if (compression->codec == &zstd_codec) return zstd_open(origin, reservation, reader, failure);
   return decompressor_open(compression->codec, origin, 0, reservation, reader, failure);
 }

@@ -165,21 +165,26 @@ static enum progress decompressor_verify(struct reader *reader, uint64_t unused,
   return decompressor->verified >= used ? PROGRESS_DONE : progress;
 }
 
+void decompressor_seek(struct decompressor *decompressor, uint64_t offset, uint64_t position) {
+  struct window *input = &decompressor->input;
+  window_drop(input, input->size);
+  input->position = decompressor->plain.offset = offset;
+  input->ended = false;
+  input->failure.kind = FAILURE_NONE;
+  decompressor->in_member = false;
+  decompressor->zeros = 0;
+  decompressor->decoded = decompressor->given = decompressor->verified = position;
+}
+
 static enum progress decompressor_resume(struct reader *reader, const struct checkpoint *checkpoint,
                                          struct failure *failure) {
   struct decompressor *decompressor = (struct decompressor *)reader;
   enum progress progress = decompressor->codec->begin(decompressor, failure);
   if (progress != PROGRESS_DONE) return progress;
-  struct window *input = &decompressor->input;
-  window_drop(input, input->size);
-  input->position = decompressor->plain.offset = checkpoint->offset;
-  input->ended = false;
-  input->failure.kind = FAILURE_NONE;
+  decompressor_seek(decompressor, checkpoint->offset, checkpoint->position);
   decompressor->in_member = checkpoint->place.part != GZIP_HEADER;
   if (decompressor->in_member) decompressor->codec->resume(decompressor, checkpoint);
   decompressor->member_offset = checkpoint->member_offset;
-  decompressor->zeros = 0;
-  decompressor->decoded = decompressor->given = checkpoint->position;
   decompressor->verified = checkpoint->position - checkpoint->place.size;
   return PROGRESS_DONE;
 }

@@ -62,6 +62,10 @@ enum progress decompressor_open(const struct codec *codec, struct origin *origin
                                 struct reservation *reservation, struct reader **reader,
                                 struct failure *failure);
 
+// Goes on with the member at `offset` of a seekable origin, whose content starts at `position`.
+// The library's state must be released, or be set anew.
+void decompressor_seek(struct decompressor *decompressor, uint64_t offset, uint64_t position);
+
 // The rest is for codecs.
 
 // Sets how much the library may hold, before it allocates more or after it has freed some.

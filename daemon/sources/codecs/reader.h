@@ -14,7 +14,7 @@ struct reader;
 // Bytes that a reader has passed over, for any thread to make later.
 struct deferred {
   size_t size;
-  uint64_t offset, packed_size, skip;  // the reader's own notes
+  uint64_t offset, packed_size, skip, position;  // the reader's own notes
 };
 
 // Where another inflater can take over a gzip or BGZF file.
@@ -73,4 +73,6 @@ struct plain_reader plain_reader_of(struct origin *origin, uint64_t offset);
 
 // The origin must outlive the reader, and the caller closes any `*reader` that is set.
 enum progress bgzf_open(struct origin *origin, struct reservation *reservation,
+                        struct reader **reader, struct failure *failure);
+enum progress zstd_open(struct origin *origin, struct reservation *reservation,
                         struct reader **reader, struct failure *failure);

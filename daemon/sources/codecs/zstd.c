@@ -28,6 +28,9 @@ static enum progress zstd_fail(const struct decompressor *decompressor, size_t r
       return fail_step_for_memory(failure);
     case ZSTD_error_frameParameter_windowTooLarge:
       return decompressor_fail_for_window(decompressor, failure);
+    case ZSTD_error_dstSize_tooSmall:  // which of the two it says depends on earlier frames
+      return decompressor_fail_as_corrupt(
+          decompressor, ZSTD_getErrorString(ZSTD_error_corruption_detected), failure);
     default:
       return decompressor_fail_as_corrupt(decompressor, ZSTD_getErrorName(result), failure);
   }
