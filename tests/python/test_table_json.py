@@ -244,6 +244,11 @@ def test_halves_are_counted(engine, save):
     assert "replaced 1 half" in run("--engine", engine, "--columns", "t", path).stderr
 
 
+@pytest.mark.parametrize("text", [b'// note\n[{"a":1},\n{"a":2}]\n', b"[1,2]"])
+def test_schema_of_no_object_says_why(save, text):
+    assert "line 1" in run("--schema", save(text, "t.json"), status=1).stderr
+
+
 def test_records_with_no_keys(engine, save):
     assert table_of("--engine", engine, save(b"{}\n{}\n", "t.jsonl")).shape == (2, 0)
     assert table_of("--engine", engine, "--columns", "a", save(b"\n", "t.jsonl")).shape == (0, 0)

@@ -194,11 +194,12 @@ static uint8_t run_faults(const struct run *run) {
   return run->writes ? ROW_ANY : ROW_ANY & ~ROW_SURPRISE;
 }
 
-// Ends the run in front of a row that fails the job.
+// Ends the run in front of a row that fails the job. A schema of nothing would hide why it is so.
 static void run_find_stop(struct run *run) {
   struct conversion *conversion = &run->conversion;
-  if (run->reader->setup->check.invalid != INVALID_FAIL || run->reader->options->is_for_schema)
-    return;
+  const struct table_reader *reader = run->reader;
+  bool spares_schema = reader->options->is_for_schema && reader->schema.column_count > 0;
+  if (reader->setup->check.invalid != INVALID_FAIL || spares_schema) return;
   for (size_t row = 0; row < conversion->rows.count; row++) {
     run->state->reason = reason_of(conversion->verdicts[row] & run_faults(run));
     if (!run->state->reason) continue;

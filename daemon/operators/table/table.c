@@ -208,7 +208,6 @@ static void table_open(struct job_operator *op) {
   op->op.chunk_factor =
       is_on_gpu ? CHUNK_FACTOR : clamp(for_width, CHUNK_FACTOR, MOST_CHUNK_FACTOR);
   op->op.notes_quarters = !is_on_gpu ? 16 : setup->head->in_place ? 4 : 2;
-  op->op.never_parks = true;
   op->op.reads_on_host = writes && setup->check.rejects;
   op->op.counts_lines = writes && setup->check.explain;
 }
