@@ -59,6 +59,7 @@ static enum progress json_sample(struct table_reader *table, struct engine *cpu,
   enum progress progress = sampler_run(sampler, cpu, sample);
   free(sampler);
   if (progress != PROGRESS_DONE) return progress;
+  table->sample_has_fault |= table->sampled_up_to > 0 && !places->root.kinds;
   table->sample_had_news = places->has_changed;
   places->has_changed = false;
   return PROGRESS_DONE;
