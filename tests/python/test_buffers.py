@@ -1,5 +1,6 @@
 """Inputs and results that stay in the daemon's memory, and their way to tensors."""
 
+import ctypes
 import gc
 
 import numpy as np
@@ -17,6 +18,22 @@ def test_host_buffer_serves_many_jobs():
     assert cleave.split(loaded, format="csv", count=True) == len(ROWS)
     offsets = cleave.split(loaded, format="csv", device="cpu")
     assert np.from_dlpack(offsets).tolist() == offsets_of(ROWS)
+
+
+@pytest.mark.parametrize("copy", [None, False, True])
+def test_capsule_says_whether_it_holds_a_copy(copy):
+    loaded = cleave.load(b"abc", device="cpu")
+    capsule = loaded.__dlpack__(max_version=(1, 0), copy=copy)
+    address = cleave._dlpack._capsule_pointer(capsule, b"dltensor_versioned")
+    flags, data = (ctypes.c_uint64 * 2).from_address(address + 24)
+    assert flags == (2 if copy else 0)
+    assert (data != np.asarray(loaded).ctypes.data) == bool(copy)
+
+
+def test_old_numpy_gives_a_capsule_with_no_version(monkeypatch):
+    monkeypatch.setattr(np, "__version__", "1.24.4")
+    capsule = cleave.load(b"abc", device="cpu").__dlpack__(max_version=(1, 0))
+    assert cleave._dlpack._capsule_name(capsule) == b"dltensor"
 
 
 def test_array_outlives_its_client():

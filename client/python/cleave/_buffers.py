@@ -99,8 +99,7 @@ class Buffer(Reported):
         if dl_device is not None and tuple(dl_device) != device:
             raise BufferError("the buffer is on another device: copy it with .to()")
         array = (self.to(self.device) if copy else self)._array()
-        versioned = max_version is not None and max_version[0] >= 1
-        return _dlpack.capsule_for(array, device, versioned=versioned)
+        return _dlpack.capsule_for(array, device, max_version, is_copy=bool(copy))
 
     def _mapped(self) -> _GpuView:
         with self._handle.connection.lock:

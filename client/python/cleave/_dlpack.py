@@ -9,9 +9,11 @@ from __future__ import annotations
 import ctypes
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 CPU, CUDA = 1, 2  # DLDeviceType
+_IS_COPIED = 2  # DLPACK_FLAG_BITMASK_IS_COPIED
 
 
 class _Tensor(ctypes.Structure):
@@ -44,13 +46,26 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 )
 
 
-def capsule_for(array: NDArray[Any], device: tuple[int, int], *, versioned: bool) -> object:
-    """`array` has the address, type and shape of memory that is on `device`."""
+def capsule_for(
+    array: NDArray[Any],
+    device: tuple[int, int],
+    max_version: tuple[int, int] | None,
+    *,
+    is_copy: bool = False,
+) -> object:
+    """`array` has the address, type and shape of memory that is on `device`.
+
+    NumPy before 2.1 makes only the capsule with no version, which every consumer must take.
+    """
+    has_versions = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
+    versioned = has_versions and max_version is not None and max_version[0] >= 1
     capsule = array.__dlpack__(max_version=(1, 0)) if versioned else array.__dlpack__()
     name = _capsule_name(capsule)
     address = _capsule_pointer(capsule, name)
     if name == b"dltensor_versioned":
-        tensor = _VersionedTensor.from_address(address).dl_tensor
+        managed = _VersionedTensor.from_address(address)
+        managed.flags |= _IS_COPIED if is_copy else 0
+        tensor = managed.dl_tensor
     else:
         tensor = _Tensor.from_address(address)
     tensor.device_type, tensor.device_id = device

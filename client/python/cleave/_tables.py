@@ -285,5 +285,4 @@ class Column:
             raise BufferError("the column is on another device")
         if copy:
             raise BufferError("a column makes no copy of itself: each table[name] is a new one")
-        versioned = max_version is not None and max_version[0] >= 1
-        return _dlpack.capsule_for(self._values.array(), device, versioned=versioned)
+        return _dlpack.capsule_for(self._values.array(), device, max_version)
