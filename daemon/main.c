@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "daemon/base/basics.h"
@@ -9,15 +10,23 @@
 #include "daemon/server/flags.h"
 #include "daemon/server/server.h"
 
-static void process_prepare(void) {
-  signal(SIGPIPE, SIG_IGN);
+static void limit_raise(int resource) {
+  struct rlimit limit;
+  if (getrlimit(resource, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(resource, &limit);
+}
 
-  // Every connection and every queued file is a descriptor.
-  struct rlimit files;
-  if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
+static void process_prepare(const struct settings *settings) {
+  signal(SIGPIPE, SIG_IGN);
+  limit_raise(RLIMIT_NOFILE);  // every connection and every queued file is a descriptor
+
+  // Shared memory counts as a file, and so may the log.
+  signal(SIGXFSZ, SIG_IGN);
+  limit_raise(RLIMIT_FSIZE);
+
+  // RLIMIT_CORE does not stop a dump that the kernel pipes to a program.
+  if (!settings->allow_dumps) prctl(PR_SET_DUMPABLE, 0);
 
   // Small jobs would otherwise grow and shrink the heap, each with its own system calls.
   mallopt(M_TRIM_THRESHOLD, 4 * MIB);
@@ -42,6 +51,6 @@ int main(int argc, char **argv) {
     case FLAGS_SERVE:
       break;
   }
-  process_prepare();
+  process_prepare(&settings);
   return server_run(&settings);
 }

@@ -1,4 +1,5 @@
-# What client and daemon share: the wire protocol, its framing, and how flags write numbers.
+# What client and daemon share: the wire protocol, its framing, how flags write numbers, and what
+# both ask of the host.
 
 load("//deploy/bazel:protobuf.bzl", "protobuf_c_library")
 
@@ -22,6 +23,13 @@ cc_library(
     ],
     local_defines = ["_GNU_SOURCE"],
     deps = [":messages"],
+)
+
+cc_library(
+    name = "host",
+    srcs = ["host.c"],
+    hdrs = ["host.h"],
+    local_defines = ["_GNU_SOURCE"],
 )
 
 cc_library(

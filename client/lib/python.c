@@ -12,6 +12,7 @@
 #include "client/lib/file_set.h"
 #include "client/lib/table_export.h"
 #include "client/lib/table_reader.h"
+#include "proto/host.h"
 
 static struct {
   int (*is_running)(void);
@@ -235,4 +236,12 @@ void *cleave_python_capsule(struct table_value *table, enum capsule_kind kind,
   void *object = python.capsule_create(capsule, CAPSULE_NAMES[kind], capsule_destroy);
   if (!object) capsule_free(capsule);
   return object;
+}
+
+uint64_t cleave_python_cores(void) {
+  return host_cores();
+}
+
+uint64_t cleave_python_memory(void) {
+  return host_memory();
 }

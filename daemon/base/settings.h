@@ -15,7 +15,7 @@ struct gpu_list {
 struct settings {
   const char *socket;
   uint64_t connection_fd;  // of a private daemon's one client; 0 in a serving daemon
-  bool require_gpu, no_gpu;
+  bool require_gpu, no_gpu, allow_dumps;
   struct gpu_list gpus;
 
   uint64_t workers, gpu_lanes;

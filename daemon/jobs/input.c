@@ -51,7 +51,7 @@ static struct source *feed_open(struct job *job, struct failure *failure) {
   struct number stated = job->submission.size;
   uint64_t input_size = stated.given ? stated.value : SIZE_UNKNOWN;
   size_t most = smaller(job_service(job)->settings->feed_size, holder_allowance(&job->holder));
-  size_t size = clamp(input_size, FEED_MIN_SIZE, most);
+  size_t size = clamp(input_size, FEED_MIN_SIZE, smaller(most, shared_most_size()));
   if (!charge_try(&input->feed_charge, size, PRIORITY_BULK) ||
       !shared_create(&input->feed_memory, "cleave-feed", size, CLIENT_WRITES, failure)) {
     return NULL;

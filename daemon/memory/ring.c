@@ -14,6 +14,7 @@ size_t slot_size_for(size_t size) {
 
 size_t ring_growth(const struct ring *ring, size_t slot_size) {
   size_t size = clamp(ring->size / 4, SEGMENT_MIN_SIZE, SEGMENT_MAX_SIZE);
+  size = smaller(size, shared_most_size());
   return clamp(size / slot_size, 1, SEGMENT_MAX_SLOTS) * slot_size;
 }
 

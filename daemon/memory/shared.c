@@ -6,7 +6,14 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+uint64_t shared_most_size(void) {
+  struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  return limit.rlim_cur;
+}
 
 static bool shared_map(struct shared *shared, enum client_access access) {
   if (shared->fd < 0 || ftruncate(shared->fd, shared->size) != 0) return false;
@@ -28,7 +35,9 @@ bool shared_create(struct shared *shared, const char *name, size_t size, enum cl
   };
   if (shared_map(shared, access)) return true;
 
-  fail(failure, FAILURE_LIMIT, "cannot make %zu bytes of shared memory: %s", size, strerror(errno));
+  const char *why =
+      errno == EFBIG ? "that is over the daemon's limit on file size (ulimit -f)" : strerror(errno);
+  fail(failure, FAILURE_LIMIT, "cannot make %zu bytes of shared memory: %s", size, why);
   if (shared->memory) munmap(shared->memory, shared->size);
   if (shared->fd >= 0) close(shared->fd);
   shared->memory = NULL;

@@ -9,6 +9,9 @@ struct shared {
   int fd;  // -1 once it is handed over
 };
 
+// The largest piece that can be made, which `ulimit -f` bounds.
+uint64_t shared_most_size(void);
+
 enum client_access { CLIENT_READS, CLIENT_WRITES };
 
 bool shared_create(struct shared *shared, const char *name, size_t size, enum client_access access,

@@ -11,6 +11,7 @@ cc_library(
         "//daemon/jobs",
         "//deploy/bazel:libuv",
         "//proto",
+        "//proto:host",
         "//proto:quantity",
     ],
 )

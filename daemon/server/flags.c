@@ -5,9 +5,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uv.h>
 
 #include "daemon/base/basics.h"
+#include "proto/host.h"
 #include "proto/quantity.h"
 
 #define ANY (UINT64_MAX / 4)
@@ -46,6 +46,8 @@ static const struct flag flags[] = {
     {"require-gpu", FLAG_SWITCH, AT(require_gpu), "refuse to start without a GPU", 0, 0, 0},
     {"no-gpu", FLAG_SWITCH, AT(no_gpu), "never touch a GPU", 0, 0, 0},
     {"gpu", FLAG_GPUS, AT(gpus), "which visible GPUs to use, such as 0,2 (all)", 0, 0, 0},
+    {"allow-dumps", FLAG_SWITCH, AT(allow_dumps), "let core dumps and debuggers see jobs' data", 0,
+     0, 0},
     {"workers", FLAG_NUMBER, AT(workers), "chunks that one user runs at once", 0, 1, 1024},
     {"gpu-lanes", FLAG_NUMBER, AT(gpu_lanes), "chunks on the GPU at once", 16, 1, 1024},
     {"cpu-chunk-size", FLAG_SIZE, AT(cpu_chunk_size), "the CPU's chunk; should fit a core's cache",
@@ -83,25 +85,31 @@ static void *setting_of(struct settings *settings, const struct flag *flag) {
   return (char *)settings + flag->offset;
 }
 
+// In whole MiB, as --help and the errors show it.
+static uint64_t share_of(uint64_t memory, uint64_t parts) {
+  return larger(memory / parts / MIB, 1) * MIB;
+}
+
 static struct settings settings_default(void) {
   struct settings settings = {.socket = "/run/cleave/cleaved.sock"};
   for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
     if (flag->kind >= FLAG_NUMBER) *(uint64_t *)setting_of(&settings, flag) = flag->usual;
   }
-  settings.workers = smaller(uv_available_parallelism(), MOST_DEFAULT_WORKERS);
-  settings.user_host_buffers = uv_get_total_memory() / 4 / MIB * MIB;
+  settings.workers = smaller(host_cores(), MOST_DEFAULT_WORKERS);
+  uint64_t host = host_memory();
+  settings.memory = smaller(settings.memory, share_of(host, 2));
+  settings.user_host_buffers = share_of(host, 4);
   return settings;
 }
 
 // A private daemon has no other user to leave room for. What its flags say stands.
 static void settings_size_for_one_user(struct settings *settings, const bool given[FLAG_COUNT]) {
-  uint64_t constrained = uv_get_constrained_memory();
-  uint64_t host = smaller(uv_get_total_memory(), constrained ? constrained : ANY) / MIB * MIB;
+  uint64_t host = host_memory();
   struct settings sized = *settings;
-  sized.memory = larger(host / 2, settings->memory);
+  sized.memory = share_of(host, 2);
   sized.max_zstd_window = 2 * GIB;
   sized.user_running = settings->user_queued;
-  sized.user_host_buffers = host;
+  sized.user_host_buffers = share_of(host, 1);
   sized.user_gpu_buffers = ANY;
   for (size_t i = 0; i < FLAG_COUNT; i++) {
     if (given[i] || flags[i].kind < FLAG_NUMBER) continue;

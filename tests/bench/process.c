@@ -83,9 +83,11 @@ static bool daemon_start(struct daemon *daemon, const struct settings *settings,
   if (!mkdtemp(daemon->directory)) return fail(failure, FAILURE_IO, "/tmp: %s", strerror(errno));
   snprintf(daemon->socket, sizeof daemon->socket, "%s/socket", daemon->directory);
   char *arguments[MAX_ARGUMENTS + 1] = {(char *)settings->daemon, "--socket", daemon->socket};
+  size_t count = 3;
+  if (geteuid() != 0) arguments[count++] = "--allow-dumps";  // else only root can reset its VmHWM
   for (size_t i = 0; settings->daemon_flags[i]; i++) {
-    if (3 + i == MAX_ARGUMENTS) return fail(failure, FAILURE_USAGE, "too many daemon flags");
-    arguments[3 + i] = settings->daemon_flags[i];
+    if (count == MAX_ARGUMENTS) return fail(failure, FAILURE_USAGE, "too many daemon flags");
+    arguments[count++] = settings->daemon_flags[i];
   }
   daemon->gpu_memory_before = gpu_memory_used();
   daemon->pid = fork();

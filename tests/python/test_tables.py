@@ -413,7 +413,7 @@ def test_threads_share_a_client(large):
 
 @pytest.mark.parametrize("cores", [1, 16])
 def test_any_number_of_helpers_copy(large, monkeypatch, cores):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores))
+    monkeypatch.setattr(lib, "cleave_python_cores", lambda: cores)
     assert_numbered(valid(cleave.read_csv(large, chunk_size="512K")))
 
 
@@ -425,7 +425,7 @@ def test_ctrl_c_stops_a_read_and_its_helpers(large, monkeypatch):
             _thread.interrupt_main()
         return gather(*arguments)
 
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16))
+    monkeypatch.setattr(lib, "cleave_python_cores", lambda: 16)
     monkeypatch.setattr(lib, "cleave_python_gather", interrupted)
     wait_until(has_no_helpers)
     with pytest.raises(KeyboardInterrupt) as caught:

@@ -82,11 +82,12 @@ static bool server_answers(const struct server *server) {
   return answered;
 }
 
-// Its log goes to the test's, and with it any report from a sanitizer.
+// Its log goes to the test's, and with it any report from a sanitizer. Only root could list its
+// descriptors if it allowed no dumps.
 struct server server_start_program(const char *program, const char *const *flags) {
   struct server server = {.socket = temp_name("socket")};
-  const char *arguments[MAX_ARGUMENTS] = {"--socket", server.socket.text};
-  for (size_t i = 0; flags[i]; i++) arguments[i + 2] = flags[i];
+  const char *arguments[MAX_ARGUMENTS] = {"--socket", server.socket.text, "--allow-dumps"};
+  for (size_t i = 0; flags[i]; i++) arguments[i + 3] = flags[i];
   int log = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
   server.pid = process_start(program, arguments, -1, -1, log).pid;
   AWAIT(server_answers(&server));

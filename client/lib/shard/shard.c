@@ -1,5 +1,4 @@
 // A job for shards: its start, its publishing and its end. advance.c has what lies between.
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -8,11 +7,7 @@
 #include "client/lib/options.h"
 #include "client/lib/shard/folder.h"
 #include "client/lib/shard/internal.h"
-
-static size_t core_count(void) {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : CPU_SETSIZE;
-}
+#include "proto/host.h"
 
 static bool shard_vet(const struct cleave_shard_options *options, const Cleave__Wire__Submit *wire,
                       struct cleave_error *error) {
@@ -42,7 +37,7 @@ static bool shard_prepare_cutting(struct shard *shard, const struct cleave_shard
   for (size_t i = 0; i < MOST_SECTIONS; i++)
     shard->cutters[i] = (struct cutter){.cutting = cutting, .section = i};
   if (!packing_choose(&cutting->packing, &shard->pattern, error)) return false;
-  cutting->writers = writers_create(cutting->packing, core_count());
+  cutting->writers = writers_create(cutting->packing, host_cores());
   return cutting->writers || error_no_memory(error);
 }
 
@@ -57,7 +52,7 @@ static bool shard_start_sections(struct shard *shard, const struct cleave_input 
   if (!sections->options) return error_no_memory(error);
   sections->options->has_no_header = sections->options->no_header = no_header;
   uint64_t part_size = shard->cutting.packing == PACKING_NONE ? shard->cutting.part_size : 0;
-  return sections_start(sections, input, shard->inputs.size, part_size, core_count(), error);
+  return sections_start(sections, input, shard->inputs.size, part_size, host_cores(), error);
 }
 
 bool shard_open(struct cleave_job *job, const struct cleave_input *input,

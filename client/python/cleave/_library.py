@@ -260,6 +260,8 @@ _FUNCTIONS: dict[str, tuple[type | None, list[type]]] = {
     "status": (c_void_p, [c_void_p, c_int, _ERROR]),
     "machine": (c_void_p, [c_void_p, c_int, POINTER(COptions), _ERROR]),
     "python_start": (c_bool, []),
+    "python_cores": (c_uint64, []),
+    "python_memory": (c_uint64, []),
     "python_keep": (c_int, [c_void_p, c_void_p, _ERROR]),
     "python_gather": (c_int, [c_void_p, _ERROR]),
     "python_hire": (c_void_p, [c_void_p]),

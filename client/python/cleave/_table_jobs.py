@@ -141,7 +141,7 @@ class _TableJob(Job):
         if self._helper_count >= min(self._gathered_size // _BYTES_PER_HELPER, _MOST_HELPERS):
             return
         self._helper_count += 1
-        if self._helper_count >= len(os.sched_getaffinity(0)):
+        if self._helper_count >= lib.cleave_python_cores():
             return
         if copier := lib.cleave_python_hire(inbox.pointer):
             work = lib.cleave_python_help

@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import os
 import threading
 import weakref
-from pathlib import Path
 from typing import Any, ClassVar
 
+from .._library import lib
 from ._blocks import Block
 from ._jobs import Rows
 
 _SHARE_OF_MEMORY = 8
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 @functools.cache
 def _memory() -> int:
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    for path in _CGROUP_LIMITS:
-        with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return min(limits)
+    return int(lib.cleave_python_memory())
 
 
 class Shelf:
