@@ -26,6 +26,18 @@ cc_library(
 )
 
 cc_library(
+    name = "file_change",
+    srcs = ["file_change.c"],
+    hdrs = ["file_change.h"],
+    local_defines = ["_GNU_SOURCE"],
+    visibility = [
+        "//:proto_users",
+        "//daemon/jobs:__pkg__",
+        "//daemon/sources:__pkg__",
+    ],
+)
+
+cc_library(
     name = "host",
     srcs = ["host.c"],
     hdrs = ["host.h"],

@@ -40,6 +40,7 @@ struct cleave_client {
   pid_t owner;   // the process that connected
   pid_t daemon;  // a private one, or 0
   bool greeted;
+  size_t watch_count;    // of its jobs' files
   bool daemon_is_older;  // it agreed to none of the features offered
   size_t max_frame;
   struct cleave_error loss;  // why the connection is of no more use

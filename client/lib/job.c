@@ -10,6 +10,7 @@
 #include "client/lib/deadline.h"
 #include "client/lib/feed.h"
 #include "client/lib/file_set.h"
+#include "client/lib/file_watch.h"
 #include "client/lib/shard/shard.h"
 #include "client/lib/table_reader.h"
 
@@ -71,6 +72,7 @@ void job_destroy(struct cleave_job *job) {
   batch_list_free(&job->held);
   for (size_t i = 0; i < STREAM_COUNT; i++) free(job->joiners[i].bytes);
   feed_close(job->feed);
+  file_watch_stop(job);
   mapping_drop(&job->memory);
   if (job->gpu.size > 0) close(job->gpu.fd);
   if (job->stream_link) *job->stream_link = NULL;
@@ -132,6 +134,7 @@ void job_end(struct cleave_job *job, const struct cleave_error *failure) {
   job->wants_supply = false;
   if (failure && job->error.code == CLEAVE_OK) job->error = *failure;
   if (job->feed) feed_stop(job->feed);
+  file_watch_stop(job);
   job_update_news(job);
 }
 

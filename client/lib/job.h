@@ -33,9 +33,10 @@ struct cleave_job {
   size_t queued_count;
   uint32_t value_width;
 
-  struct feed *feed;      // or NULL
-  struct mapping memory;  // of the feed, or of the buffer being made
-  struct gpu_export gpu;  // of the buffer being mapped
+  struct feed *feed;         // or NULL
+  struct file_watch *watch;  // or NULL
+  struct mapping memory;     // of the feed, or of the buffer being made
+  struct gpu_export gpu;     // of the buffer being mapped
   cleave_supply_fn *supply;
   bool wants_supply;
   uint64_t supply_data_size, supply_values_size;

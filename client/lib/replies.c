@@ -8,7 +8,9 @@
 #include "client/lib/batch.h"
 #include "client/lib/buffer.h"
 #include "client/lib/feed.h"
+#include "client/lib/file_watch.h"
 #include "client/lib/table_reader.h"
+#include "proto/file_change.h"
 
 static void client_refuse(struct cleave_client *client, const char *what) {
   struct cleave_error why;
@@ -196,10 +198,15 @@ static void job_take_done(struct cleave_job *job, const Cleave__Wire__Done *done
   job_add_warning(job, done->warning);
   if (job->feed) mapping_drop(&job->memory);
 
-  if (done->code == CLEAVE__WIRE__CODE__CODE_OK) {
+  struct cleave_error error;
+  bool is_ok = done->code == CLEAVE__WIRE__CODE__CODE_OK;
+  if ((is_ok || done->code == CLEAVE__WIRE__CODE__CODE_INPUT) && file_watch_saw_rewrite(job)) {
+    error_set(&error, CLEAVE_ERROR_IO, FILE_REWRITTEN_MESSAGE);
+    job_end(job, &error);
+  } else if (is_ok) {
     job_end(job, NULL);
   } else {
-    struct cleave_error error = done_to_error(done);
+    error = done_to_error(done);
     client_blame_older_daemon(job->client, &error);
     job_end(job, &error);
   }

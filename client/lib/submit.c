@@ -16,6 +16,7 @@
 #include "client/lib/deadline.h"
 #include "client/lib/feed.h"
 #include "client/lib/file_set.h"
+#include "client/lib/file_watch.h"
 #include "client/lib/options.h"
 #include "client/lib/shard/shard.h"
 #include "client/lib/table_reader.h"
@@ -92,6 +93,7 @@ static bool submission_set_fd(struct submission *submission, struct cleave_job *
   wire->file_offset = (uint64_t)offset;
   wire->input_size = size;
   submission->fd = fd;
+  file_watch_start(job, fd, &status);
   return true;
 }
 

@@ -6,6 +6,7 @@ daemon_package(
     name = "jobs",
     implementation_deps = [
         "//daemon/pass",
+        "//proto:file_change",
     ],
     public = [
         "job.h",

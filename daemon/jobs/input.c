@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "daemon/jobs/internal.h"
+#include "proto/file_change.h"
 
 #define FEED_MIN_SIZE (4 * KIB)
 
@@ -18,11 +19,19 @@ static bool fail_file(struct failure *failure, const char *why) {
   return fail(failure, FAILURE_IO, "cannot read the input: %s", why);
 }
 
+// Where FUSE keeps the status to itself, the client's size stands in. A user's mount has no
+// devices, and pread refuses a directory or a pipe.
+static bool file_look_up(const struct submission *submission, struct stat *status) {
+  if (fstat(submission->fd, status) == 0) return true;
+  *status = (struct stat){.st_mode = S_IFREG};
+  return errno == EACCES && submission->size.given && file_is_on_fuse(submission->fd);
+}
+
 // Also fixes the input's size, if the client has not.
 static bool file_vet(struct submission *submission, struct failure *failure) {
   struct stat status;
   int flags = fcntl(submission->fd, F_GETFL);
-  if (flags < 0 || fstat(submission->fd, &status) != 0) return fail_file(failure, strerror(errno));
+  if (flags < 0 || !file_look_up(submission, &status)) return fail_file(failure, strerror(errno));
   if (S_ISDIR(status.st_mode)) return fail_file(failure, "it is a directory");
   if (!S_ISREG(status.st_mode)) return fail_file(failure, "it is not a regular file; feed it");
   if ((flags & O_PATH) || (flags & O_ACCMODE) == O_WRONLY) {

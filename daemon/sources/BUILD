@@ -29,5 +29,6 @@ cc_library(
         "//kernels:program",
         "//kernels/inflate:header",
         "//kernels/machine",
+        "//proto:file_change",
     ],
 )

@@ -23,10 +23,11 @@ def serve(prefix):
     """A context manager that runs a daemon, and gives its process and its socket."""
 
     @contextlib.contextmanager
-    def serving(*flags, socket=None):
+    def serving(*flags, socket=None, **how):
         with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
             socket = socket or os.path.join(folder, "socket")
-            with subprocess.Popen([prefix / "bin/cleaved", "--socket", socket, *flags]) as daemon:
+            command = [prefix / "bin/cleaved", "--socket", socket, *flags]
+            with subprocess.Popen(command, **how) as daemon:
                 try:
                     while not _accepts(socket):
                         assert daemon.poll() is None

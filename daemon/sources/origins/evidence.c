@@ -1,5 +1,6 @@
 #include "daemon/sources/origins/evidence.h"
 
+#include <errno.h>
 #include <libdeflate.h>
 #include <time.h>
 
@@ -7,9 +8,6 @@
 
 // The first two reads are of the input's two ends, where nearly every rewrite shows.
 enum { KEPT_SPANS = 2 };
-
-// An append sets the time before it sets the size, so one that is under way gets this long.
-enum { APPEND_WAITS = 10, APPEND_WAIT_NANOSECONDS = 5 * 1000 * 1000 };
 
 void evidence_init(struct evidence *evidence) {
   pthread_mutex_init(&evidence->lock, NULL);
@@ -24,7 +22,8 @@ void evidence_destroy(struct evidence *evidence) {
 bool evidence_start(struct evidence *evidence, int fd) {
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
-  if (fstat(fd, &evidence->status) != 0) return false;
+  evidence->has_status = fstat(fd, &evidence->status) == 0;
+  if (!evidence->has_status) return errno == EACCES;
   evidence->is_recent = evidence->status.st_ctim.tv_sec >= now.tv_sec - 2;  // FAT's step is 2 s
   return true;
 }
@@ -54,23 +53,10 @@ void evidence_note_read(struct evidence *evidence, uint64_t offset, const uint8_
   pthread_mutex_unlock(&evidence->lock);
 }
 
-static bool times_are_equal(struct timespec a, struct timespec b) {
-  return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
 enum file_change evidence_judge_status(const struct evidence *evidence, int fd) {
-  const struct stat *before = &evidence->status;
-  for (int waits = 0; waits < APPEND_WAITS; waits++) {
-    struct stat now;
-    if (fstat(fd, &now) != 0 || now.st_size > before->st_size) return FILE_IN_DOUBT;
-    if (now.st_size < before->st_size) return FILE_REWRITTEN;
-    if (times_are_equal(now.st_mtim, before->st_mtim)) {
-      bool stands = times_are_equal(now.st_ctim, before->st_ctim) && !evidence->is_recent;
-      return stands ? FILE_UNCHANGED : FILE_IN_DOUBT;
-    }
-    nanosleep(&(struct timespec){.tv_nsec = APPEND_WAIT_NANOSECONDS}, NULL);
-  }
-  return FILE_REWRITTEN;
+  if (!evidence->has_status) return FILE_IN_DOUBT;
+  enum file_change change = file_judge_change(fd, &evidence->status);
+  return change == FILE_UNCHANGED && evidence->is_recent ? FILE_IN_DOUBT : change;
 }
 
 bool evidence_span_matches(const struct read_span *span, const uint8_t *data) {

@@ -1,9 +1,8 @@
 // Tells a file that was rewritten during a job from one that only grew, or was renamed.
 //
-// The file's status settles most cases. If its time stamps and size stand, nothing was written. If
-// it was written to and has not grown, that was no append. What is left looks alike from outside:
-// an append or `cp` of a larger file, and chmod or a rewrite that put the old time back. For these,
-// checksums of a bounded number of the spans that were read are kept, and the spans are read again.
+// The file's status settles most cases. For the rest, and for a file whose status the daemon may
+// not see, checksums of a bounded number of the spans that were read are kept, and the spans are
+// read again.
 #pragma once
 
 #include <pthread.h>
@@ -11,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
+
+#include "proto/file_change.h"
 
 enum { EVIDENCE_MOST_SPANS = 128, EVIDENCE_SPAN_SIZE = 8192 };
 
@@ -21,15 +22,14 @@ struct read_span {
 
 struct evidence {
   struct stat status;  // before the first read
-  bool is_recent;      // a write could still leave the time stamps as they are
+  bool has_status;
+  bool is_recent;  // a write could still leave the time stamps as they are
 
   pthread_mutex_t lock;
   uint64_t reads, stride;  // every `stride`th read leaves a span
   size_t count;
   struct read_span spans[EVIDENCE_MOST_SPANS];
 };
-
-enum file_change { FILE_UNCHANGED, FILE_REWRITTEN, FILE_IN_DOUBT };
 
 void evidence_init(struct evidence *evidence);
 void evidence_destroy(struct evidence *evidence);

@@ -100,9 +100,7 @@ static bool file_verify(const struct origin *origin, struct failure *failure) {
     if (!file_copy(file, span->offset, data, span->size, failure)) return false;
     if (!evidence_span_matches(span, data)) change = FILE_REWRITTEN;
   }
-  return change != FILE_REWRITTEN || fail(failure, FAILURE_IO,
-                                          "the input changed while it was read: the file was "
-                                          "modified, and not just appended to");
+  return change != FILE_REWRITTEN || fail(failure, FAILURE_IO, FILE_REWRITTEN_MESSAGE);
 }
 
 static void file_close(struct origin *origin) {
