@@ -1,6 +1,8 @@
 # Dependencies point one way: client -> proto <- daemon -> kernels. Each folder is visible to the
 # group named after it, and to nothing else.
 
+exports_files(["CHANGELOG.md"])
+
 package_group(
     name = "kernel_users",
     packages = [

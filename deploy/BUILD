@@ -14,8 +14,10 @@ genrule(
         "debian/*",
         "manual/*",
     ]) + [
+        "NOTICES",
         "lay_out",
         ":units",
+        "//:CHANGELOG.md",
         "//client:cleave",
         "//client:headers",
         "//client:shared",

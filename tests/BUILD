@@ -38,7 +38,7 @@ sh_test(
     ],
 )
 
-# Manual, because it needs dpkg and systemd: deploy/setup --package.
+# Manual, because it needs dpkg, systemd and lintian: deploy/setup --package.
 sh_test(
     name = "package_test",
     size = "small",

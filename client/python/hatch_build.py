@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import platform
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -15,7 +16,14 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 # The library looks for the daemon in its ../bin.
-CARRIED = ("lib/libcleave.so.0", "bin/cleaved", "bin/cleave")
+BINARIES = ("lib/libcleave.so.0", "bin/cleaved", "bin/cleave")
+CARRIED = (*BINARIES, "share/doc/cleave/NOTICES")
+
+
+def least_glibc(binaries: list[Path]) -> tuple[int, int]:
+    """The newest version that any of their symbols asks for."""
+    headers = subprocess.check_output(["objdump", "--private-headers", *binaries], text=True)
+    return max((int(a), int(b)) for a, b in re.findall(r" GLIBC_(\d+)\.(\d+)", headers))
 
 
 class CarryBinaries(BuildHookInterface):  # type: ignore[type-arg]
@@ -26,9 +34,9 @@ class CarryBinaries(BuildHookInterface):  # type: ignore[type-arg]
         prefix = Path(os.environ.get("CLEAVE_PREFIX") or self._build(self._scratch.name)).resolve()
         build_data["force_include"].update({str(prefix / p): f"cleave/{p}" for p in CARRIED})
 
-        # ctypes needs no Python ABI, and the binaries need only a C library as new as this one.
-        glibc = platform.libc_ver()[1].replace(".", "_")
-        build_data["tag"] = f"py3-none-manylinux_{glibc}_{platform.machine()}"
+        # ctypes needs no Python ABI, and the binaries need only the C library.
+        major, minor = least_glibc([prefix / p for p in BINARIES])
+        build_data["tag"] = f"py3-none-manylinux_{major}_{minor}_{platform.machine()}"
         build_data["pure_python"] = False
 
     def _build(self, prefix: str) -> str:

@@ -40,6 +40,14 @@ for command in "${commands[@]}"; do
 done
 check "cleaved(8) has the flags" documents man8/cleaved.8 cleaved
 
+check "the notices" grep -q libuv "$root/usr/share/doc/cleave/NOTICES"
+
+# What is left needs a licence, and an address for the maintainers.
+lintian_errors() {
+  lintian --fail-on none deploy/cleave.deb | sed -n 's/^E: cleave: \([^ ]*\).*/\1/p'
+}
+check "lintian" prints $'malformed-contact\nno-copyright-file' lintian_errors
+
 units=("$root"/lib/systemd/system/cleaved.{service,socket})
 check "exposure is at most 2.5" \
   systemd-analyze security --offline=true --threshold=25 --no-pager "${units[0]}"
