@@ -96,3 +96,22 @@ def test_caller_keeps_its_lock(client, path):
         assert client.split(file, count=True) == COUNT
         other = subprocess.run([sys.executable, "-c", probe], stdin=file, capture_output=True)
     assert b"BlockingIOError" in other.stderr
+
+
+def test_mount_of_a_user_namespace_needs_a_daemon_there(mount, serve, tmp_path, monkeypatch):
+    unshare = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*unshare, "true"]).returncode != 0:
+        pytest.skip("needs user and mount namespaces")
+    monkeypatch.chdir(tmp_path)
+    os.mkdir("files")
+    os.mkdir("mount")
+    (tmp_path / "files/data").write_bytes(TEXT)
+    mounted = """bindfs --no-allow-other files mount && trap 'umount mount' EXIT && "$@" """
+    jobs = """import cleave, sys
+for client in cleave.Client(private=True), cleave.Client(sys.argv[1]):
+    print(client.split("mount/data", count=True))"""
+    with serve("--no-gpu", group=65534) as (_, socket):
+        command = [*unshare, "sh", "-c", mounted, "sh", sys.executable, "-c", jobs, socket]
+        ending = subprocess.run(command, capture_output=True, text=True)
+    assert ending.stdout == f"{COUNT}\n"
+    assert "run cleaved there too" in ending.stderr

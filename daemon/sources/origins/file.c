@@ -21,7 +21,9 @@ struct file {
 
 static bool fail_to_read(struct failure *failure) {
   char text[128];
-  const char *hint = errno == EINVAL ? " (if it was opened with O_DIRECT, open it without)" : "";
+  const char *hint = "";
+  if (errno == EINVAL) hint = " (if it was opened with O_DIRECT, open it without)";
+  if (errno == EOVERFLOW) hint = " (for a FUSE mount in a user namespace, run cleaved there too)";
   return fail(failure, FAILURE_IO, "cannot read the file: %s%s",
               strerror_r(errno, text, sizeof text), hint);
 }
