@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -51,6 +52,9 @@ int main(int argc, char **argv) {
     case FLAGS_SERVE:
       break;
   }
+  // --gpu then counts as nvidia-smi does. A list of visible cards has been made for CUDA's order.
+  if (settings.gpus.count > 0 && !getenv("CUDA_VISIBLE_DEVICES"))
+    setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 0);
   process_prepare(&settings);
   return server_run(&settings);
 }

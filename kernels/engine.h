@@ -32,6 +32,9 @@ struct engine *engine_open_cuda(int device, struct failure *failure);
 // How many GPUs are visible, or 0. This too starts the driver.
 int engine_cuda_count(void);
 
+// Whether an engine on that GPU would keep all other processes off it.
+bool engine_cuda_is_exclusive(int device);
+
 // Close an engine's lanes, and free all else that it made, first.
 void engine_close(struct engine *engine);
 const char *engine_name(const struct engine *engine);      // "cpu" or "cuda"

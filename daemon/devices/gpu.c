@@ -84,6 +84,11 @@ static struct engine *open_with_lane(const struct gpu *gpu, struct sized_lane *l
     fail(failure, FAILURE_UNAVAILABLE, "cleaved runs with --no-gpu");
     return NULL;
   }
+  if (settings->gpus.count == 0 && engine_cuda_is_exclusive(gpu->device)) {
+    fail(failure, FAILURE_UNAVAILABLE,
+         "card %d serves one process at a time; cleaved --gpu takes it anyway", gpu->device);
+    return NULL;
+  }
   struct engine *engine = engine_open_cuda(gpu->device, failure);
   if (!engine || sized_lane_fit(lane, engine, settings->gpu_chunk_size, failure)) return engine;
   engine_close(engine);

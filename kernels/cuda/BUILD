@@ -4,6 +4,14 @@ load("//deploy/bazel:cuda.bzl", "cuda_library")
 
 package(default_visibility = ["//:kernel_users"])
 
+cc_library(
+    name = "nvidia",
+    srcs = ["nvidia.c"],
+    hdrs = ["nvidia.h"],
+    linkopts = ["-ldl"],
+    deps = ["//kernels:program"],
+)
+
 cuda_library(
     name = "cuda",
     srcs = glob(
@@ -13,10 +21,16 @@ cuda_library(
             "*.cuh",
             "*.h",
         ],
-        exclude = ["absent.c"],
+        exclude = [
+            "absent.c",
+            "nvidia.*",
+        ],
     ),
     fallback = ["absent.c"],
-    deps = ["//kernels:backend"],
+    deps = [
+        ":nvidia",
+        "//kernels:backend",
+    ],
 )
 
 # Errors and device memory, for kernels outside the engine.

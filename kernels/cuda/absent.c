@@ -10,3 +10,8 @@ struct engine *engine_open_cuda(int device, struct failure *failure) {
 int engine_cuda_count(void) {
   return 0;
 }
+
+bool engine_cuda_is_exclusive(int device) {
+  (void)device;
+  return false;
+}

@@ -1,24 +1,22 @@
-// The driver is reached through the runtime, so that the program starts on a host without one.
+// The driver is loaded when it is wanted, so that the program starts on a host without one.
 #include <cuda.h>
 
 #include <cstring>
 
 #include "kernels/cuda/buffer.h"
 #include "kernels/cuda/errors.h"
+#include "kernels/cuda/nvidia.h"
 
 namespace cleave {
 namespace {
-
-constexpr unsigned DRIVER_INTERFACE = 12000;
 
 // The two interfaces number their errors alike.
 template <class Function, class... Arguments>
 cudaError_t call_driver(const char *name, Arguments... arguments) {
   void *function = nullptr;
-  cudaError_t error =
-      cudaGetDriverEntryPointByVersion(name, &function, DRIVER_INTERFACE, cudaEnableDefault);
-  if (error != cudaSuccess) return error;
-  if (!function) return cudaErrorNotSupported;
+  failure ignored;  // an engine is open, so the driver has started
+  int error = nvidia_find(started_driver(&ignored), name, &function);
+  if (error) return static_cast<cudaError_t>(error);
   return static_cast<cudaError_t>(reinterpret_cast<Function *>(function)(arguments...));
 }
 

@@ -4,11 +4,11 @@
 
 #include "kernels/cuda/buffer.h"
 #include "kernels/cuda/lane.h"
+#include "kernels/cuda/nvidia.h"
 
 namespace cleave {
 namespace {
 
-constexpr int OLDEST_CAPABILITY = 8;
 constexpr int STATIC_SHARED = 20 << 10;  // more than any kernel with dynamic memory declares
 
 // The pool keeps this much for lanes, plans and inflations, since mapping memory anew is slow.
@@ -139,7 +139,6 @@ constexpr backend BACKEND = {
 std::unique_ptr<Engine> start_engine(int device) {
   cudaDeviceProp card = {};
   check(cudaGetDeviceProperties(&card, device));
-  if (card.major < OLDEST_CAPABILITY) check(cudaErrorNoKernelImageForDevice);
   cudaMemPool_t pool = nullptr;
   uint64_t keeps = POOL_KEEPS;
   check(cudaDeviceGetDefaultMemPool(&pool, device));
@@ -160,6 +159,8 @@ std::unique_ptr<Engine> start_engine(int device) {
 }  // namespace cleave
 
 engine *engine_open_cuda(int device, failure *failure) {
+  void *driver = cleave::started_driver(failure);
+  if (!driver || !nvidia_vet_card(driver, device, failure)) return nullptr;
   engine *result = nullptr;
   if (!cleave::attempt(device, "use a GPU", failure,
                        [&] { result = cleave::start_engine(device).release(); })) {
@@ -169,6 +170,13 @@ engine *engine_open_cuda(int device, failure *failure) {
 }
 
 int engine_cuda_count(void) {
-  int count = 0;
-  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+  failure ignored;
+  void *driver = cleave::started_driver(&ignored);
+  return driver ? nvidia_count_cards(driver) : 0;
+}
+
+bool engine_cuda_is_exclusive(int device) {
+  failure ignored;
+  void *driver = cleave::started_driver(&ignored);
+  return driver && nvidia_card_is_exclusive(driver, device);
 }

@@ -1,33 +1,31 @@
 // Tells an error that a job can retry from one that has ruined the context.
+#include <mutex>
+
 #include "kernels/cuda/errors.h"
+#include "kernels/cuda/nvidia.h"
 
 namespace cleave {
 
+// A ruined context fails every call, so it is asked again.
 static failure_kind kind_of(cudaError_t error) {
-  switch (error) {
-    case cudaErrorMemoryAllocation:
-      return FAILURE_LIMIT;
-    case cudaErrorECCUncorrectable:
-    case cudaErrorNvlinkUncorrectable:
-    case cudaErrorIllegalAddress:
-    case cudaErrorLaunchTimeout:
-    case cudaErrorAssert:
-    case cudaErrorHardwareStackError:
-    case cudaErrorIllegalInstruction:
-    case cudaErrorMisalignedAddress:
-    case cudaErrorInvalidAddressSpace:
-    case cudaErrorInvalidPc:
-    case cudaErrorLaunchFailure:
-      return FAILURE_DEVICE_LOST;
-    default:
-      return FAILURE_UNAVAILABLE;
-  }
+  if (error == cudaErrorMemoryAllocation) return FAILURE_LIMIT;
+  cudaError_t again = cudaStreamSynchronize(cudaStreamPerThread);
+  return again == cudaSuccess || again == cudaErrorMemoryAllocation ? FAILURE_UNAVAILABLE
+                                                                    : FAILURE_DEVICE_LOST;
 }
 
 void describe_error(cudaError_t error, const char *task, failure *failure) {
-  cudaGetLastError();  // or the next launch on this thread would report it again
   fail(failure, kind_of(error), "cannot %s: %s (CUDA error %d)", task, cudaGetErrorString(error),
        static_cast<int>(error));
+  cudaGetLastError();  // or the next launch on this thread would report it again
+}
+
+void *started_driver(failure *failure) {
+  static std::mutex lock;
+  static void *driver;
+  std::lock_guard<std::mutex> guard(lock);
+  if (!driver) driver = nvidia_open("libcuda.so.1", CUDART_VERSION, failure);
+  return driver;
 }
 
 }  // namespace cleave

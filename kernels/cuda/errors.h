@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <new>
-#include <nvtx3/nvtx3.hpp>
 
 #include "kernels/failure.h"
 
@@ -17,11 +17,25 @@ inline void check(cudaError_t error) {
 // Fills in `failure`, by whether the error outlives the call that met it.
 void describe_error(cudaError_t error, const char *task, failure *failure);
 
+// The NVIDIA driver, which stays loaded once it has started; or NULL.
+void *started_driver(failure *failure);
+
+struct ProfilerRange {
+  explicit ProfilerRange(const char *name) {
+    nvtxRangePushA(name);
+  }
+  ProfilerRange(const ProfilerRange &) = delete;
+  ProfilerRange &operator=(const ProfilerRange &) = delete;
+  ~ProfilerRange() {
+    nvtxRangePop();
+  }
+};
+
 // Runs `work` on the GPU `device`. `task` completes "cannot ..." in the message, and names the
 // range that a profiler shows.
 template <class Work>
 bool attempt(int device, const char *task, failure *failure, Work work) {
-  nvtx3::scoped_range range(task);
+  ProfilerRange range(task);
   try {
     check(cudaSetDevice(device));
     work();

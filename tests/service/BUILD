@@ -13,10 +13,10 @@ LIBC_CALLS = """
 LANE_CALLS = "engine_open_cuda gpu_park_lane lane_close lane_count lane_emit lane_load lane_open lane_summarize"
 
 CUDA_CALLS = """
-    cudaFreeAsync cudaFreeHost cudaFuncSetAttribute cudaGetDriverEntryPointByVersion cudaGetLastError
+    cudaFreeAsync cudaFreeHost cudaFuncSetAttribute cudaGetLastError
     cudaHostAlloc cudaHostRegister cudaHostUnregister cudaMallocAsync cudaMemcpyAsync cudaMemsetAsync
     cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cudaSetDevice cudaStreamCreateWithFlags
-    cudaStreamDestroy cudaStreamSynchronize
+    cudaStreamDestroy cudaStreamSynchronize nvidia_find
 """
 
 cc_library(

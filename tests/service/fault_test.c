@@ -10,7 +10,11 @@
 #include "tests/service/watch.h"
 #include "tests/service/workload.h"
 
-enum { CUDA_OUT_OF_MEMORY = 2, CUDA_ILLEGAL_ADDRESS = 700, CUDA_LAUNCH_FAILURE = 719 };
+enum { CUDA_OUT_OF_MEMORY = 2 };
+
+// An illegal address, a failed launch, a contained fault, a client of MPS that was ended, and a
+// fault of another device.
+static const int LASTING_ERRORS[] = {700, 719, 226, 810, 911};
 
 // Enough for a feed, a ring and several chunks.
 enum { INPUT_SIZE = 200000, CHUNK_SIZE = 50000 };
@@ -123,11 +127,13 @@ START_TEST(lost_context_fails_the_running_jobs_and_ends_the_daemon) {
     jobs[i] = job_start_endless(clients[i], 0);
     ck_assert_int_eq(cleave_next(jobs[i], CLEAVE_FOREVER, &batch, NULL), CLEAVE_BATCH);
   }
-  plan->lasting_error = _i ? CUDA_LAUNCH_FAILURE : CUDA_ILLEGAL_ADDRESS;
+  plan->lasting_error = LASTING_ERRORS[_i];
+  char words[32];
+  snprintf(words, sizeof words, "CUDA error %d", LASTING_ERRORS[_i]);
   for (size_t i = 0; i < 2; i++) {
     struct cleave_error error;
     ck_assert(!cleave_finish(jobs[i], &error));
-    assert_error(&error, CLEAVE_ERROR_UNAVAILABLE, _i ? "CUDA error 719" : "CUDA error 700");
+    assert_error(&error, CLEAVE_ERROR_UNAVAILABLE, words);
   }
   ck_assert_int_eq(process_wait(watch.server.pid), 1);
   for (size_t i = 0; i < 2; i++) cleave_disconnect(clients[i]);
@@ -176,7 +182,8 @@ void start_add_tests(TCase *tests) {
 }
 
 void gpu_trouble_add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, lost_context_fails_the_running_jobs_and_ends_the_daemon, 0, 2);
+  tcase_add_loop_test(tests, lost_context_fails_the_running_jobs_and_ends_the_daemon, 0,
+ sizeof LASTING_ERRORS / sizeof *LASTING_ERRORS);
   tcase_add_test(tests, full_gpu_shows_in_the_status_while_the_cpu_serves);
   tcase_add_test(tests, jobs_and_buffers_spread_over_the_named_gpus);
 }

@@ -30,7 +30,7 @@ USES(cudaMemcpyAsync, (void *to, const void *from, size_t size, int kind, void *
 USES(cudaMemsetAsync, (void *to, int byte, size_t size, void *stream), (to, byte, size, stream))
 USES(cudaFuncSetAttribute, (const void *kernel, int attribute, int value), (kernel, attribute, value))
 USES(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, (int *blocks, const void *kernel, int threads, size_t shared, unsigned flags), (blocks, kernel, threads, shared, flags))
-USES(cudaGetDriverEntryPointByVersion, (const char *name, void **function, unsigned version, unsigned long long flags, void *found), (name, function, version, flags, found))
+USES(nvidia_find, (void *driver, const char *name, void **function), (driver, name, function))
 MAKES(cudaMallocAsync, (void **memory, size_t size, void *stream), (memory, size, stream))
 FREES(cudaFreeAsync, (void *memory, void *stream), (memory, stream))
 MAKES(cudaHostAlloc, (void **memory, size_t size, unsigned flags), (memory, size, flags))
