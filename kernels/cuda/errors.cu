@@ -7,16 +7,17 @@
 namespace cleave {
 
 // A ruined context fails every call, so it is asked again.
-static failure_kind kind_of(cudaError_t error) {
+static failure_kind kind_of(cudaError_t error, int device) {
   if (error == cudaErrorMemoryAllocation) return FAILURE_LIMIT;
-  cudaError_t again = cudaStreamSynchronize(cudaStreamPerThread);
+  cudaError_t again = cudaSetDevice(device);
+  if (again == cudaSuccess) again = cudaStreamSynchronize(cudaStreamPerThread);
   return again == cudaSuccess || again == cudaErrorMemoryAllocation ? FAILURE_UNAVAILABLE
                                                                     : FAILURE_DEVICE_LOST;
 }
 
-void describe_error(cudaError_t error, const char *task, failure *failure) {
-  fail(failure, kind_of(error), "cannot %s: %s (CUDA error %d)", task, cudaGetErrorString(error),
-       static_cast<int>(error));
+void describe_error(cudaError_t error, int device, const char *task, failure *failure) {
+  fail(failure, kind_of(error, device), "cannot %s: %s (CUDA error %d)", task,
+       cudaGetErrorString(error), static_cast<int>(error));
   cudaGetLastError();  // or the next launch on this thread would report it again
 }
 

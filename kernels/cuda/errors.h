@@ -15,7 +15,7 @@ inline void check(cudaError_t error) {
 }
 
 // Fills in `failure`, by whether the error outlives the call that met it.
-void describe_error(cudaError_t error, const char *task, failure *failure);
+void describe_error(cudaError_t error, int device, const char *task, failure *failure);
 
 // The NVIDIA driver, which stays loaded once it has started; or NULL.
 void *started_driver(failure *failure);
@@ -41,7 +41,7 @@ bool attempt(int device, const char *task, failure *failure, Work work) {
     work();
     return true;
   } catch (cudaError_t error) {
-    describe_error(error, task, failure);
+    describe_error(error, device, task, failure);
   } catch (const std::bad_alloc &) {
     fail(failure, FAILURE_LIMIT, "cannot %s: out of host memory", task);
   }

@@ -48,8 +48,9 @@ int nvidia_count_cards(void *driver) {
 // -1 if there is no such card.
 static int card_attribute(void *driver, int device, int attribute) {
   int card, value;
-  bool is_known = CALL(driver, cuDeviceGet, (int *, int), &card, device) == 0 &&
-                  CALL(driver, cuDeviceGetAttribute, (int *, int, int), &value, attribute, card) == 0;
+  bool is_known =
+      CALL(driver, cuDeviceGet, (int *, int), &card, device) == 0 &&
+      CALL(driver, cuDeviceGetAttribute, (int *, int, int), &value, attribute, card) == 0;
   return is_known ? value : -1;
 }
 
@@ -59,8 +60,8 @@ bool nvidia_vet_card(void *driver, int device, struct failure *failure) {
     return fail(failure, FAILURE_UNAVAILABLE, "cannot use a GPU: there is no card %d", device);
   return capability >= OLDEST_CAPABILITY ||
          fail(failure, FAILURE_UNAVAILABLE,
-              "cannot use a GPU: card %d has compute capability %d.x, and %d.0 is the least", device,
-              capability, OLDEST_CAPABILITY);
+              "cannot use a GPU: card %d has compute capability %d.x, and %d.0 is the least",
+              device, capability, OLDEST_CAPABILITY);
 }
 
 bool nvidia_card_is_exclusive(void *driver, int device) {
@@ -68,7 +69,7 @@ bool nvidia_card_is_exclusive(void *driver, int device) {
 }
 
 int nvidia_find(void *driver, const char *name, void **function) {
-  int error = CALL(driver, cuGetProcAddress_v2, (const char *, void **, int, uint64_t, void *), name,
-                   function, INTERFACE, 0, NULL);
+  int error = CALL(driver, cuGetProcAddress_v2, (const char *, void **, int, uint64_t, void *),
+                   name, function, INTERFACE, 0, NULL);
   return error ? error : *function ? 0 : NOT_FOUND;
 }

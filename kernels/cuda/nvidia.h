@@ -1,7 +1,8 @@
 // What the NVIDIA driver says before the CUDA runtime is started.
 //
-// The runtime keeps its first error for good, calls a missing driver an old one, and makes a context
-// on any card that it is pointed at. So it is left alone until these have found a card that suits.
+// The runtime keeps its first error for good, calls a missing driver an old one, and makes a
+// context on any card that it is pointed at. So it is left alone until these have found a card that
+// suits.
 #pragma once
 
 #include "kernels/failure.h"

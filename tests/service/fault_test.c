@@ -183,7 +183,7 @@ void start_add_tests(TCase *tests) {
 
 void gpu_trouble_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, lost_context_fails_the_running_jobs_and_ends_the_daemon, 0,
- sizeof LASTING_ERRORS / sizeof *LASTING_ERRORS);
+                      sizeof LASTING_ERRORS / sizeof *LASTING_ERRORS);
   tcase_add_test(tests, full_gpu_shows_in_the_status_while_the_cpu_serves);
   tcase_add_test(tests, jobs_and_buffers_spread_over_the_named_gpus);
 }
