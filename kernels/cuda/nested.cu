@@ -86,8 +86,10 @@ __global__ __launch_bounds__(TALLY_THREADS) void tally_nodes(const __grid_consta
     grid.json.scopes[node.inner_scope] = scope_of(grid.record_cells + taken, length);
 }
 
-__global__ __launch_bounds__(CONVERT_THREADS) void split_lists(
-    const __grid_constant__ schema schema, const __grid_constant__ Grid grid, uint32_t first_node) {
+__global__ __launch_bounds__(CONVERT_THREADS,
+                             1) void split_lists(const __grid_constant__ schema schema,
+                                                 const __grid_constant__ Grid grid,
+                                                 uint32_t first_node) {
   const json_node &node = schema.tree.nodes[first_node + blockIdx.x];
   if (schema.fields[first_node + blockIdx.x].type.kind != TYPE_LIST) return;
   const uint32_t first = node_first_cell(&node, &grid.json);

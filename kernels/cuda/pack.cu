@@ -99,9 +99,10 @@ __device__ Slot slot_of_cell(const Grid &grid, uint32_t first_cell, uint32_t ind
 
 // Neighbouring blocks take the same rows, whose text is then in the cache.
 template <bool IS_JSON>
-__global__ __launch_bounds__(THREADS) void pack_columns(const __grid_constant__ schema schema,
-                                                        const __grid_constant__ Grid grid,
-                                                        const array_layout *arrays, uint8_t *body) {
+__global__ __launch_bounds__(THREADS, 4) void pack_columns(const __grid_constant__ schema schema,
+                                                           const __grid_constant__ Grid grid,
+                                                           const array_layout *arrays,
+                                                           uint8_t *body) {
   const uint32_t field = schema.chosen[blockIdx.x];
   const column column = schema.fields[field];
   const array_layout &array = arrays[blockIdx.x];
