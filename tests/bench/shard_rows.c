@@ -25,11 +25,11 @@ struct output_folder {
 };
 
 static bool folder_open(struct output_folder *folder, struct failure *failure) {
-  memcpy(folder->path, FOLDER, sizeof FOLDER);
-  if (!mkdtemp(folder->path)) return fail(failure, FAILURE_IO, IN_MEMORY ": %s", strerror(errno));
-  snprintf(folder->pattern, NAME_SIZE, "%s/{}.csv", folder->path);
-  for (int i = 0; i < PARTS; i++)
-    snprintf(folder->names[i], NAME_SIZE, "%s/%05d.csv", folder->path, i);
+  char path[] = FOLDER;
+  if (!mkdtemp(path)) return fail(failure, FAILURE_IO, IN_MEMORY ": %s", strerror(errno));
+  memcpy(folder->path, path, sizeof path);
+  snprintf(folder->pattern, NAME_SIZE, "%s/{}.csv", path);
+  for (int i = 0; i < PARTS; i++) snprintf(folder->names[i], NAME_SIZE, "%s/%05d.csv", path, i);
   return true;
 }
 

@@ -19,6 +19,7 @@ check_test(
         "harness.c",
         "harness.h",
     ],
+    tags = ["one_thread"],
     deps = [
         ":reference",
         "//kernels/columns",

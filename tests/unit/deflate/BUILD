@@ -27,5 +27,6 @@ cc_library(
 check_test(
     name = "inflate_test",
     srcs = ["inflate_test.c"],
+    tags = ["one_thread"],
     deps = [":harness"],
 )

@@ -20,6 +20,7 @@ cc_library(
 check_test(
     name = "inflation_test",
     srcs = ["inflation_test.c"],
+    tags = ["one_thread"],
     deps = [
         ":harness",
         "//kernels:engine",
