@@ -216,6 +216,7 @@ def test_only_the_columns_that_are_needed_are_read(save):
     path = save(b"a,b\n1,x\n2,3\n")
     frame = cleave.dask.read_csv(path, blocksize=6, types={"*": float})
     assert frame["a"].sum().compute() == 3
+    assert frame.repartition(npartitions=1).abs()[["a"]].compute()["a"].tolist() == [1, 2]
     with pytest.raises(cleave.InputError, match=r"line 2: .*column 'b'"):
         frame.compute()
 
@@ -360,6 +361,26 @@ def test_length_needs_no_reading(save):
     assert (len(frame[frame["a"] > 1]), len(frame.partitions[1])) == (0, 2)
     path.unlink()
     assert len(frame) == len(frame["a"]) == len(frame.assign(c=1)) == 5
+
+
+def test_whole_frame_is_that_of_its_partitions(save):
+    path = save(
+        b"a,b,c,d\n" + b"".join(b"%d,x%d,%d.5,u\n" % (n, n, n) for n in range(20)) + b",,,v"
+    )
+    options = {"dtype": {"d": "category"}}
+    frame = cleave.dask.read_csv(path, blocksize=40, pandas=options)
+    expected = pd.read_csv(path, **options)
+    parts = dask.compute(*frame.to_delayed())
+    pd.testing.assert_frame_equal(pd.concat(parts), expected)
+    assert_same(frame[["d", "a"]], expected[["d", "a"]])
+    assert_same(frame.partitions[[3, 1]], pd.concat([parts[3], parts[1]]))
+    assert_same(frame.repartition(npartitions=1).query("a > 5"), expected.query("a > 5"))
+    pd.testing.assert_series_equal(frame["c"].compute(), expected["c"])
+    whole, total = dask.compute(frame, frame["a"].sum())
+    assert whole.equals(expected) and total == 190
+    for result in (frame.compute(), parts[0]):
+        result.loc[0, ["a", "c"]] = -1
+        assert result.loc[0, "c"] == -1
 
 
 def test_changed_file_is_an_error(save):

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from ._dtypes import OBJECT, TEXT, dtype_of, rounds_as_float, series_of
+from ._dtypes import OBJECT, TEXT, Part, dtype_of, part_of, rounds_as_float
 from ._spelling import Fits, Spelling
 
 
@@ -45,8 +45,8 @@ class Column:
     def settled(self, seen: Seen) -> Column:
         return self
 
-    def convert(self, values: pa.ChunkedArray) -> pd.Series[Any]:
-        return series_of(values, self.dtype)
+    def convert(self, values: pa.ChunkedArray) -> Part:
+        return part_of(values, self.dtype)
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,14 @@ class Inferred(Column):
         job_type = self.job_type if dtype.kind in "if" else "string"
         return replace(self, job_type=job_type, dtype=dtype, fits=seen.fits, is_open=False)
 
-    def convert(self, values: pa.ChunkedArray) -> pd.Series[Any]:
+    def convert(self, values: pa.ChunkedArray) -> Part:
         if self.dtype == OBJECT and self.fits & Fits.INTEGER:
             return pd.Series(self.spelling.long_integers(values), dtype=OBJECT)
         if self.dtype.kind in "bO":
             values = self.spelling.truths(values)
         elif values.type == pa.string():
             values = self.spelling.numbers(values, pa.type_for_alias(self.dtype.name.lower()))
-        return series_of(values, self.dtype)
+        return part_of(values, self.dtype)
 
 
 def _dtype_that_fits(fits: Fits) -> Any:
@@ -123,7 +123,7 @@ class Dates(Column):
         dtypes = seen.found or [self._parse(pa.nulls(1, pa.string())).dtype]
         return replace(self, dtype=min(dtypes, key=lambda d: pd.Timedelta(1, _unit_of(d))))
 
-    def convert(self, values: pa.ChunkedArray) -> pd.Series[Any]:
+    def convert(self, values: pa.ChunkedArray) -> Part:
         if values.null_count == len(values):
             dates: pd.Series[Any] = pd.Series(index=range(len(values)), dtype=self.dtype)
         else:
@@ -160,13 +160,13 @@ class Declared(Column):
         categories = self.convert(pa.chunked_array([sorted(seen.found) or [None]], pa.string()))
         return replace(self, dtype=categories.dtype)
 
-    def convert(self, values: pa.ChunkedArray) -> pd.Series[Any]:
+    def convert(self, values: pa.ChunkedArray) -> Part:
         if values.type == pa.string():
             return self._by_pandas(values)
         if values.null_count and isinstance(self.dtype, np.dtype) and self.dtype.kind != "f":
             raise ValueError(f"it has a null, which {self.dtype} cannot hold")
         kind = pa.from_numpy_dtype(getattr(self.dtype, "numpy_dtype", self.dtype))
-        return series_of(values.cast(kind, safe=self.dtype.kind != "f"), self.dtype)
+        return part_of(values.cast(kind, safe=self.dtype.kind != "f"), self.dtype)
 
     def _by_pandas(self, texts: pa.ChunkedArray) -> pd.Series[Any]:
         lines = io.BytesIO()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ TEXT: Any = pd.Series(dtype=str).dtype  # `object` before pandas 3
 OBJECT = np.dtype(object)
 
 MOST_EXACT = 2**53  # of the integers that a double holds
+
+Part: TypeAlias = "pd.Series[Any] | pa.ChunkedArray"  # what one block has of a column
 
 
 class NestedDtype(pd.ArrowDtype):
@@ -97,33 +99,25 @@ def dtype_of(kind: pa.DataType, *, has_gaps: bool, rounds: bool) -> Any:
     return pd.ArrowDtype(kind)
 
 
-def offsets_of(texts: pa.Array) -> Any:
-    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
-
-
-def _with_long_offsets(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As pandas holds text. NumPy's huge pages fill sooner than those of Arrow's cast."""
-    if not texts.num_chunks or any(chunk.offset or not len(chunk) for chunk in texts.chunks):
-        return texts
-    offsets = np.concatenate([offsets_of(chunk) for chunk in texts.chunks], dtype=np.int64)
-    chunks = []
-    for chunk in texts.chunks:
-        validity, _, data = chunk.buffers()
-        own, offsets = offsets[: len(chunk) + 1], offsets[len(chunk) + 1 :]
-        buffers = [validity, pa.py_buffer(own), data]
-        chunks.append(pa.Array.from_buffers(pa.large_string(), len(chunk), buffers))
-    return pa.chunked_array(chunks)
-
-
 def series_of(column: pa.ChunkedArray, dtype: Any) -> pd.Series[Any]:
-    if isinstance(dtype, pd.StringDtype):
-        column = _with_long_offsets(column)
     if not isinstance(dtype, np.dtype):
         return pd.Series(dtype.__from_arrow__(column), copy=False)
-    if dtype.kind in "if" and column.num_chunks and not column.null_count:
-        values = np.concatenate([chunk.to_numpy() for chunk in column.chunks], dtype=dtype)
-    else:
-        values = np.require(column.to_numpy(), dtype, "W")
+    values = np.require(column.to_numpy(), dtype, "W")
     if dtype == OBJECT and column.null_count:
         values[column.is_null().to_numpy()] = np.nan
     return pd.Series(values, dtype=dtype, copy=False)
+
+
+def part_of(column: pa.ChunkedArray, dtype: Any) -> Part:
+    """NumPy's numbers wait for the other blocks', so that each is copied only once."""
+    if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+        return column.cast(pa.from_numpy_dtype(dtype), safe=False)
+    return series_of(column, dtype)
+
+
+def joined(parts: Sequence[Part], dtype: Any) -> pd.Series[Any]:
+    if not any(isinstance(part, pd.Series) for part in parts):
+        chunks = [chunk for part in parts for chunk in part.chunks]
+        return series_of(pa.chunked_array(chunks, parts[0].type), dtype)
+    series = [part if isinstance(part, pd.Series) else series_of(part, dtype) for part in parts]
+    return pd.concat(series, ignore_index=True) if len(series) > 1 else series[0]

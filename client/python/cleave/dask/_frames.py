@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import warnings
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -18,10 +18,10 @@ from dask.delayed import delayed
 
 from .._errors import InputError, InputWarning, UsageError
 from ._blocks import Block, Cut, with_carries
-from ._dtypes import TEXT, series_of
+from ._dtypes import TEXT, Part, joined, series_of
 from ._jobs import Rows
-from ._lengths import with_known_length
 from ._shelf import Shelf
+from ._shortcuts import with_shortcuts
 
 # How many times its own size a file counts for, if it has to be decompressed or decoded.
 _GROWTH = 4
@@ -33,7 +33,7 @@ _LOSSES = {
     "replaced": "replaced {} lone surrogate{} with U+FFFD",
 }
 
-Columns = dict[Hashable, "pd.Series[Any]"]
+Columns = dict[Hashable, Part]
 
 
 @dataclass(frozen=True)
@@ -81,28 +81,55 @@ class _Partitions:
 
     def __call__(self, pieces: Sequence[Piece], columns: Sequence[Hashable]) -> pd.DataFrame:
         """Dask passes only the `columns` that a query uses."""
-        frames = [self._frame_of(piece, columns) for piece in pieces if piece.count]
-        frame = pd.concat(frames) if len(frames) > 1 else frames[0] if frames else self.meta()
-        index = pd.RangeIndex(pieces[0].first, pieces[0].first + len(frame))
-        frame = frame.set_axis(index)[list(columns)]
+        return self.join([self.read(pieces, columns)], columns, pieces[0].first)
+
+    def read(
+        self, pieces: Sequence[Piece], columns: Sequence[Hashable]
+    ) -> list[tuple[int, Columns]]:
+        """The number of rows and the columns, of each block that has rows."""
+        return [(piece.count, self._columns_of(piece, columns)) for piece in pieces if piece.count]
+
+    def join(
+        self,
+        reads: Sequence[list[tuple[int, Columns]]],
+        columns: Sequence[Hashable],
+        first: int = 0,
+        mapper: Callable[..., Iterable[Any]] = map,
+    ) -> pd.DataFrame:
+        """One frame from what `read` gave for adjoining partitions."""
+        blocks = [block for read in reads for block in read]
+        count, names = sum(count for count, _ in blocks), list(dict.fromkeys(columns))
+        if blocks:
+            parts = ([found[name] for _, found in blocks] for name in names)
+            series = mapper(joined, parts, map(self._dtypes().get, names))
+            found = dict(zip(names, series, strict=True))
+            frame = pd.DataFrame(found, index=pd.RangeIndex(count), copy=False)
+        else:
+            frame = self.meta()
+        frame = frame.set_axis(pd.RangeIndex(first, first + count))[list(columns)]
         # Under a RangeIndex of names, Dask's `concat` would move a column of categories.
         return frame.set_axis(pd.Index(list(columns)), axis=1) if len(columns) else frame
 
     def meta(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {name: pd.Series(dtype=dtype) for name, dtype in self._dtypes().items()}
+        )
+
+    def _dtypes(self) -> dict[Hashable, Any]:
         dtypes = dict(self.reader.dtypes)
         if self.source_column in dtypes:
             raise UsageError(f"source_column: there is a column {self.source_column!r} already")
         if self.source_column is not None:
             dtypes[self.source_column] = TEXT
-        return pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in dtypes.items()})
+        return dtypes
 
-    def _frame_of(self, piece: Piece, columns: Sequence[Hashable]) -> pd.DataFrame:
+    def _columns_of(self, piece: Piece, columns: Sequence[Hashable]) -> Columns:
         names = [name for name in dict.fromkeys(columns) if name != self.source_column]
         found = self.reader.read(piece, names, self.shelf.take(piece.block)) if names else {}
         if self.source_column in columns:
             sources = pa.chunked_array([pa.repeat(piece.block.file.name, piece.count)])
             found[self.source_column] = series_of(sources, TEXT)
-        return pd.DataFrame(found, index=pd.RangeIndex(piece.count), copy=False)
+        return found
 
 
 def _weight(one: Cut) -> int:
@@ -176,4 +203,4 @@ def assemble(
         frame: dask.dataframe.DataFrame = dask.dataframe.from_map(
             partitions, list(_pieces(groups, surveys)), meta=partitions.meta(), label="cleave-read"
         )
-    return with_known_length(frame)
+    return with_shortcuts(frame)

@@ -23,7 +23,7 @@ from ._blocks import (
     refuse_own_keywords,
     size_of_blocks,
 )
-from ._dtypes import OBJECT, dtype_of, objects_of, series_of
+from ._dtypes import OBJECT, Part, dtype_of, objects_of, part_of
 from ._files import Paths
 from ._frames import Columns, Piece, Survey, assemble
 from ._jobs import Rows, is_lenient, run_on_block, types_as_dict
@@ -134,12 +134,12 @@ class _JsonReader:
         types = {name: kind for name, kind in types.items() if r"\u0000" not in name}
         return self._run(piece.block, columns, types)
 
-    def _convert(self, name: str, values: pa.ChunkedArray | None, count: int) -> pd.Series[Any]:
+    def _convert(self, name: str, values: pa.ChunkedArray | None, count: int) -> Part:
         dtype = self.dtypes[name]
         if values is None:
             return pd.Series(index=range(count), dtype=dtype)
         if name not in self.of_objects:
-            return series_of(values, dtype)
+            return part_of(values, dtype)
         objects = (math.nan if text is None else json.loads(text) for text in values.to_pylist())
         return pd.Series(objects_of(objects), dtype=OBJECT)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._dtypes import MOST_EXACT, objects_of, offsets_of
+from ._dtypes import MOST_EXACT, objects_of
 
 # No leading zeros: those are digits that a number would lose.
 _INTEGER = r"^-?(0|[1-9]\d*)$"
@@ -67,17 +68,26 @@ def _fits_of_numerals(texts: pa.ChunkedArray) -> Fits:
     return fits & Fits.FLOAT64 if len(others) else fits
 
 
-def _may_hold(texts: pa.Array, starts: Any) -> bool:
-    """Whether a text has the length and the first byte of a word. It is quicker than hashing."""
-    ends, data = offsets_of(texts), texts.buffers()[2]
-    sizes = ends[1:] - ends[:-1]
-    least, most = int(sizes.min()), int(sizes.max())
-    if least == 0:
-        return True
-    if not starts[min(least, len(starts) - 1) : most + 1].any():
+def _starting_like(texts: pa.Array, words: Sequence[bytes]) -> pa.Array:
+    """The texts that are empty or have the first byte of a word, and perhaps some nulls."""
+    _, offsets, data = texts.buffers()
+    if not data:
+        return texts
+    ends = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    is_first = np.zeros(256, bool)
+    is_first[[word[0] for word in words if word]] = True
+    firsts = np.frombuffer(data, np.uint8).take(ends[:-1], mode="clip")
+    return texts.filter(is_first.take(firsts) | (ends[:-1] == ends[1:]))
+
+
+def _holds_any(texts: pa.ChunkedArray, known: pa.Array) -> bool:
+    """It hashes few texts. Each step is one call for all chunks, as threads contend for the GIL."""
+    words = known.cast(pa.binary()).to_pylist()
+    least, most = pc.min_max(pc.binary_length(texts)).as_py().values()
+    if least is None or not any(least <= len(word) <= most for word in words):
         return False
-    keys = np.minimum(sizes, len(starts) - 1) << 8 | np.frombuffer(data, np.uint8).take(ends[:-1])
-    return bool(starts.take(keys).any())
+    chunks = pa.table({"x": texts}).combine_chunks()["x"].chunks  # one for each 2 GiB
+    return any(pc.is_in(_starting_like(chunk, words), known).true_count for chunk in chunks)
 
 
 @dataclass(frozen=True)
@@ -99,20 +109,12 @@ class Spelling:
         return marks_suit and not (self.null_numbers or self.trues or self.falses)
 
     def with_nulls(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
-        if not self.nulls:
-            return texts.fill_null("")
         if "" not in self.nulls:
             texts = texts.fill_null("")
-        words = [word.encode() for word in self.nulls if word]
-        starts = np.zeros((max(map(len, words), default=0) + 2, 256), bool)
-        starts[[len(word) for word in words], [word[0] for word in words]] = True
-        known, null = pa.array(self.nulls), pa.scalar(None, pa.string())
-
-        def nulled(chunk: pa.Array) -> pa.Array:
-            is_null = pc.is_in(chunk, known) if len(chunk) and _may_hold(chunk, starts) else None
-            return pc.if_else(is_null, null, chunk) if is_null and is_null.true_count else chunk
-
-        return pa.chunked_array(map(nulled, texts.chunks), pa.string())
+        known = pa.array(self.nulls, pa.string())
+        if not _holds_any(texts, known):
+            return texts
+        return pc.if_else(pc.is_in(texts, known), pa.scalar(None, pa.string()), texts)
 
     def fits(self, column: pa.ChunkedArray) -> Fits:
         """The column has the table job's numbers, or text with its nulls in place."""
