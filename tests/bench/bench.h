@@ -110,7 +110,7 @@ row_fn inflate_resident;
 row_fn crowd_of_ranges;
 
 // python_rows.c
-row_fn python_reader, python_table, python_peer;
+row_fn python_reader, python_table, python_dask, python_peer;
 
 // table_rows.c
 row_fn table_resident, table_load_on_gpu, table_scan, table_small, table_load_packed,

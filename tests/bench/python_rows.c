@@ -79,13 +79,23 @@ static bool python_time_table(struct bench *bench, const struct row *row, const 
   return true;
 }
 
-bool python_table(struct bench *bench, const struct row *row, struct result *result,
-                  struct failure *failure) {
+static bool python_checked_table(struct bench *bench, const struct row *row, const char *reader,
+                                 struct result *result, struct failure *failure) {
   struct table_digest digest = {0};
-  if (!python_time_table(bench, row, "cleave", result, &digest, failure)) return false;
+  if (!python_time_table(bench, row, reader, result, &digest, failure)) return false;
   if (result->skipped) return true;
   daemon_note_memory(bench->daemon, result);
   return table_input_check(&bench->table, &digest, failure);
+}
+
+bool python_table(struct bench *bench, const struct row *row, struct result *result,
+                  struct failure *failure) {
+  return python_checked_table(bench, row, "cleave", result, failure);
+}
+
+bool python_dask(struct bench *bench, const struct row *row, struct result *result,
+                 struct failure *failure) {
+  return python_checked_table(bench, row, "cleave+dask", result, failure);
 }
 
 // The row's name ends with the package's.

@@ -9,6 +9,7 @@ import ctypes
 import functools
 import importlib
 import importlib.util
+import os
 import statistics
 import sys
 import time
@@ -65,14 +66,34 @@ def is_json(table: str) -> bool:
     return table.endswith(".jsonl")
 
 
-def time_cleave(cleave: Any, settings: argparse.Namespace) -> list[float]:
+def options_of(settings: argparse.Namespace) -> dict[str, Any]:
     options = {"engine": settings.engine, "deadline": settings.deadline_ms / 1000}
     if settings.chunk_size:
         options["chunk_size"] = settings.chunk_size
-    client = cleave.Client(settings.socket)
+    return options
+
+
+def time_cleave(cleave: Any, settings: argparse.Namespace) -> list[float]:
+    options, client = options_of(settings), cleave.Client(settings.socket)
     read = client.read_json if is_json(settings.table) else client.read_csv
     seconds, table = time_runs(lambda: read(settings.source, **options), settings, warm_ups=1)
     return [statistics.median(seconds), *digest_of(table)]
+
+
+def time_cleave_dask(cleave: Any, settings: argparse.Namespace) -> list[float]:
+    """The frame has dates as text, so it is checked after a cast to a table's types."""
+    os.environ["CLEAVE_SOCKET"] = settings.socket
+    pyarrow, frames = map(importlib.import_module, ("pyarrow", "cleave.dask"))
+    read = functools.partial(frames.read_csv, settings.source, **options_of(settings))
+    seconds, frame = time_runs(lambda: read().compute(), settings, warm_ups=1)
+    with cleave.scan_csv(settings.source) as scan:
+        table = pyarrow.Table.from_pandas(frame, preserve_index=False).cast(scan.schema)
+    return [statistics.median(seconds), *digest_of(table)]
+
+
+def read_by_dask(_dask: Any, _table: str, source: str) -> Reader:
+    frames = importlib.import_module("dask.dataframe")
+    return lambda: frames.read_csv(source).compute()
 
 
 def read_by_polars(polars: Any, table: str, source: str) -> Reader:
@@ -117,7 +138,12 @@ def read_by_pyarrow(pyarrow: Any, table: str, source: str) -> Reader:
 
 def time_peer(peer: Any, settings: argparse.Namespace) -> list[float]:
     """A peer takes seconds, so it may have only one run. Its best one counts."""
-    readers = {"polars": read_by_polars, "duckdb": read_by_duckdb, "pyarrow": read_by_pyarrow}
+    readers = {
+        "polars": read_by_polars,
+        "duckdb": read_by_duckdb,
+        "pyarrow": read_by_pyarrow,
+        "dask": read_by_dask,
+    }
     read = readers[settings.reader](peer, settings.table, settings.source)
     seconds, table = time_runs(read, settings, warm_ups=0)
     return [min(seconds), len(table)]
@@ -132,9 +158,10 @@ def main() -> None:
     parser.add_argument("folder", nargs="?")
     settings = parser.parse_args()
     settings.source = f"{settings.folder}/*" if settings.folder else STDIN
-    if importlib.util.find_spec(settings.reader):
-        measure = time_cleave if settings.reader == "cleave" else time_peer
-        print(*measure(importlib.import_module(settings.reader), settings))
+    packages = settings.reader.split("+")
+    if all(map(importlib.util.find_spec, packages)):
+        own = {"cleave": time_cleave, "cleave+dask": time_cleave_dask}
+        print(*own.get(settings.reader, time_peer)(importlib.import_module(packages[0]), settings))
 
 
 main()

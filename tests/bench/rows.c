@@ -99,6 +99,8 @@ const struct row ROWS[] = {
   {GROUP_PEERS,    "peer-items-pyarrow",   python_peer,       &ITEMS_CSV},
   {GROUP_TABLES,   "load-items-host",      python_table,      &ITEMS_CSV,   1.5,  5,    .relative_to = "peer-items-*"},
   {GROUP_TABLES,   "load-items-cpu",       python_table,      &ITEMS_CSV,   1,    2.5,  NULL,   CLEAVE_ENGINE_CPU, .relative_to = "peer-items-*"},
+  {GROUP_PEERS,    "peer-dask",            python_peer,       &ITEMS_CSV},
+  {GROUP_TABLES,   "load-dask",            python_dask,       &ITEMS_CSV,   2,    2,    .relative_to = "peer-dask"},
 
   {GROUP_TABLES,   "table-trips",          table_resident,    &TRIPS_CSV,   250,  750,  NULL,   CLEAVE_ENGINE_CUDA},
   {GROUP_TABLES,   "load-trips-cuda",      table_load_on_gpu, &TRIPS_CSV,   0.7,  0.95, "pcie", CLEAVE_ENGINE_CUDA, .relative_to = "upload", .goal_relative_to = "pcie"},

@@ -20,12 +20,12 @@ def verdicts_of(rows: str, folder: Path) -> dict[str, str]:
 
 
 def test_tables_are_judged_against_the_peers(tmp_path: Path) -> None:
-    verdicts = verdicts_of("peer-*,load-*-host,load-*-cpu,load-small-files", tmp_path)
+    verdicts = verdicts_of("peer-*,load-*-host,load-*-cpu,load-small-files,load-dask", tmp_path)
     for table in (*TABLES, "gzip-shards", "zstd-shards", "small-files"):
         for peer in ("polars", "duckdb", "pyarrow"):
             assert verdicts[f"peer-{table}-{peer}"] == ""
     rows = [f"{table}-{place}" for table in TABLES for place in ("host", "cpu")]
-    for row in (*rows, "gzip-shards-cpu", "zstd-shards-cpu", "small-files"):
+    for row in (*rows, "gzip-shards-cpu", "zstd-shards-cpu", "small-files", "dask"):
         assert verdicts[f"load-{row}"] in ("goal", "must", "SHORT")
 
 
@@ -33,8 +33,10 @@ def test_one_wrong_cell_fails_its_row_alone(tmp_path: Path) -> None:
     assert verdicts_of("load-items-cpu", tmp_path) == {"load-items-cpu": ""}
     kept = tmp_path / "items.csv"
     kept.write_bytes(kept.read_bytes().replace(b",TRUCK,", b",TRACK,", 1))
-    assert verdicts_of("load-items-cpu,load-trips-cpu", tmp_path) == {
+    assert verdicts_of("load-items-cpu,load-dask,load-trips-cpu", tmp_path) == {
         "load-items-cpu": "FAILED: wrong result: column 'mode' differs",
+        "peer-dask": "",
+        "load-dask": "FAILED: wrong result: column 'mode' differs",
         "load-trips-cpu": "",
     }
 
