@@ -131,8 +131,6 @@ static const struct cleave_table_options *command_settle_table(struct command *c
   table->names = command->names.texts;
   table->types = command->types.texts;
   table->nulls = command->nulls.texts;
-  if (table->source_column)
-    table->source_name = command->operands.count > 0 ? command->operands.texts[0] : "-";
   return table;
 }
 
@@ -159,9 +157,7 @@ bool command_settle(struct command *command, struct cleave_error *error) {
 
   struct cleave_options *options = &command->options;
   options->rejects = command->rejects != NULL;
-  if (!options->format && !options->delimiter.data && !command->machine) {
-    options->name = command_has_many_files(command) ? NULL : command_input_path(command, 0);
-  }
+  options->name = command_input_path(command, 0);
   if (command->verb == VERB_TABLE) options->table = command_settle_table(command);
   return command->verb == VERB_SHARD || command_choose_result(command, error);
 }

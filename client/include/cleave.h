@@ -107,9 +107,9 @@ struct cleave_input {
   const void *data;
   struct cleave_buffer *buffer;
   uint64_t size;
+  bool has_size;  // a descriptor that is no regular file gives exactly `size` bytes
   const char *const *paths;
   const char *const *names;  // or NULL: what stands for each path in messages, tables and formats
-  bool has_size;             // a descriptor that is no regular file gives exactly `size` bytes
 };
 
 #define CLEAVE_INPUT(...) \
@@ -211,18 +211,16 @@ struct cleave_options {
   cleave_supply_fn *supply;     // in place of batches: count first, then ask for buffers
   void *context;                // for `supply`, and for the report
 
-  const char *name;  // the input's, whose ending can stand for `format`; it is never opened.
-                     // Of many files, each has its path for a name unless this is given
+  // The input's, which is never opened. Its ending can stand for `format`, and it fills a table's
+  // source column. Each of CLEAVE_INPUT_FILES has its own instead.
+  const char *name;
+  const char *path;  // JSON: the records are the elements of the array under these keys, as "a.b"
   struct cleave_bytes quote_escape;
   enum cleave_quoting quoting;
-  bool skip_spaces;
+  bool skip_spaces, one_line;
   bool explain;  // also deliver CLEAVE_STREAM_DETAILS
 
   const struct cleave_table_options *table;  // see cleave_table.h
-
-  const char *path;  // JSON: the records are the elements of the array under these keys, as "a.b"
-  bool one_line;     // JSON: records lose the white space outside strings
-
   const struct cleave_shard_options *shard;  // see cleave_shard.h
 };
 
@@ -264,7 +262,7 @@ struct cleave_batch {
 
   // With CLEAVE_INPUT_FILES. Positions count in that file, and no batch has parts of two.
   size_t file;     // the index of its path
-  bool ends_file;  // it is empty, and that file's last. A table has such only with `rejects`
+  bool ends_file;  // an empty batch, that file's last. A table has one only with `rejects`
 };
 
 static inline int64_t cleave_value(const struct cleave_batch *batch, size_t i) {

@@ -22,9 +22,9 @@ extern "C" {
 // These are the command's flags. Give one of `part_records` and the job's `parts` and `part_size`.
 struct cleave_shard_options {
   size_t struct_size;
+  bool overwrite, no_header;
   const char *output;  // "{}" stands for each piece's number, and .gz or .zst compresses
   uint64_t part_records;
-  bool overwrite, no_header;
 };
 
 #define CLEAVE_SHARD_OPTIONS(...) \

@@ -24,20 +24,19 @@ extern "C" {
 // A list ends with NULL.
 struct cleave_table_options {
   size_t struct_size;
-  const char *const *columns, *const *names;
-  const char *const *types;  // a name, its type, a name, its type and so on
-  const char *const *nulls;  // the texts of --null
-  const char *decimal, *date_order, *date_format;
   enum cleave_place place;  // where the arrays' buffers are
-  bool no_header, thousands, pad;
   // The caller keeps all rows. The daemon may then guess the types and read the input only once.
   // If the guess was wrong, it starts over with a second schema.
   bool whole;
-  const char *source_column;
-  const char *source_name;  // that column's value, unless the input is CLEAVE_INPUT_FILES
-  // Digits in groups of three make an inferred column text. Whether they count otherwise depends on
-  // the column's other values, so a range's type would not tell it.
+  bool only_json;  // with no `format`: the input is JSON of some kind, whatever its name
+  bool no_header, pad, thousands;
+  // The opposite of `thousands`: "1,200.5" makes an inferred column text. With neither, that
+  // depends on the column's other values, so ranges of one input could disagree.
   bool no_groups;
+  const char *const *columns, *const *names;
+  const char *const *types;  // a name, its type, a name, its type and so on
+  const char *const *nulls;  // the texts of --null
+  const char *decimal, *date_order, *date_format, *source_column;
 };
 
 #define CLEAVE_TABLE_OPTIONS(...) \

@@ -76,8 +76,7 @@ void file_queue_reset(struct file_queue *queue, size_t begin, size_t end) {
 static bool queue_submit(const struct file_queue *queue, struct cleave_job *job,
                          const struct queued_file *file, struct cleave_error *error) {
   Cleave__Wire__Options options = *queue->options;
-  if (!options.name) options.name = file->name;
-  if (options.source_column) options.source_name = file->name;
+  options.name = file->name;
   options.has_set_size = true;
   options.set_size = queue->size;
   int fd = open(file->path, O_RDONLY | O_CLOEXEC);

@@ -5,13 +5,14 @@
 #include <string.h>
 #include <sys/param.h>
 
-// The structs as the first release had them. Members added since are zero for an older caller.
+// Each struct as its first release had it. Members added since are zero for an older caller. A
+// struct must end with no padding, where such a caller would leave a later member unset.
 #define SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof((type){0}.member))
 enum {
   FIRST_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_options, context),
   FIRST_INPUT_SIZE = SIZE_THROUGH(struct cleave_input, size),
-  FIRST_TABLE_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_table_options, whole),
-  FIRST_SHARD_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_shard_options, no_header),
+  FIRST_TABLE_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_table_options, source_column),
+  FIRST_SHARD_OPTIONS_SIZE = SIZE_THROUGH(struct cleave_shard_options, part_records),
 };
 
 static bool struct_import(const void *given, void *ours, size_t size, size_t first_size,
@@ -188,7 +189,6 @@ bool table_options_to_wire(const struct cleave_table_options *options, Cleave__W
   room = wire_set_list(&wire->has_types, &wire->types, options->types, room);
   wire_set_list(&wire->has_nulls, &wire->nulls, options->nulls, room);
   wire->source_column = (char *)options->source_column;
-  wire->source_name = (char *)options->source_name;
   wire->decimal = (char *)options->decimal;
   wire->date_order = (char *)options->date_order;
   wire->date_format = (char *)options->date_format;
@@ -196,6 +196,7 @@ bool table_options_to_wire(const struct cleave_table_options *options, Cleave__W
   wire->has_thousands = wire->thousands = options->thousands;
   wire->has_no_groups = wire->no_groups = options->no_groups;
   wire->has_pad = wire->pad = options->pad;
+  wire->has_only_json = wire->only_json = options->only_json;
   wire->has_whole = wire->whole = options->whole;
   wire->has_on_gpu = wire->on_gpu = options->place == CLEAVE_ON_GPU;
   return true;

@@ -6,7 +6,7 @@
 
 // clang-format off
 #define OPTION_NAMES(X) X(name) X(format) X(machine) X(encoding) X(decimal) X(date_order) \
-  X(date_format) X(path) X(source_column) X(source_name)
+  X(date_format) X(path) X(source_column)
 #define OPTION_BYTES(X) X(machine_text) X(delimiter) X(starts_with) X(ends_with) X(comment) \
   X(separator) X(quote) X(escape) X(quote_escape) X(columns) X(names) X(types) X(nulls) \
   X(known_types)
@@ -15,7 +15,7 @@
   X(chunk_size) X(set_size)
 #define OPTION_SWITCHES(X) X(overlapping) X(strip) X(header) X(more) X(rejects) X(explain) \
   X(skip_spaces) X(no_header) X(thousands) X(pad) X(whole) X(on_gpu) X(one_line) X(for_shards) \
-  X(no_groups)
+  X(no_groups) X(only_json)
 #define OPTION_CHOICES(X) X(result) X(empty) X(engine) X(invalid) X(quoting) X(compression) \
   X(set_step)
 // clang-format on

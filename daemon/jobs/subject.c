@@ -36,7 +36,8 @@ static const char *default_format(const struct options *options, struct spec *sp
   bool is_delimited = options->delimiter.data || options->overlapping || spec->version == 1;
   if (is_delimited && !spec_makes_table(spec)) return "delimited";
   const char *format = options->name.data ? format_by_name((const char *)options->name.data) : NULL;
-  if (!format && options->one_line) format = "json";
+  if (format && options->only_json && strcmp(format, "csv") == 0) format = NULL;
+  if (!format && (options->one_line || options->only_json)) format = "json";
   spec->source.may_be_json = spec_makes_table(spec) && !format;
   if (!format) return has_csv_flag(options) || spec_makes_table(spec) ? "csv" : "delimited";
   spec->source.chooses_json = strcmp(format, "json") == 0;
@@ -110,6 +111,7 @@ static bool vet_relevance(const struct options *options, const struct entry *ent
       {"--fields", options->fields.given, TRAIT_CSV},
       {"--path", options->path.data, TRAIT_PATH},
       {"--one-line", options->one_line, TRAIT_JSON},
+      {"`only_json`", options->only_json, TRAIT_JSON},
   };
   for (size_t i = 0; i < sizeof uses / sizeof uses[0]; i++) {
     if (!uses[i].given || (entry->traits & uses[i].trait)) continue;

@@ -42,6 +42,7 @@ static bool refuse_table_flags(const struct options *options, const struct spec 
       {"`set_step`", options->set_step != SET_NONE},
       {"`known_types`", options->known_types.data},
       {"`no_groups`", options->no_groups},
+      {"`only_json`", options->only_json},
       {"`whole`", options->whole},
       {"`on_gpu`", options->on_gpu},
   };
@@ -158,7 +159,7 @@ static bool vet_set(const struct options *options, struct failure *failure) {
   if (!options->source_column.data) return true;
   if (options->source_column.size == 0 || !text_is_utf8(options->source_column))
     return refuse(failure, "--source-column needs a name in UTF-8");
-  if (options->source_name.size > PATH_MAX || !text_is_utf8(options->source_name))
+  if (options->name.size > PATH_MAX || !text_is_utf8(options->name))
     return fail(failure, FAILURE_INPUT, "--source-column needs a file name in UTF-8");
   return true;
 }
@@ -180,7 +181,7 @@ bool table_spec_take(const struct options *options, struct spec *spec, struct fa
       .on_gpu = options->on_gpu && spec->result == RESULT_TABLE,
       .is_for_schema = spec->result == RESULT_SCHEMA || options->set_step == SET_SURVEY,
       .source_column = (const char *)options->source_column.data,
-      .source_name = options->source_name,
+      .source_name = options->name.data ? options->name : (struct text){(const uint8_t *)"-", 1},
       .step = options->set_step,
       .known = options->known_types,
   };

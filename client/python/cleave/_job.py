@@ -72,7 +72,8 @@ class Job:
                 connection.jobs[inbox.pointer] = weakref.ref(self)
 
     def _prepare(self, given: Input, options: COptions, clock: Clock) -> None:
-        _let_name_choose_format(options, given.name)
+        if given.name:
+            options.name = os.fsencode(given.name)
 
     def __enter__(self) -> Job:
         return self
@@ -265,12 +266,6 @@ def _batch_of(records: Records, raw: CBatch) -> Batch:
     if raw.stream == Stream.REJECTS:
         return Batch(position=raw.position, rejects=records)
     return Batch(position=raw.position, records=records)
-
-
-def _let_name_choose_format(options: COptions, path: str | None) -> None:
-    given = (options.format, options.machine, options.machine_text.data, options.delimiter.data)
-    if path and not any(given):
-        options.name = os.fsencode(os.path.basename(path))
 
 
 def _report_of(job: Inbox) -> Report | None:

@@ -93,9 +93,9 @@ class CInput(ctypes.Structure):
         ("data", c_void_p),
         ("buffer", c_void_p),
         ("size", c_uint64),
+        ("has_size", c_bool),
         ("paths", POINTER(c_char_p)),
         ("names", POINTER(c_char_p)),
-        ("has_size", c_bool),
     )
 
 
@@ -110,21 +110,20 @@ Supply = ctypes.CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64, POINTER(COutput)
 class CTableOptions(ctypes.Structure):
     _fields_ = (
         ("struct_size", c_size_t),
-        *((name, POINTER(c_char_p)) for name in ("columns", "names", "types", "nulls")),
-        *((name, c_char_p) for name in ("decimal", "date_order", "date_format")),
         ("place", c_int),
-        *((name, c_bool) for name in ("no_header", "thousands", "pad", "whole")),
-        *((name, c_char_p) for name in ("source_column", "source_name")),
+        *((name, c_bool) for name in ("whole", "only_json", "no_header", "pad", "thousands")),
         ("no_groups", c_bool),
+        *((name, POINTER(c_char_p)) for name in ("columns", "names", "types", "nulls")),
+        *((name, c_char_p) for name in ("decimal", "date_order", "date_format", "source_column")),
     )
 
 
 class CShardOptions(ctypes.Structure):
     _fields_ = (
         ("struct_size", c_size_t),
+        *((name, c_bool) for name in ("overwrite", "no_header")),
         ("output", c_char_p),
         ("part_records", c_uint64),
-        *((name, c_bool) for name in ("overwrite", "no_header")),
     )
 
 
@@ -149,13 +148,11 @@ class COptions(ctypes.Structure):
         ("output", COutput),
         ("supply", Supply),
         ("context", c_void_p),
-        ("name", c_char_p),
+        *((name, c_char_p) for name in ("name", "path")),
         ("quote_escape", CBytes),
         ("quoting", c_int),
-        *((name, c_bool) for name in ("skip_spaces", "explain")),
+        *((name, c_bool) for name in ("skip_spaces", "one_line", "explain")),
         ("table", POINTER(CTableOptions)),
-        ("path", c_char_p),
-        ("one_line", c_bool),
         ("shard", POINTER(CShardOptions)),
     )
 

@@ -28,7 +28,7 @@ def shard_options_to_c(
     path = os.fsencode(output)
     if b"\0" in path:
         raise UsageError("the output has a NUL in it")
-    converted = CShardOptions(ctypes.sizeof(CShardOptions), path)
+    converted = CShardOptions(ctypes.sizeof(CShardOptions), output=path)
     if part_records is not None:
         converted.part_records = convert("part_records", part_records, NUMBER)
     converted.overwrite = convert("overwrite", overwrite, SWITCH)

@@ -10,8 +10,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
-import os
-import re
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -53,9 +51,6 @@ _MOST_HELPERS, _BYTES_PER_HELPER = 8, 4 << 20
 # A consumer may keep what it is lent for good, and each loan holds a slot of the daemon's.
 _MOST_LOANS_IN_PROCESS = 8
 
-# Perhaps with a compression's ending. No other name counts, since `read_json` never reads CSV.
-_NAME_OF_JSON_LINES = re.compile(r"\.(jsonl|ndjson)(\.(?!json$)\w+)?$", re.IGNORECASE)
-
 
 class _TableJob(Job):
     def __init__(self, connection: Connection, source: Source, options: COptions) -> None:
@@ -66,11 +61,7 @@ class _TableJob(Job):
         self._sifted = Gatherer(self._dtype) if options.rejects or options.explain else None
 
     def _prepare(self, given: Input, options: COptions, clock: Clock) -> None:
-        names = given.paths or [given.name or ""]
-        if options.name and all(map(_NAME_OF_JSON_LINES.search, names)):
-            options.name = b".jsonl"
-        if options.table.contents.source_column is not None:
-            options.table.contents.source_name = os.fsencode(given.name or "-")
+        super()._prepare(given, options, clock)
         self.reads_pipe = given.c.kind == InputKind.FD and is_stream(given.c.fd)
         spool_if_needed(given, options, clock)
 

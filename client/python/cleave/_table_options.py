@@ -159,5 +159,5 @@ def json_options_to_c(options: Mapping[str, object], device: Device, *, whole: b
     converted = _to_c(options, JsonTableOptions, device, whole=whole)
     if options.get("format") is not None:
         convert("format", options["format"], _JSON_FORMAT)
-    converted.name = b".json"  # with this ending, the input's start tells which JSON it is
+    converted.table.contents.only_json = True
     return converted
