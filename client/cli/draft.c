@@ -10,7 +10,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "client/include/cleave_shard.h"
+#include "client/lib/shard/folder.h"
 
 static const char ACCESS_LIST[] = "system.posix_acl_access";
 static const int FATAL_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
@@ -23,7 +23,7 @@ void drafts_discard(void) {
     if (draft->is_pending) unlink(draft->path);
   }
   // NOLINTNEXTLINE(bugprone-signal-handler): it is made for one
-  cleave_shard_discard(shard_job);  // last, as it removes the folders that it has made
+  shard_discard(shard_job);  // last, as it removes the folders that it has made
 }
 
 static void drafts_discard_and_die(int number) {

@@ -35,10 +35,6 @@ struct cleave_shard_options {
 // has succeeded leaves no file and no new folder.
 const char *const *cleave_shard_publish(struct cleave_job *job, struct cleave_error *error);
 
-// Removes what has not been published. It is for a signal handler that runs on the job's thread and
-// then ends the program.
-void cleave_shard_discard(const struct cleave_job *job);
-
 #ifdef __cplusplus
 }
 #endif

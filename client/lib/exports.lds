@@ -38,7 +38,6 @@ CLEAVE_0.2 {
     cleave_arrow_device_stream;
     cleave_file_report;
     cleave_join;
-    cleave_shard_discard;
     cleave_shard_publish;
     cleave_table_read;
     cleave_table_schema;

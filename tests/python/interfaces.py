@@ -16,6 +16,7 @@ from pathlib import Path
 
 import cleave
 import cleave.dask
+from cleave._table_options import JsonTableOptions, TableOptions
 
 HEADERS = ["cleave.h", "cleave_arrow.h", "cleave_gpu.h", "cleave_shard.h", "cleave_table.h"]
 SCHEMA = Path(__file__).parents[2] / "proto/cleave.proto"
@@ -167,6 +168,8 @@ def members(name, kind):
 
 def python_names():
     names = {f"Options.{name}" for name in cleave.Options.__annotations__}
+    names.update(f"read_csv({name})" for name in TableOptions.__annotations__)
+    names.update(f"read_json({name})" for name in JsonTableOptions.__annotations__)
     names.update(parameters("Client", cleave.Client))
     for module, prefix in [(cleave, ""), (cleave.dask, "dask."), (cleave.polars, "polars.")]:
         for name in module.__all__:

@@ -121,7 +121,7 @@ const char *const *cleave_shard_publish(struct cleave_job *job, struct cleave_er
   return (const char *const *)job->shard->names;
 }
 
-void cleave_shard_discard(const struct cleave_job *job) {
+void shard_discard(const struct cleave_job *job) {
   if (job && job->shard && client_is_ours(job->client, NULL))
     drafts_remove(&job->shard->cutting.drafts);
 }
@@ -143,7 +143,7 @@ void shard_destroy(struct shard *shard) {
   if (!shard) return;
   sections_destroy(&shard->sections);
   shard_close_pieces(shard);
-  cleave_shard_discard(shard->job);
+  shard_discard(shard->job);
   drafts_close(&shard->cutting.drafts);
   if (shard->sections.options) cleave__wire__options__free_unpacked(shard->sections.options, NULL);
   free((void *)shard->head.header.data);

@@ -33,7 +33,6 @@ from ._report import Report
 from ._results import Faults, Output, Positions, RecordBuffers, Records
 from ._shards import Shards
 from ._table_jobs import Scan
-from ._table_options import JsonTableOptions, TableOptions
 from ._tables import Column, Table, TableBatch
 from ._text import read_text
 
@@ -64,7 +63,6 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Job",
-    "JsonTableOptions",
     "LimitError",
     "Options",
     "Output",
@@ -78,7 +76,6 @@ __all__ = [
     "Shards",
     "Table",
     "TableBatch",
-    "TableOptions",
     "UnavailableError",
     "UsageError",
     "WriteError",
