@@ -27,14 +27,14 @@ static bool gpu_is_ready(const struct job *job) {
 static bool gpu_inflates_faster(const struct job *job) {
   const struct head *head = job->input.head;
   if (head->packed_size < GPU_MIN_PACKED_SIZE) return false;
-  bool has_all_cores = head->least_chunk > 0 || job->spec.is_in_set;
+  bool has_all_cores = head->least_chunk > 0 || spec_is_in_set(&job->spec);
   uint64_t size = larger(head->packed_size, job->spec.set_size);
   size /= has_all_cores ? job_service(job)->settings->workers : 1;
   return size >= (gpu_is_ready(job) ? GPU_MIN_PACKED_SIZE : COLD_GPU_MIN_PACKED_SIZE);
 }
 
 // The rule behind `--engine auto`, for input in host memory. Cores search for a literal faster than
-// the link carries it, and they outrun any pipe, or decompressor of their own.
+// the link carries it. A pipe or a decoder on the CPU is slower than either engine.
 static bool gpu_is_faster(const struct job *job) {
   const struct head *head = job->input.head;
   const struct program *program = job_program(job);

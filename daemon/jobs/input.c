@@ -132,7 +132,7 @@ enum progress input_open(struct job *job) {
   job->spec.source.reserve = source_reserve;
   job->spec.source.context = job;
   // The files of a set already run side by side, and with no work repeated.
-  bool has_idle_cores = job_service(job)->settings->workers > 1 && !job->spec.is_in_set;
+  bool has_idle_cores = job_service(job)->settings->workers > 1 && !spec_is_in_set(&job->spec);
   job->spec.source.most_chunk = has_idle_cores ? holder_allowance(&job->holder) : 0;
   job->input.source = open[job->submission.kind](job, &job->outcome.failure);
   if (job->input.source) return PROGRESS_DONE;

@@ -19,16 +19,8 @@ static struct recipe job_recipe(const struct job *job) {
   if (!head) return recipe;
   recipe.format = head->format;
   recipe.dialect = head->dialect;
-  bool blanks_are_nulls = recipe.builtin && (builtin_find(recipe.builtin)->traits & TRAIT_NULLS) &&
-                          head->fields == 1 && job->spec.version > 1;
-  if (blanks_are_nulls && recipe.empty == EMPTY_DEFAULT) recipe.empty = EMPTY_KEEP;
-  if (job->spec.is_for_shards && head->fields == 1 && (job->spec.source.traits & TRAIT_CSV) &&
-      recipe.empty == EMPTY_DEFAULT)
-    recipe.empty = EMPTY_KEEP;  // they are nulls to a table of the shards
-  if (spec_makes_table(&job->spec)) {
-    bool has_one_field = table_field_count(&job->spec.table, head) == 1;
-    recipe.empty = has_one_field && recipe.empty != EMPTY_SKIP ? EMPTY_KEEP : EMPTY_SKIP;
-  }
+  if (job->spec.blanks_are_nulls && table_field_count(&job->spec.table, head) == 1)
+    recipe.empty = EMPTY_KEEP;
   return recipe;
 }
 
@@ -92,8 +84,8 @@ bool pipeline_open_sink(struct job *job) {
   struct failure *failure = &job->outcome.failure;
   bool is_serial = !head->seekable && head->least_chunk == 0;
   // Only by running ahead of their turns do such files of a set use more than one core.
-  if (is_serial && spec->is_in_set) job->share.is_read = true;
-  bool needs_little = is_serial && !spec->is_in_set && !job_offloads(job);
+  if (is_serial && spec_is_in_set(spec)) job->share.is_read = true;
+  bool needs_little = is_serial && !spec_is_in_set(spec) && !job_offloads(job);
   job->share.most_size = smaller(settings->ring_size, needs_little ? SERIAL_RING_SIZE : UINT64_MAX);
   job->share.most_slots = SLOTS_PER_WORKER * settings->workers;
   job->share.pin_for = gpu_engine(job->pipeline.gpu);

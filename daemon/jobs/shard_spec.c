@@ -12,7 +12,7 @@ static const char *shard_fault(const struct options *options, const struct spec 
 
 // CSV has a header by a table's rule, which takes the types of the sample.
 bool shard_spec_take(const struct options *options, struct spec *spec, struct failure *failure) {
-  if (!spec->is_for_shards) return true;
+  if (!options_are_for_shards(options)) return true;
   const char *fault = shard_fault(options, spec);
   if (fault) return fail(failure, FAILURE_USAGE, "%s", fault);
   struct source_options *source = &spec->source;
@@ -20,6 +20,10 @@ bool shard_spec_take(const struct options *options, struct spec *spec, struct fa
   source->count_fields = true;
   source->header = (source->traits & TRAIT_CSV) && !options->no_header;
   source->is_for_table = source->header && !options->header && spec->result == RESULT_SHARDS;
+  // Blank lines may be nulls to a table of the shards.
+  spec->blanks_are_nulls = (source->traits & TRAIT_CSV) && options->empty == EMPTY_DEFAULT;
+  // Else each range would be read from byte 0, and the client does better with one job.
+  spec->needs_seekable = spec->result == RESULT_SUMMARY;
   spec->table = (struct table_options){
       .says_fields = options->fields.given, .range_end = UINT64_MAX, .drops_names = true};
   value_options_init(&spec->table.values, NO_BYTE);

@@ -95,6 +95,8 @@ static bool take_recipe(const struct options *options, uint32_t traits, struct s
   recipe->starts_with = options->starts_with;
   recipe->ends_with = options->ends_with;
   recipe->one_line = options->one_line;
+  spec->blanks_are_nulls =
+      (traits & TRAIT_NULLS) && options->empty == EMPTY_DEFAULT && spec->version > 1;
 
   if (traits & TRAIT_DELIMITER) {
     if (!recipe->delimiter.data) recipe->delimiter = (struct text){(const uint8_t *)"\n", 1};
@@ -138,7 +140,7 @@ static bool take_result(const struct options *options, struct spec *spec, struct
   if (result == RESULT_PARTS && part_flags != 1) {
     return refuse(failure, "give one of --part-size and --parts");
   }
-  if (result != RESULT_PARTS && !spec->is_for_shards && part_flags != 0) {
+  if (result != RESULT_PARTS && !options_are_for_shards(options) && part_flags != 0) {
     return refuse(failure, "--part-size and --parts go with no other result");
   }
   return take_width(options, spec, failure);
@@ -287,9 +289,7 @@ bool spec_from_options(const struct options *options, const struct settings *set
       .result = options->result,
       .engine = options->engine,
       .chunk_size = options->chunk_size.value,
-      .is_in_set = options->set_size.given,
       .set_size = options->set_size.value,
-      .is_for_shards = options->result == RESULT_SHARDS || options->for_shards,
   };
   const struct entry *entry = subject_choose(options, settings, spec, failure);
   return entry && vet_numbers(options, failure) &&

@@ -54,9 +54,9 @@ struct spec {
   struct stored_carry carry;
   uint32_t version;  // of the summary or carry that it reads or makes
   bool more;
-  bool is_for_shards;  // their records, or the summary of a range of them
-  bool is_in_set;      // its file is one of many,
-  uint64_t set_size;   // which have so many bytes
+  bool blanks_are_nulls;  // in CSV of one column, so blank lines are records there
+  bool needs_seekable;    // it is only worth running on an input that can be read anywhere
+  uint64_t set_size;      // the bytes of all the files that are read side by side with it, or 0
 };
 
 // Each message names the flag at fault.
@@ -65,6 +65,10 @@ bool spec_from_options(const struct options *options, const struct settings *set
 
 static inline bool spec_checks(const struct spec *spec) {
   return spec->operator_kind == &operator_check;
+}
+
+static inline bool spec_is_in_set(const struct spec *spec) {
+  return spec->set_size > 0;
 }
 
 static inline bool spec_makes_table(const struct spec *spec) {

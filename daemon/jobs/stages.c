@@ -172,8 +172,7 @@ static bool job_vet_parts(const struct job *job, struct failure *failure) {
   const struct head *head = job->input.head;
   if (spec->parts > 0 && head->size == SIZE_UNKNOWN)
     return fail(failure, FAILURE_USAGE, "--parts needs an input of known size: use --part-size");
-  // Each range would be read from byte 0, so the client does better with one job.
-  if (spec->is_for_shards && spec->result == RESULT_SUMMARY && !head->seekable)
+  if (spec->needs_seekable && !head->seekable)
     return fail(failure, FAILURE_USAGE, "`for_shards` needs an input that can be read anywhere");
   return true;
 }

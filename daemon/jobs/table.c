@@ -63,7 +63,7 @@ static enum progress stage_sample(struct job *job) {
   enum progress progress = job_grow_sample(job, MOST_FIRST_SAMPLE_SIZE, table_has_sampled_enough);
   if (progress != PROGRESS_DONE) return progress;
   if (!table_judge_header(job_table(job), &job->outcome.failure)) return PROGRESS_FAILED;
-  if (job->spec.is_for_shards) {
+  if (!spec_makes_table(&job->spec)) {
     table_warn_of_header(job_table(job), job->outcome.warning);
     return job_go(job, stage_find_first_carry);
   }

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "daemon/jobs/shard_spec.h"
+
 static bool refuse(struct failure *failure, const char *message) {
   return fail(failure, FAILURE_USAGE, "%s", message);
 }
@@ -25,14 +27,13 @@ static bool refuse_any(const struct flag_use *uses, size_t count, const char *wh
   return !flag || fail(failure, FAILURE_USAGE, "%s %s", flag, why);
 }
 
-static bool refuse_table_flags(const struct options *options, const struct spec *spec,
-                               struct failure *failure) {
+static bool refuse_table_flags(const struct options *options, struct failure *failure) {
   const struct flag_use uses[] = {
       {"--columns", options->columns.data},
       {"--names", options->names.data},
       {"--type", options->types.data},
       {"--null", options->nulls.data},
-      {"--no-header", options->no_header && !spec->is_for_shards},
+      {"--no-header", options->no_header && !options_are_for_shards(options)},
       {"--decimal", options->decimal.data},
       {"--thousands", options->thousands},
       {"--date-order", options->date_order.data},
@@ -148,25 +149,31 @@ static bool take_source(const struct options *options, struct source_options *so
   return true;
 }
 
-static bool text_is_utf8(struct text text) {
-  return text.size == 0 || slice_is_utf8((struct slice){text.data, text.data + text.size});
-}
-
 static bool vet_set(const struct options *options, struct failure *failure) {
   if (options->set_step >= SET_STEPS) return refuse(failure, "`set_step` is of no known kind");
-  if (options->known_types.data && options->set_step == SET_NONE)
-    return refuse(failure, "`known_types` goes with `set_step`");
-  if (!options->source_column.data) return true;
-  if (options->source_column.size == 0 || !text_is_utf8(options->source_column))
+  return !options->known_types.data || options->set_step != SET_NONE ||
+         refuse(failure, "`known_types` goes with `set_step`");
+}
+
+static bool take_source_column(const struct options *options, struct table_options *table,
+                               struct failure *failure) {
+  struct text column = options->source_column;
+  if (!column.data) return true;
+  struct text name = options->name.data ? options->name : (struct text){(const uint8_t *)"-", 1};
+  if (column.size == 0 || !slice_is_utf8((struct slice){column.data, column.data + column.size}))
     return refuse(failure, "--source-column needs a name in UTF-8");
-  if (options->name.size > PATH_MAX || !text_is_utf8(options->name))
+  if (name.size > PATH_MAX || !slice_is_utf8((struct slice){name.data, name.data + name.size}))
     return fail(failure, FAILURE_INPUT, "--source-column needs a file name in UTF-8");
+  table->source_column = (const char *)column.data;
+  table->source_name = name;
   return true;
 }
 
 bool table_spec_take(const struct options *options, struct spec *spec, struct failure *failure) {
-  if (!spec_makes_table(spec)) return refuse_table_flags(options, spec, failure);
+  if (!spec_makes_table(spec)) return refuse_table_flags(options, failure);
   if (options->strip) return refuse(failure, "--strip does not go with table");
+  spec->recipe.empty = EMPTY_SKIP;  // to a table, `--empty keep` is about rows of bare separators
+  spec->blanks_are_nulls = options->empty != EMPTY_SKIP;
   spec->table = (struct table_options){
       .columns = options->columns,
       .names = options->names,
@@ -180,12 +187,11 @@ bool table_spec_take(const struct options *options, struct spec *spec, struct fa
       .is_whole = options->whole,
       .on_gpu = options->on_gpu && spec->result == RESULT_TABLE,
       .is_for_schema = spec->result == RESULT_SCHEMA || options->set_step == SET_SURVEY,
-      .source_column = (const char *)options->source_column.data,
-      .source_name = options->name.data ? options->name : (struct text){(const uint8_t *)"-", 1},
       .step = options->set_step,
       .known = options->known_types,
   };
   return vet_lists(options, failure) && vet_set(options, failure) &&
+         take_source_column(options, &spec->table, failure) &&
          take_values(options, &spec->table.values, failure) &&
          take_invalid(options, &spec->check, failure) &&
          take_source(options, &spec->source, failure);
