@@ -57,7 +57,7 @@ struct options {
   OPTION_SWITCHES(OPTION_AS_SWITCH)
   OPTION_CHOICES(OPTION_AS_CHOICE)  // enums, not yet known to be valid
   struct stored_carry carry;
-  bool summarizes_version_1;  // the client can combine no later one
+  bool stores_version_1;  // the client knows no later one
 };
 
 // The size of the block that options_copy_texts makes.

@@ -203,8 +203,7 @@ static bool take_source(const struct options *options, const struct settings *se
       .skip_lines = options->skip_lines.value,
       .header = options->header,
       .fields = (uint32_t)options->fields.value,
-      .count_fields =
-          spec_checks(spec) || ((traits & TRAIT_NULLS) && options->empty == EMPTY_DEFAULT),
+      .count_fields = spec_checks(spec) || spec->blanks_are_nulls,
       .dialect = spec->recipe.dialect,
       .max_record_size = number_or(options->max_record_size, DEFAULT_MAX_RECORD_SIZE),
   };
@@ -263,12 +262,12 @@ static bool take_carry(const struct options *options, struct spec *spec, struct 
   return !spec->carry.given || take_next_piece(spec, failure);
 }
 
-// All the ranges of one input must be read alike, whether they come with a carry or not.
+// All the ranges or pieces of one input must be read alike, whether they come with a carry or not.
 static uint32_t stored_version(const struct options *options) {
   if (options->carry.given) return options->carry.version;
   bool is_range =
       options->result == RESULT_SUMMARY || options->range_offset.given || options->range_size.given;
-  return is_range && options->summarizes_version_1 ? 1 : STORED_VERSION;
+  return (is_range || options->more) && options->stores_version_1 ? 1 : STORED_VERSION;
 }
 
 bool spec_from_options(const struct options *options, const struct settings *settings,

@@ -121,7 +121,7 @@ static bool submit_start(struct connection *connection, const Cleave__Wire__Requ
     fail(&failure, FAILURE_UNAVAILABLE, SHUTTING_DOWN);
   } else if (has_known_fields(&request->base, &failure) &&
              submission_from_wire(connection, request->submit, &submission, &failure)) {
-    submission.options.summarizes_version_1 =
+    submission.options.stores_version_1 =
         !(connection->features & CLEAVE__WIRE__FEATURE__FEATURE_STORED_2);
     if (item_set_deadline(item, request->submit->options) || fail_memory(&failure)) {
       item->job = job_submit(connection->tenant, &submission, on_job_events, item, &failure);

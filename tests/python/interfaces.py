@@ -231,7 +231,7 @@ def conversation(call):
         listener.listen()
         proxy = threading.Thread(target=serve, args=(listener,))
         proxy.start()
-        with cleave.Client(f"{folder}/socket") as client, contextlib.suppress(cleave.InputError):
+        with cleave.Client(f"{folder}/socket") as client, contextlib.suppress(cleave.Error):
             call(client)
         proxy.join()
     return frames

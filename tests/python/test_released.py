@@ -17,9 +17,11 @@ import readings
 
 RELEASES = sorted(Path(__file__).with_name("released").glob("*.json"))
 READINGS = sorted(Path(__file__).with_name("released").glob("readings/*.json"))
+FIRST_RELEASE = json.loads(RELEASES[0].read_text())
 
-# By the reply's kind, the fields that may differ: the software's name, the wording, the time.
-FREE_FIELDS = {2: {3}, 5: {2, 9}}
+HELLO, BATCH, DONE = 2, 4, 5  # kinds of reply
+# The fields that may differ: the software's name, the wording, the time.
+FREE_FIELDS = {HELLO: {3}, DONE: {2, 9}}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
@@ -75,8 +77,8 @@ def test_recorded_requests_get_the_recorded_replies(release):
                         assert given[field][: len(values)] == values
 
 
-def test_daemon_of_an_earlier_release_is_named_as_the_cause(prefix, release, save):
-    hello = bytes.fromhex(release["conversations"][0]["replies"][0])
+def test_daemon_of_0_1_is_named_as_the_cause(prefix, save):
+    hello = bytes.fromhex(FIRST_RELEASE["conversations"][0]["replies"][0])
     text = b"the options has an unknown field, number 36: is cleaved too old?"
     done = bytes([0x08, 3, 0x12, len(text)]) + text  # a usage error
     refusal = bytes([0x08, 1, 0x2A, len(done)]) + done  # of job 1
@@ -96,6 +98,25 @@ def test_daemon_of_an_earlier_release_is_named_as_the_cause(prefix, release, sav
         ending = subprocess.run(command, capture_output=True, text=True, check=False)
     assert ending.returncode == 3
     assert "cleaved is older than this client" in ending.stderr and "restart" in ending.stderr
+
+
+@pytest.mark.parametrize("piece", [b"a", b"a, b\n", b"5\n\n7\n"])
+def test_client_of_0_1_may_begin_a_stream_with_any_piece(piece):
+    """Its manual asks only for the separator, and it has no `quoting` to settle the rest."""
+    options = {"machine": "csv-to-tsv", "separator": ",", "more": True}
+    loose = interfaces.conversation(
+        lambda client: client.transduce(piece, quoting="loose", empty="skip", **options)
+    )
+    submit = interfaces.conversation(lambda client: client.transduce(piece, **options))
+    with socket.socket(socket.AF_UNIX) as daemon:
+        daemon.connect(os.environ["CLEAVE_SOCKET"])
+        hello = FIRST_RELEASE["conversations"][0]["requests"][0]
+        daemon.sendall(bytes.fromhex(hello + submit["requests"][1]))
+        replies = [fields_of(interfaces.frame_from(daemon)[8:]) for _ in loose["replies"]]
+    expected = [fields_of(bytes.fromhex(reply)[8:]) for reply in loose["replies"]]
+    assert [reply.get(BATCH) for reply in replies] == [reply.get(BATCH) for reply in expected]
+    carry = fields_of(fields_of(replies[-1][DONE][0])[11][0])
+    assert carry[1] == [1]  # its version
 
 
 def records_by_halves(text, cut, summaries, options):
