@@ -175,6 +175,30 @@ START_TEST(options_reach_the_daemon) {
 }
 END_TEST
 
+START_TEST(the_name_fills_the_source_column_and_only_json_overrules_its_ending) {
+  const struct cleave_table_options *table =
+      CLEAVE_TABLE_OPTIONS(.source_column = "file", .only_json = true);
+  const struct cleave_options *options =
+      CLEAVE_OPTIONS(.result = CLEAVE_TABLE, .name = _i ? "in/x.csv" : NULL, .table = table);
+  struct ArrowDeviceArrayStream stream =
+      stream_of(table_start(test_client, blob_of_text("[{\"a\":1}]"), options));
+  ck_assert_str_eq(schema_text(&stream), "a:l file:u ");
+  struct ArrowDeviceArray rows;
+  ck_assert_int_eq(stream.get_next(&stream, &rows), 0);
+  const char *name = _i ? "in/x.csv" : "-";
+  const void **buffers = rows.array.children[1]->buffers;
+  ck_assert_int_eq(((const int32_t *)buffers[1])[1], strlen(name));
+  ck_assert_mem_eq(buffers[2], name, strlen(name));
+  rows.array.release(&rows.array);
+  stream.release(&stream);
+
+  struct cleave_error error;
+  struct cleave_job *job = table_start(test_client, numbered_rows(9), TABLE(.table = table));
+  ck_assert(!cleave_finish(job, &error));
+  assert_error(&error, CLEAVE_ERROR_USAGE, "`only_json` does not go with --format csv");
+}
+END_TEST
+
 static void *release_rows(void *rows) {
   ((struct ArrowArray *)rows)->release(rows);
   return NULL;
@@ -389,6 +413,8 @@ void table_stream_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, arrays_outlive_their_daemon, 0, 2);
   tcase_add_loop_test(tests, a_late_value_decides_the_type, 0, 2);
   tcase_add_test(tests, options_reach_the_daemon);
+  tcase_add_loop_test(tests, the_name_fills_the_source_column_and_only_json_overrules_its_ending, 0,
+                      2);
   tcase_add_test(tests, a_row_of_many_batches_is_put_together);
   tcase_add_test(tests, rejects_come_beside_the_rows);
   tcase_add_loop_test(tests, nested_columns_come_through_a_stream, 0, 2);
