@@ -20,7 +20,7 @@
 extern "C" {
 #endif
 
-#define CLEAVE_VERSION "0.1.0"
+#define CLEAVE_VERSION "0.2.0"
 
 // The version of the library that is loaded.
 const char *cleave_version(void);

@@ -8,7 +8,7 @@
 #include "daemon/jobs/service.h"
 #include "proto/arena.h"
 
-#define VERSION "0.1.0"
+#define VERSION "0.2.0"
 #define SOFTWARE "cleaved " VERSION
 #define SHUTTING_DOWN "the daemon is shutting down"
 

@@ -45,12 +45,16 @@ SPLITS = [
     ('{"a":1}\n\n [2]\r\n', {"format": "jsonl"}),
     ('{"a":["}\\""]} 12 []', {"format": "json"}),
     ('[{"a":[1]}, "],", 3]', {"format": "json-array"}),
+    ('a||"b\nc|"d"||e\n', {"format": "csv", "separator": "||", "quoting": "line"}),
+    ('a,"b\\"\n"\n c,d\n', {"format": "csv", "quote_escape": "\\", "skip_spaces": True}),
 ]
+# With these, a first piece of any size holds the head.
+SETTLED = {"separator": ",", "fields": 2, "skip_spaces": True}
 TRANSDUCTIONS = [
     ('{"a": [1, "\\" "]}', {"machine": "json-tokens"}),
     ('{"a": [1 2, " "]}\n[ ]', {"machine": "jsonl-minify"}),
-    ('a,"b\n"""\r\n,c\n', {"machine": "csv-to-tsv", "separator": ","}),
-    ('a,"b\n"""\r\n,c\n', {"machine": "csv-fields", "separator": ","}),
+    ('a,"b\n"""\r\n,c\n', {"machine": "csv-to-tsv", **SETTLED}),
+    ('a,"b\n"""\r\n,c\n', {"machine": "csv-fields", **SETTLED}),
     ('{"a":[1e3]}\n[x\ntrue', {"machine": "jsonl-tokens"}),
     ('[1 2, "\\" "]', {"machine": "json-minify"}),
     ('["\\"]"]\n{}', {"machine": "json-brackets"}),
@@ -237,6 +241,11 @@ def conversation(call):
     return frames
 
 
+def write_shards(client):
+    with tempfile.TemporaryDirectory() as folder:
+        client.shard(b'h,i\n1,"\n"\n2,b', folder + "/{}", format="csv", part_records=1)
+
+
 def record(prefix):
     calls = [
         lambda client: client.split(b"a\nbc\n", offset_width=32),
@@ -245,6 +254,9 @@ def record(prefix):
         lambda client: client.transduce(b'["]"]', "json-brackets", indexes=True),
         lambda client: client.check(b"1\n{\n", format="jsonl"),
         lambda client: client.split(b'a\n"b', format="csv"),
+        lambda client: client.read_csv(b'n,day,text\n1.5,2024-01-31,a\n,,"b"\n'),
+        lambda client: client.read_json(b'{"a":[{"b":true}]}\n{"c":1}\n', source_column="file"),
+        write_shards,
     ]
     return {
         "symbols": symbols(prefix),

@@ -64,7 +64,10 @@ def record_splits(folder):
         path = folder / name
         path.write_bytes(text.encode())
         for cut in range(1, len(text)):
-            made = [cleave.summarize(path, range=span, **options) for span in halves(text, cut)]
+            try:
+                made = [cleave.summarize(path, range=span, **options) for span in halves(text, cut)]
+            except cleave.InputError:  # its head is refused
+                break
             yield [name, cut, [s.hex() for s in made], read_halves(path, cut, made, options)]
 
 
@@ -74,7 +77,7 @@ def record_transductions():
         for cut in range(1, len(data)):
             try:
                 carry = cleave.transduce(data[:cut], more=True, **options).report.carry
-            except cleave.UsageError:  # the piece ends inside the head
+            except (cleave.UsageError, cleave.InputError):  # the piece is too short, or is bad
                 continue
             rest = outcome(cleave.transduce, data[cut:], carry=carry, **options)
             yield [name, cut, carry.hex(), rest]

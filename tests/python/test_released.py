@@ -128,22 +128,22 @@ def records_by_halves(text, cut, summaries, options):
     ]
 
 
-def as_in_0_1(options):
+def as_in(release, options):
     """The keywords that ask for that release's reading of CSV."""
     is_csv = options.get("format") == "csv" or options.get("machine", "").startswith("csv-")
-    return {**options, "quoting": "loose"} if is_csv else options
+    return {**options, "quoting": "loose"} if is_csv and release == FIRST_RELEASE else options
 
 
 def test_stored_summaries_combine_among_themselves_and_with_new_ones(release):
     for case in release["summaries"]:
-        text, options, loose = case["text"], case["options"], as_in_0_1(case["options"])
-        whole = list(cleave.records(text.encode(), **loose))
+        text, options, same = case["text"], case["options"], as_in(release, case["options"])
+        whole = list(cleave.records(text.encode(), **same))
         for cut, stored in enumerate(case["cuts"], 1):
             old = [bytes.fromhex(summary) for summary in stored.split()]
             assert records_by_halves(text, cut, old, options) == whole
-            new = interfaces.summaries_at(text, loose, cut)
+            new = interfaces.summaries_at(text, same, cut)
             for mix in ([old[0], new[1]], [new[0], old[1]]):
-                assert records_by_halves(text, cut, mix, loose) == whole
+                assert records_by_halves(text, cut, mix, same) == whole
 
 
 def test_stored_carries_continue_their_streams(release):
@@ -152,7 +152,7 @@ def test_stored_carries_continue_their_streams(release):
         # With the width given too, a first piece of any size holds the head.
         width = {"fields": 2} if "separator" in options else {}
         for cut, carry in enumerate(case["cuts"], 1):
-            first = cleave.transduce(data[:cut], more=True, **as_in_0_1(options), **width)
+            first = cleave.transduce(data[:cut], more=True, **as_in(release, options) | width)
             rest = cleave.transduce(data[cut:], carry=bytes.fromhex(carry), **options)
             assert bytes(first) + bytes(rest) == case["output"].encode()
 
@@ -171,10 +171,9 @@ def test_stored_summaries_keep_their_release_s_reading(save, name):
     path = save(text.encode(), name)
     for cut, summaries, records in recorded_readings("summaries", name):
         first, second = readings.read_halves(path, cut, map(bytes.fromhex, summaries), options)
-        if any("error" in half for half in records):  # what was refused then is read now
+        if [first, second] != records:  # only what was refused then may be read now
+            assert any("error" in half for half in records)
             assert first + second == readings.outcome(cleave.records, path, **options)
-        else:
-            assert [first, second] == records
 
 
 @pytest.mark.parametrize("name", readings.TRANSDUCTIONS)
