@@ -25,6 +25,7 @@ SPLITS = {
     "x.csv": ('1,"a\nb"\n2,c\n', {}),
     "x.json": ("[\n 1,\n 2\n]\n", {}),
     "title": ("Report,2024,\na,b,c\n1,2,3\n", HEADER),
+    "plain-title": ("Report\n\na,b,c\n1,2,3\n4,5,6\n", HEADER),
     "plain-quotes": ('i\tt\n1\t"a\n2\t12" b\n3\tc\n', HEADER),
     "backslash-quotes": ('i,t\n1,"a \\""\n2,b\n3,"\\"c"\n', HEADER),
     "spaces": ('a, b\n1, "x\ny"\n2, z\n', CSV),
