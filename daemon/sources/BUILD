@@ -3,6 +3,8 @@
 package(default_visibility = ["//:daemon_users"])
 
 PUBLIC = [
+    "origins/checksum.h",
+    "origins/coverage.h",
     "origins/feed.h",
     "origins/mapping.h",
     "origins/nontemporal_copy.h",

@@ -6,8 +6,8 @@
 #include "daemon/sources/common.h"
 
 void readers_init(struct readers *readers, struct origin *origin, struct reservation *reservation) {
-  *readers =
-      (struct readers){.plain = plain_reader_of(origin, 0), .window = {.reservation = reservation}};
+  *readers = (struct readers){.plain = plain_reader_of(origin, 0),
+                              .window = {.reservation = reservation, .origin = origin}};
 }
 
 void readers_close(struct readers *readers) {

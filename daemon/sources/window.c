@@ -85,8 +85,12 @@ enum progress window_copy(struct window *window, size_t offset, size_t size, uin
 
 enum progress window_verify(struct window *window, uint64_t position, struct failure *failure) {
   struct reader *reader = window->reader;
-  if (!reader->type->verify) return PROGRESS_DONE;
-  return reader->type->verify(reader, excess(window->position + window->size, position), failure);
+  struct origin *origin = window->origin;
+  uint64_t unused = excess(window->position + window->size, position);
+  enum progress progress =
+      reader->type->verify ? reader->type->verify(reader, unused, failure) : PROGRESS_DONE;
+  if (progress != PROGRESS_DONE || !origin || !origin->type->recheck) return progress;
+  return origin->type->recheck(origin, failure);
 }
 
 void window_free(struct window *window) {

@@ -9,6 +9,7 @@
 struct window {
   struct reader *reader;
   struct reservation *reservation;
+  struct origin *origin;  // only in a source's first window, which vouches for it
   uint8_t *data;
   size_t size;
   uint64_t position;  // of data[0]
@@ -41,7 +42,8 @@ void window_set(struct window *window, uint64_t position, const uint8_t *data, s
 enum progress window_copy(struct window *window, size_t offset, size_t size, uint8_t **copy,
                           struct failure *failure);
 
-// One step toward the checksum that covers the bytes in front of `position`.
+// One step toward the checksum that covers the bytes in front of `position`, and then toward the
+// origin's word that what was read still stands.
 enum progress window_verify(struct window *window, uint64_t position, struct failure *failure);
 
 void window_free(struct window *window);

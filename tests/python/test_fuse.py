@@ -78,6 +78,9 @@ def test_append_does_no_harm(client, path):
 CHANGES = {
     "a byte outside the sample": lambda file: os.pwrite(file.fileno(), b"x", 1 << 20 | 20001),
     "a larger file": lambda file: file.write(b"x" + TEXT),
+    "a byte and an append": lambda file: [
+        os.pwrite(file.fileno(), b"x", at) for at in (20001, len(TEXT))
+    ],
     "a smaller file": lambda file: file.truncate(len(TEXT) - 1),
 }
 

@@ -11,11 +11,13 @@ enum { KEPT_SPANS = 2 };
 
 void evidence_init(struct evidence *evidence) {
   pthread_mutex_init(&evidence->lock, NULL);
-  evidence->reads = evidence->count = 0;
+  evidence->sum = evidence->reads = evidence->count = 0;
+  evidence->coverage = (struct coverage){0};
   evidence->stride = 1;
 }
 
 void evidence_destroy(struct evidence *evidence) {
+  coverage_free(&evidence->coverage);
   pthread_mutex_destroy(&evidence->lock);
 }
 
@@ -28,6 +30,31 @@ bool evidence_start(struct evidence *evidence, int fd) {
   return true;
 }
 
+bool evidence_status_differs(const struct evidence *evidence, int fd) {
+  if (!evidence->has_status) return false;
+  const struct stat *before = &evidence->status;
+  struct stat now;
+  return fstat(fd, &now) != 0 || now.st_size != before->st_size ||
+         now.st_ctim.tv_sec != before->st_ctim.tv_sec ||
+         now.st_ctim.tv_nsec != before->st_ctim.tv_nsec;
+}
+
+struct stretch evidence_find_fresh(struct evidence *evidence, uint64_t offset, size_t size) {
+  pthread_mutex_lock(&evidence->lock);
+  struct stretch fresh =
+      coverage_trim(&evidence->coverage, (struct stretch){offset, offset + size});
+  pthread_mutex_unlock(&evidence->lock);
+  return fresh;
+}
+
+bool evidence_cover(struct evidence *evidence, struct stretch stretch, struct stretch *repeated) {
+  pthread_mutex_lock(&evidence->lock);
+  *repeated = coverage_find(&evidence->coverage, stretch);
+  bool is_added = coverage_add(&evidence->coverage, (struct stretch){stretch.begin, repeated->end});
+  pthread_mutex_unlock(&evidence->lock);
+  return is_added;
+}
+
 // Keeps every second span, so that those which are left lie evenly over all that was read.
 static void evidence_thin_out(struct evidence *evidence) {
   size_t kept = KEPT_SPANS;
@@ -38,8 +65,7 @@ static void evidence_thin_out(struct evidence *evidence) {
   evidence->stride *= 2;
 }
 
-void evidence_note_read(struct evidence *evidence, uint64_t offset, const uint8_t *data,
-                        size_t size) {
+void evidence_sample(struct evidence *evidence, uint64_t offset, const uint8_t *data, size_t size) {
   pthread_mutex_lock(&evidence->lock);
   if (evidence->reads++ % evidence->stride == 0) {
     if (evidence->count == EVIDENCE_MOST_SPANS) evidence_thin_out(evidence);

@@ -5,11 +5,17 @@
 #include <unistd.h>
 
 #include "daemon/sources/common.h"
+#include "daemon/sources/origins/checksum.h"
 #include "daemon/sources/origins/evidence.h"
 #include "daemon/sources/origins/mapping.h"
 #include "daemon/sources/origins/origin.h"
 
-enum { DIRECT_ALIGNMENT = 4096, DIRECT_MOST = 256 * 1024 };
+enum { DIRECT_ALIGNMENT = 4096, DIRECT_MOST = 256 * 1024, SUM_STEP = 64 * 1024 };
+
+// How far the second reading has come.
+struct recheck {
+  uint64_t position, sum;
+};
 
 struct file {
   struct origin origin;
@@ -17,6 +23,7 @@ struct file {
   uint64_t start;
   struct mapping mapping;
   struct evidence evidence;
+  struct recheck recheck;
 };
 
 static bool fail_to_read(struct failure *failure) {
@@ -66,19 +73,59 @@ static bool file_copy(const struct file *file, uint64_t offset, uint8_t *to, siz
   return true;
 }
 
-static bool file_read(const struct origin *origin, uint64_t offset, uint8_t *to, size_t size,
-                      struct failure *failure) {
-  struct file *file = (struct file *)origin;
-  if (!file_copy(file, offset, to, size, failure)) return false;
-  evidence_note_read(&file->evidence, offset, to, size);
+// Takes one step through `*rest`, and adds to `*sum` what the file has there now.
+static bool file_sum_step(const struct file *file, struct stretch *rest, uint64_t *sum,
+                          struct failure *failure) {
+  _Alignas(64) uint8_t data[SUM_STEP];
+  size_t size = smaller(rest->end - rest->begin, sizeof data);
+  if (!file_copy(file, rest->begin, data, size, failure)) return false;
+  *sum += checksum_of(rest->begin, data, size);
+  rest->begin += size;
   return true;
 }
 
+// Adds the checksum of a read, less that of the parts which another read has added meanwhile, such
+// as a margin. If the file may have changed, those are read once more: a change between the two
+// reads then leaves the sum wrong, whichever came first. `data` is NULL, or the stretch's bytes.
+static bool file_note(struct file *file, const struct checksum *checksum, const uint8_t *data,
+                      struct failure *failure) {
+  struct evidence *evidence = &file->evidence;
+  uint64_t surplus = 0;
+  for (struct stretch rest = checksum->stretch, part; rest.begin < rest.end;) {
+    if (!evidence_cover(evidence, rest, &part)) return fail_memory(failure);
+    rest.begin = part.end;
+    if (part.begin < part.end && data && !evidence_status_differs(evidence, file->fd)) {
+      const uint8_t *bytes = data + (part.begin - checksum->stretch.begin);
+      surplus += checksum_of(part.begin, bytes, part.end - part.begin);
+      continue;
+    }
+    while (part.begin < part.end) {
+      if (!file_sum_step(file, &part, &surplus, failure)) return false;
+    }
+  }
+  evidence->sum += checksum->sum - surplus;
+  return true;
+}
+
+static bool file_read(const struct origin *origin, uint64_t offset, uint8_t *to, size_t size,
+                      struct failure *failure) {
+  struct file *file = (struct file *)origin;
+  struct checksum checksum = {evidence_find_fresh(&file->evidence, offset, size),
+                              .position = offset};
+  if (!file_copy(file, offset, to, size, failure)) return false;
+  checksum_feed(&checksum, to, size);
+  evidence_sample(&file->evidence, offset, to, size);
+  return file_note(file, &checksum, to + (checksum.stretch.begin - offset), failure);
+}
+
+// It needs no sample, since a file is mapped only if its next change will show in its status.
 static bool file_stage(struct origin *origin, uint64_t offset, uint8_t *to, size_t size) {
   struct file *file = (struct file *)origin;
-  if (!mapping_copy(&file->mapping, file->start + offset, to, size)) return false;
-  evidence_note_read(&file->evidence, offset, to, size);
-  return true;
+  struct checksum checksum = {evidence_find_fresh(&file->evidence, offset, size),
+                              .position = offset};
+  struct failure ignored;  // the read that follows a refusal meets it
+  return mapping_copy(&file->mapping, file->start + offset, to, size, &checksum) &&
+         file_note(file, &checksum, NULL, &ignored);
 }
 
 // The last bytes are read for evidence: a rewrite that changes the length of any record moves them.
@@ -90,6 +137,33 @@ static bool file_start(struct origin *origin, struct failure *failure) {
   struct failure ignored;  // a job that gets that far meets it then
   if (size > 0) file_read(origin, origin->size - size, last, size, &ignored);
   return true;
+}
+
+static enum file_change file_judge(const struct file *file) {
+  if (file->evidence.has_status) return file_judge_change(file->fd, &file->evidence.status);
+  uint8_t byte;  // only growth shows without a status
+  struct failure ignored;
+  return file_copy(file, file->origin.size, &byte, 1, &ignored) ? FILE_IN_DOUBT : FILE_UNCHANGED;
+}
+
+static enum progress file_recheck(struct origin *origin, struct failure *failure) {
+  struct file *file = (struct file *)origin;
+  struct recheck *recheck = &file->recheck;
+  if (recheck->position == 0) {
+    enum file_change change = file_judge(file);
+    if (change == FILE_UNCHANGED) return PROGRESS_DONE;
+    if (change == FILE_REWRITTEN) return FAIL_STEP(failure, FAILURE_IO, FILE_REWRITTEN_MESSAGE);
+  }
+  struct stretch rest =
+      coverage_find(&file->evidence.coverage, (struct stretch){recheck->position, origin->size});
+  if (rest.begin < rest.end) {
+    if (!file_sum_step(file, &rest, &recheck->sum, failure)) return PROGRESS_FAILED;
+    recheck->position = rest.begin;
+    return PROGRESS_AGAIN;
+  }
+  bool matches = recheck->sum == file->evidence.sum;
+  *recheck = (struct recheck){0};  // another pass may follow
+  return matches ? PROGRESS_DONE : FAIL_STEP(failure, FAILURE_IO, FILE_REWRITTEN_MESSAGE);
 }
 
 static bool file_verify(const struct origin *origin, struct failure *failure) {
@@ -117,6 +191,7 @@ struct source *source_open_file(int fd, uint64_t offset, uint64_t end,
   static const struct origin_type type = {.read = file_read,
                                           .stage = file_stage,
                                           .start = file_start,
+                                          .recheck = file_recheck,
                                           .verify = file_verify,
                                           .close = file_close};
   struct file *file = origin_create(sizeof *file, &type, excess(end, offset), failure);
@@ -126,6 +201,7 @@ struct source *source_open_file(int fd, uint64_t offset, uint64_t end,
   }
   file->fd = fd;
   file->start = offset;
+  file->recheck = (struct recheck){0};
   mapping_init(&file->mapping, fd);
   evidence_init(&file->evidence);
   return source_create(&file->origin, options, failure);

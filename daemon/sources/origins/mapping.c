@@ -109,7 +109,8 @@ static void mapping_give_view(struct mapping *mapping, struct view *view) {
   free(view);
 }
 
-bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t size) {
+bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t size,
+                  struct checksum *checksum) {
   int fd = mapping->fd;
   uint64_t end = offset + size;
   struct stat status;
@@ -120,7 +121,7 @@ bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t 
   }
   struct view *view = mapping_take_view(mapping, offset, size);
   if (!view) return false;
-  bool copied = nontemporal_copy(to, view->data + (offset - view->offset), size);
+  bool copied = nontemporal_copy(to, view->data + (offset - view->offset), size, checksum);
   view_drop_pages(view, offset - view->offset, size);
   mapping_give_view(mapping, view);
   // A file that was cut within a page gives zeros there, and no fault, even if it has grown back.

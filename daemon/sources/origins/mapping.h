@@ -11,6 +11,8 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
+#include "daemon/sources/origins/checksum.h"
+
 // Below this size, a mapping costs more than it saves.
 enum { MAPPING_LEAST_COPY = 1 << 20 };
 
@@ -24,5 +26,7 @@ struct mapping {
 void mapping_init(struct mapping *mapping, int fd);
 void mapping_destroy(struct mapping *mapping);
 
-// Any number may run at once. If one declines, `to` may hold anything.
-bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t size);
+// Feeds the bytes to `checksum` too. Any number may run at once. If one declines, `to` and the
+// checksum may hold anything.
+bool mapping_copy(struct mapping *mapping, uint64_t offset, uint8_t *to, size_t size,
+                  struct checksum *checksum);

@@ -64,17 +64,22 @@ static void band_copy(uint8_t *to, const uint8_t *from) {
 }
 #endif
 
-static void bands_copy(uint8_t *to, const uint8_t *from, size_t size) {
+static void bands_copy(uint8_t *to, const uint8_t *from, size_t size, struct checksum *checksum) {
   size_t at = 0;
 #ifdef __x86_64__
   at = smaller(size, -(uintptr_t)to % SMALL_PAGE_SIZE);
   memcpy(to, from, at);
-  for (; at + BAND_SIZE <= size; at += BAND_SIZE) band_copy(to + at, from + at);
+  checksum_feed(checksum, from, at);
+  for (; at + BAND_SIZE <= size; at += BAND_SIZE) {
+    band_copy(to + at, from + at);
+    checksum_feed(checksum, from + at, BAND_SIZE);
+  }
 #endif
   memcpy(to + at, from + at, size - at);
+  checksum_feed(checksum, from + at, size - at);
 }
 
-bool nontemporal_copy(uint8_t *to, const uint8_t *from, size_t size) {
+bool nontemporal_copy(uint8_t *to, const uint8_t *from, size_t size, struct checksum *checksum) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, catch_bus_errors);
   admit_bus_errors();
@@ -83,7 +88,7 @@ bool nontemporal_copy(uint8_t *to, const uint8_t *from, size_t size) {
   if (sigsetjmp(here, 0) == 0) {
     escape = &here;
     pages_touch(from, size);
-    bands_copy(to, from, size);
+    bands_copy(to, from, size, checksum);
     copied = true;
   }
   escape = NULL;

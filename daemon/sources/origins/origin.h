@@ -23,8 +23,10 @@ struct origin_type {
                struct failure *failure);
   void (*close)(struct origin *origin);
 
-  // Optional: `start` comes before the first read, and `verify` fails if bytes changed since then.
+  // Optional: `start` comes before the first read, and the others fail if bytes changed since then.
+  // `recheck` takes one bounded step of a thorough look. `verify` takes a quick one.
   bool (*start)(struct origin *origin, struct failure *failure);
+  enum progress (*recheck)(struct origin *origin, struct failure *failure);
   bool (*verify)(const struct origin *origin, struct failure *failure);
 
   // Optional: a quicker read, for bytes that go straight on to a device. It may decline.

@@ -95,6 +95,8 @@ enum change {
   UNLINK,
   FIRST_REWRITE,
   ONE_BYTE = FIRST_REWRITE,
+  ONE_BYTE_AND_APPEND,
+  ONE_BYTE_WITH_THE_OLD_TIME,
   COPY_LARGER,
   COPY_WITH_THE_SAME_ENDS,
   COPY_WITH_THE_OLD_TIME,
@@ -113,12 +115,15 @@ static void file_change(int fd, const char *path, enum change change, struct byt
   char other_path[4200];
   snprintf(other_path, sizeof other_path, "%s.1", path);
   struct bytes other = bytes_random(SIZE + 10, 1);
-  if (change == APPEND) ck_assert_int_eq(pwrite(fd, "more\n", 5, SIZE), 5);
+  if (change == APPEND || change == ONE_BYTE_AND_APPEND)
+    ck_assert_int_eq(pwrite(fd, "more\n", 5, SIZE), 5);
   if (change == RENAME) ck_assert_int_eq(rename(path, other_path), 0);
   if (change == CHMOD) ck_assert_int_eq(fchmod(fd, 0400), 0);
   if (change == LINK) ck_assert_int_eq(link(path, other_path), 0);
   if (change == UNLINK) ck_assert_int_eq(unlink(path), 0);
-  if (change == ONE_BYTE) ck_assert_int_eq(pwrite(fd, "!", 1, 12345), 1);
+  if (change >= ONE_BYTE && change <= ONE_BYTE_WITH_THE_OLD_TIME)
+    ck_assert_int_eq(pwrite(fd, "!", 1, 123456), 1);
+  if (change == ONE_BYTE_WITH_THE_OLD_TIME) ck_assert_int_eq(futimens(fd, long_ago), 0);
   if (change == COPY_WITH_THE_SAME_ENDS) {
     memcpy(other.data, plain.data, 20000);
     memcpy(other.data + SIZE - 20000, plain.data + SIZE - 20000, 20000);
@@ -152,6 +157,7 @@ START_TEST(only_a_rewrite_fails_a_file) {
   struct failure failure;
   input.source = source_open_file(dup(fd), 0, SIZE, &input.options, &failure);
   input_read_to(&input, SIZE / 2, 500);
+  if (change == ONE_BYTE_WITH_THE_OLD_TIME) usleep(30000);  // the status moves by ticks
   if (has_two_passes) source_rewind(input.source);
   file_change(fd, path, change, plain);
   unlink(path);

@@ -15,6 +15,8 @@
 
 enum { COPY = MAPPING_LEAST_COPY, PAGE = 4096 };
 
+#define NO_SUM (&(struct checksum){0})
+
 static int file_of(struct bytes bytes) {
   int fd = memfd_create("mapped-input", 0);
   ck_assert_int_eq(write(fd, bytes.data, bytes.size), bytes.size);
@@ -40,8 +42,10 @@ static void copy_check(const uint8_t *from, size_t size, size_t shift, size_t ro
   memset(given, UNTOUCHED, room);
   memset(right, UNTOUCHED, room);
   memcpy(right + shift, from, size);
-  bool copied = nontemporal_copy(given + shift, from, size);
-  if (!copied || memcmp(given, right, room) != 0) ck_abort_msg("%zu at %zu", size, shift);
+  struct checksum checksum = {{0, UINT64_MAX}, .position = 77};
+  bool copied = nontemporal_copy(given + shift, from, size, &checksum);
+  if (!copied || memcmp(given, right, room) != 0 || checksum.sum != checksum_of(77, from, size))
+    ck_abort_msg("%zu at %zu", size, shift);
 }
 
 START_TEST(a_copy_writes_its_bytes_and_no_others) {
@@ -67,8 +71,8 @@ START_TEST(a_page_that_is_gone_ends_the_copy) {
   pthread_sigmask(SIG_BLOCK, &all, &usual);
   for (off_t size = COPY - PAGE; size > 0; size /= 3) {
     ck_assert_int_eq(ftruncate(fd, size), 0);
-    ck_assert(!nontemporal_copy(bytes.data, mapped, COPY));
-    ck_assert(nontemporal_copy(bytes.data, mapped, size));
+    ck_assert(!nontemporal_copy(bytes.data, mapped, COPY, NO_SUM));
+    ck_assert(nontemporal_copy(bytes.data, mapped, size, NO_SUM));
   }
   pthread_sigmask(SIG_SETMASK, &usual, NULL);
   munmap((void *)mapped, COPY);
@@ -79,7 +83,7 @@ END_TEST
 
 START_TEST(any_other_bus_error_is_still_fatal) {
   uint8_t byte = 0;
-  ck_assert(nontemporal_copy(&byte, (const uint8_t *)"x", 1));
+  ck_assert(nontemporal_copy(&byte, (const uint8_t *)"x", 1, NO_SUM));
   const volatile uint8_t *gone = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, memfd_create("", 0), 0);
   byte = *gone;
 }
@@ -96,7 +100,7 @@ static void *crowd_copy(void *argument) {
   struct crowd *crowd = argument;
   uint8_t *to = malloc(COPY);
   for (size_t at; (at = atomic_fetch_add(&crowd->next, STEP)) + COPY <= crowd->bytes.size;) {
-    if (!mapping_copy(&crowd->mapping, at, to, COPY)) {
+    if (!mapping_copy(&crowd->mapping, at, to, COPY, NO_SUM)) {
       crowd->declined++;
     } else if (memcmp(to, crowd->bytes.data + at, COPY) != 0) {
       crowd->wrong++;
@@ -151,12 +155,13 @@ START_TEST(a_file_that_is_cut_and_grows_back_gives_no_zeros) {
   struct mapping mapping;
   mapping_init(&mapping, rewriter.fd);
   uint8_t *to = malloc(COPY);
-  ck_assert(mapping_copy(&mapping, 0, to, COPY));
+  ck_assert(mapping_copy(&mapping, 0, to, COPY, NO_SUM));
   pthread_t thread;
   pthread_create(&thread, NULL, rewriter_work, &rewriter);
   size_t wrong = 0;
   while (!rewriter.done) {
-    wrong += mapping_copy(&mapping, 0, to, COPY) && memcmp(to, rewriter.bytes.data, COPY) != 0;
+    wrong +=
+        mapping_copy(&mapping, 0, to, COPY, NO_SUM) && memcmp(to, rewriter.bytes.data, COPY) != 0;
   }
   pthread_join(thread, NULL);
   ck_assert_uint_eq(wrong, 0);
@@ -200,7 +205,7 @@ START_TEST(a_file_with_holes_keeps_them) {
   struct mapping mapping;
   mapping_init(&mapping, fd);
   uint8_t *to = malloc(COPY);
-  ck_assert(!mapping_copy(&mapping, 0, to, COPY));
+  ck_assert(!mapping_copy(&mapping, 0, to, COPY, NO_SUM));
   struct stat status;
   ck_assert_int_eq(fstat(fd, &status), 0);
   ck_assert_int_eq(status.st_blocks, 0);
