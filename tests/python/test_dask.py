@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import random
 from collections import defaultdict
 from datetime import date
@@ -86,6 +87,42 @@ def test_no_digit_is_lost(save, values, dtype, blocksize):
     path = save(late(*values))
     expected = pd.read_csv(path, dtype={"x": dtype})
     assert_same(cleave.dask.read_csv(path, blocksize=blocksize), expected)
+
+
+@pytest.mark.parametrize("blocksize", [9, 20, None])
+@pytest.mark.parametrize(
+    ("values", "given", "dtype", "expected"),
+    [
+        (["-0", "0", "2.5"], None, "float64", [-0.0, 0.0, 2.5]),
+        (["1", "-0", "", "inf"], None, "float64", [1.0, -0.0, math.nan, math.inf]),
+        (["NaN", "-0", "1"], None, "float64", [math.nan, 0.0, 1.0]),
+        (["", "-0", "+1"], None, "float64", [math.nan, 0.0, 1.0]),
+        (["NaN", "1", "2", str(2**53 + 1)], None, "Int64", [pd.NA, 1, 2, 2**53 + 1]),
+        (["-0", "0"], "float64", "float64", [-0.0, 0.0]),
+        (["-00", "1", "0.5"], "Float64", "Float64", [-0.0, 1.0, 0.5]),
+        (["1", "9007199791611905", "0.5"], "float32", "float32", [1.0, 2.0**53, 0.5]),
+        (["+1", str(2**53 + 1), "2.0"], "int64", "int64", [1, 2**53 + 1, 2]),
+        (["-0", str(2**64 - 1), "1e3"], "UInt64", "UInt64", [0, 2**64 - 1, 1000]),
+        (["True", "false", "2"], "int8", "int8", [1, 0, 2]),
+    ],
+)
+def test_no_number_depends_on_the_blocks(save, values, given, dtype, expected, blocksize):
+    options = {"dtype": {"x": given}}
+    frame = cleave.dask.read_csv(save(late(*values)), blocksize=blocksize, pandas=options)
+    for _ in range(2):
+        found = frame.compute()["x"]
+        assert found.dtype == dtype
+        # Only the text tells the two zeros apart.
+        assert repr(found.tolist()) == repr([value for value in expected for _ in range(3)])
+
+
+@pytest.mark.parametrize("blocksize", [9, None])
+@pytest.mark.parametrize("value", ["300", "2.5", "x", ""])
+def test_number_that_does_not_fit_is_an_error_in_any_block(save, value, blocksize):
+    path = save(late("007", "1", value))
+    frame = cleave.dask.read_csv(path, blocksize=blocksize, pandas={"dtype": {"x": "int8"}})
+    with pytest.raises(cleave.InputError, match=f"column 'x': .*{value or 'null'}"):
+        frame.compute()
 
 
 CELLS = [

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ._dtypes import OBJECT, TEXT, Part, dtype_of, part_of, rounds_as_float
@@ -39,6 +40,10 @@ class Column:
     dtype: Any = TEXT
     is_open: bool = False  # its type is still to be found
 
+    @property
+    def has_signed_zero(self) -> bool:
+        return bool(self.dtype.kind == "f")
+
     def see(self, values: pa.ChunkedArray) -> Seen:
         raise NotImplementedError
 
@@ -56,6 +61,11 @@ class Inferred(Column):
     spelling: Spelling
     fits: Fits = Fits.ALL
 
+    @property
+    def has_signed_zero(self) -> bool:
+        """Integers are floats only for their nulls."""
+        return super().has_signed_zero and not self.fits & Fits.INT64
+
     def see(self, values: pa.ChunkedArray) -> Seen:
         return Seen(self.spelling.fits(values))
 
@@ -72,7 +82,8 @@ class Inferred(Column):
         if self.dtype.kind in "bO":
             values = self.spelling.truths(values)
         elif values.type == pa.string():
-            values = self.spelling.numbers(values, pa.type_for_alias(self.dtype.name.lower()))
+            name = "int64" if self.fits & Fits.INT64 else self.dtype.name.lower()
+            values = self.spelling.numbers(values, pa.type_for_alias(name))
         return part_of(values, self.dtype)
 
 
@@ -147,7 +158,7 @@ def _unit_of(dtype: Any) -> Any:
 
 @dataclass(frozen=True)
 class Declared(Column):
-    """pandas' `dtype` names its type. pandas converts what the table job has left as text."""
+    """pandas' `dtype` names its type. pandas converts it from text."""
 
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # of `pandas.read_csv`
 
@@ -161,17 +172,29 @@ class Declared(Column):
         return replace(self, dtype=categories.dtype)
 
     def convert(self, values: pa.ChunkedArray) -> Part:
-        if values.type == pa.string():
-            return self._by_pandas(values)
-        if values.null_count and isinstance(self.dtype, np.dtype) and self.dtype.kind != "f":
-            raise ValueError(f"it has a null, which {self.dtype} cannot hold")
-        kind = pa.from_numpy_dtype(getattr(self.dtype, "numpy_dtype", self.dtype))
-        return part_of(values.cast(kind, safe=self.dtype.kind != "f"), self.dtype)
-
-    def _by_pandas(self, texts: pa.ChunkedArray) -> pd.Series[Any]:
         lines = io.BytesIO()
-        pyarrow.csv.write_csv(pa.table({"x": texts}), lines)
+        pyarrow.csv.write_csv(pa.table({"x": values}), lines)
         lines.seek(0)
         options: dict[str, Any] = {"skip_blank_lines": False, "low_memory": False, "sep": "\t"}
         frame: pd.DataFrame = pd.read_csv(lines, dtype=self.dtype, **options, **self.options)
         return frame["x"]
+
+
+@dataclass(frozen=True)
+class Numbers(Column):
+    """pandas' `dtype` names a type of integers or floats."""
+
+    spelling: Spelling
+
+    def convert(self, values: pa.ChunkedArray) -> Part:
+        kind = pa.from_numpy_dtype(getattr(self.dtype, "numpy_dtype", self.dtype))
+        is_masked, is_float = not isinstance(self.dtype, np.dtype), self.dtype.kind == "f"
+        if values.type == pa.string():
+            if is_masked:  # pandas takes an empty text for a null here, whatever the options
+                values = pc.if_else(pc.equal(values, ""), None, values)
+            values = self.spelling.given_numbers(values, kind)
+        if values.null_count and not (is_masked or is_float):
+            raise ValueError(f"it has a null, which {self.dtype} cannot hold")
+        if is_float:  # a narrow float is rounded from the double, as it is from text
+            values = values.cast(pa.float64(), safe=False)
+        return part_of(values.cast(kind, safe=not is_float), self.dtype)

@@ -23,7 +23,7 @@ from ._csv_rows import Layout, RowReader
 from ._frames import Columns, Piece, Survey
 from ._jobs import Rows, is_lenient
 from ._shelf import Shelf
-from ._spelling import Fits
+from ._spelling import GLANCE, Fits
 
 
 @contextlib.contextmanager
@@ -41,10 +41,24 @@ def _is_finite_number(values: pa.ChunkedArray) -> bool:
     return bool(values.type == pa.int64())
 
 
-def _agree(values: pa.ChunkedArray, texts: pa.ChunkedArray) -> bool:
-    """Whether the job's numbers have just the nulls that pandas would find."""
+def _may_be_integers(values: pa.ChunkedArray) -> bool:
+    """A `NaN` in the file's head makes the job read every block's integers as floats."""
+    if values.type != pa.float64():
+        return False
+    parts = (values[:GLANCE], values)
+    return all(pc.all(pc.equal(pc.floor(part), part), min_count=0).as_py() for part in parts)
+
+
+def _agree(values: pa.ChunkedArray, texts: pa.ChunkedArray, decimal: str) -> bool:
+    """Whether the job's numbers have just the nulls and the kind that pandas would find."""
     is_alike = (len(values), values.null_count) == (len(texts), texts.null_count)
-    return is_alike and _is_finite_number(values)
+    if not is_alike or not _is_finite_number(values):
+        return False
+    return not _may_be_integers(values) or _any_holds(texts, decimal)
+
+
+def _any_holds(texts: pa.ChunkedArray, part: str) -> bool:
+    return any(pc.any(pc.match_substring(some, part)).as_py() for some in (texts[:GLANCE], texts))
 
 
 def _judged(column: Column, sample: pa.ChunkedArray | None) -> Column:
@@ -102,6 +116,8 @@ class CsvReader:
         values = dict(kept.columns) if kept else {}
         if lacking := [column for column in columns if not _serves(values, column)]:
             values.update(self._fetch(piece.block, lacking).columns)
+        if unsigned := [column for column in columns if _may_lack_signs(values, column)]:
+            values.update(self._texts_with_signs(piece.block, unsigned))
         found = {}
         for column in columns:
             with _blaming(column, piece.block):
@@ -123,13 +139,19 @@ class CsvReader:
             texts = again.columns[column.field] if again and column.field in unsure else own
             if column.spelling and texts.type == pa.string():
                 texts = column.spelling.with_nulls(texts)
-                values[column.field] = own if _agree(own, texts) else texts
+                values[column.field] = own if _agree(own, texts, column.spelling.decimal) else texts
         return replace(rows, count=(again or rows).count, columns=values)
+
+    def _texts_with_signs(
+        self, block: Block, columns: Sequence[Column]
+    ) -> dict[str, pa.ChunkedArray]:
+        texts = self._fetch(block, [replace(c, job_type="string") for c in columns]).columns
+        return {f: own for f, own in texts.items() if _any_holds(own, "-0")}
 
     def _is_sure(self, values: pa.ChunkedArray) -> bool:
         if values.type == pa.string():
             return not self.rows.drops_blank_lines
-        return not values.null_count and _is_finite_number(values)
+        return not values.null_count and _is_finite_number(values) and not _may_be_integers(values)
 
     def _run(self, block: Block, types: dict[str, str | None]) -> Rows:
         layout = self.other_layouts.get(block.file.path, self.layout)
@@ -142,3 +164,10 @@ def _serves(values: Mapping[str, pa.ChunkedArray], column: Column) -> bool:
     """A block's numbers are of no use once another block has made their column text."""
     own = values.get(column.field)
     return own is not None and (column.job_type != "string" or own.type == pa.string())
+
+
+def _may_lack_signs(values: Mapping[str, pa.ChunkedArray], column: Column) -> bool:
+    """In a block that has only integers, the job reads a float's `-0` as 0."""
+    own = values[column.field]
+    is_cast = own.type == pa.int64() and not column.job_type and column.has_signed_zero
+    return is_cast and bool(pc.any(pc.equal(own, 0)).as_py())

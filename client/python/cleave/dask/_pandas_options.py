@@ -18,7 +18,7 @@ import pyarrow as pa
 from .._client import shared
 from .._errors import InputError, UsageError
 from .._table_options import _type_name
-from ._columns import Column, Dates, Declared, Inferred, Typed
+from ._columns import Column, Dates, Declared, Inferred, Numbers, Typed
 from ._dtypes import OBJECT, TEXT
 from ._spelling import Spelling
 
@@ -113,6 +113,8 @@ def _declared(label: Label, field: str, spelling: Spelling, given: Any) -> Colum
     dtype = TEXT if given in (str, "str") else pd.api.types.pandas_dtype(given)
     if dtype == OBJECT or isinstance(dtype, pd.StringDtype):
         return Column(label.name, field, spelling, dtype=dtype)
+    if dtype.kind in "iuf" and not isinstance(dtype, pd.SparseDtype):
+        return Numbers(label.name, field, spelling, None if spelling.suits_job else "string", dtype)
     options = {
         "na_values": [*spelling.null_numbers, *[""] * bool(spelling.nulls)],
         "keep_default_na": False,
@@ -123,10 +125,8 @@ def _declared(label: Label, field: str, spelling: Spelling, given: Any) -> Colum
         or ",."[spelling.decimal == ","] * spelling.has_groups
         or None,
     }
-    is_number = dtype.kind in "iuf" and not isinstance(dtype, pd.SparseDtype)
-    job_type = None if is_number and spelling.suits_job else "string"
     is_open = isinstance(dtype, pd.CategoricalDtype) and dtype.categories is None
-    return Declared(label.name, field, spelling, job_type, dtype, is_open, options)
+    return Declared(label.name, field, spelling, "string", dtype, is_open, options)
 
 
 def column_of(

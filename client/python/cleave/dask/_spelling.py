@@ -20,8 +20,12 @@ _INTEGER = r"^-?(0|[1-9]\d*)$"
 _INFINITY = r"^-?(?i:inf|infinity)$"
 _NUMBER = rf"^-?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?$|{_INFINITY}"
 
+# Where a dtype is given, leading zeros are allowed. An unsigned type would refuse `-0`.
+_GIVEN_NUMBER = rf"^-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$|{_INFINITY}"
+_NONZERO_INTEGER = r"^-?0*[1-9]\d*$"
+
 _MOST_DIGITS = 4300  # that Python's `int` takes
-_GLANCE = 64  # so many values tell most columns of text
+GLANCE = 64  # so many values tell what most columns hold
 
 
 class Fits(enum.Flag):
@@ -126,7 +130,7 @@ class Spelling:
         if column.type == pa.int64():
             return gaps | _fits_of_integers(*pc.min_max(column).as_py().values())
         values = column.drop_null()
-        return gaps | (self._fits_of(values[:_GLANCE]) and self._fits_of(values))
+        return gaps | (self._fits_of(values[:GLANCE]) and self._fits_of(values))
 
     def truths(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
         """Null where a text is neither."""
@@ -138,14 +142,33 @@ class Spelling:
         return pc.if_else(pc.or_(is_true, is_false), is_true, None)
 
     def numbers(self, texts: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
-        numbers = self._numerals(texts).cast(kind)
-        if kind != pa.float64() or not self.null_numbers:
-            return numbers
-        return pc.if_else(pc.is_in(numbers, pa.array(self.null_numbers)), None, numbers)
+        numerals = self._numerals(texts)
+        return self._floats(numerals) if kind == pa.float64() else numerals.cast(kind)
+
+    def given_numbers(self, texts: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+        """Each by its own text. pandas would round a long integer that stands beside `2.0`."""
+        numerals = self._numerals(texts)
+        is_number = pc.match_substring_regex(numerals, _GIVEN_NUMBER)
+        if not pc.all(is_number, min_count=0).as_py():
+            truths = self.truths(texts).cast(pa.int8()).cast(pa.string())
+            numerals = pc.if_else(is_number, numerals, truths)
+            if bad := texts.filter(numerals.is_null()).drop_null():
+                raise ValueError(f"{bad[0].as_py()!r:.80} is not a number")
+        if pa.types.is_floating(kind):
+            return self._floats(numerals)
+        is_exact = pc.match_substring_regex(numerals, _NONZERO_INTEGER)
+        others = self._floats(pc.if_else(is_exact, None, numerals))
+        return pc.coalesce(pc.if_else(is_exact, numerals, None).cast(kind), others.cast(kind))
 
     def long_integers(self, texts: pa.ChunkedArray) -> Any:
         numerals = self._numerals(texts).to_pylist()
         return objects_of(math.nan if text is None else int(text) for text in numerals)
+
+    def _floats(self, numerals: pa.ChunkedArray) -> pa.ChunkedArray:
+        floats = numerals.cast(pa.float64())
+        if not self.null_numbers:
+            return floats
+        return pc.if_else(pc.is_in(floats, pa.array(self.null_numbers)), None, floats)
 
     def _fits_of(self, values: pa.ChunkedArray) -> Fits:
         if self.truths(values[:1]).null_count == 0 and self.truths(values).null_count == 0:
