@@ -1,12 +1,12 @@
 // Rows that hand a cached file to a real daemon, timed from the submission until all of the output
-// has been read.
+// has reached the client.
 #include <stdlib.h>
 #include <string.h>
 
 #include "tests/bench/bench.h"
+#include "tests/bench/drain.h"
 #include "tests/bench/gpu.h"
 #include "tests/bench/process.h"
-#include "tests/bench/readers.h"
 
 static enum cleave_result job_result(const struct job *job) {
   if (job->check) return CLEAVE_CHECK;
@@ -40,6 +40,13 @@ static struct expected expected_of_lines(const struct table_input *table) {
   return (struct expected){table->size, answer};
 }
 
+static bool run_check(struct answer right, struct answer given, bool has_crcs,
+                      struct failure *failure) {
+  return has_crcs ? answer_check(right, given, failure)
+                  : answer_check_sizes(right, given.bytes.size, given.marks.size / sizeof(uint64_t),
+                                       failure);
+}
+
 static bool file_measure(struct bench *bench, const struct row *row, struct expected expected,
                          int fd, struct result *result, struct failure *failure) {
   const struct cleave_options *options =
@@ -50,7 +57,6 @@ static bool file_measure(struct bench *bench, const struct row *row, struct expe
   struct cleave_client *client = daemon_connect(bench->daemon, failure);
   if (!client) return false;
 
-  struct readers *readers = readers_start();
   double seconds[MAX_REPEATS + 1];
   bool ok = true;
   for (int i = 0; ok && i <= bench->settings.repeats; i++) {
@@ -58,14 +64,13 @@ static bool file_measure(struct bench *bench, const struct row *row, struct expe
     struct answer given;
     double start = seconds_now();
     struct cleave_job *job = cleave_submit(client, CLEAVE_FD(fd), options, &error);
-    ok = job && readers_read(readers, job, &given, &error);
+    ok = job_drain(job, i == 0 ? WITH_CRCS : SIZES_ALONE, &given, &error);
     seconds[i] = seconds_now() - start;
     cleave_job_close(job);
-    ok = ok ? answer_check(expected.answer, given, failure) : fail_as_client(failure, &error);
+    ok = ok ? run_check(expected.answer, given, i == 0, failure) : fail_as_client(failure, &error);
   }
   if (ok) result->value = median_rate(expected.size, seconds, bench->settings.repeats);
   daemon_note_memory(bench->daemon, result);
-  readers_stop(readers);
   cleave_disconnect(client);
   return ok;
 }

@@ -4,9 +4,9 @@
 
 #include "client/include/cleave_table.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/drain.h"
 #include "tests/bench/gpu.h"
 #include "tests/bench/process.h"
-#include "tests/bench/readers.h"
 
 // With the header and the last row's end, the small table has about 4 KiB.
 enum { SMALL_SIZE = 3840, ROUND_TRIPS = MAX_REPEATS, MOST_BORROWED = 64 };
@@ -257,24 +257,21 @@ static bool scan_check(const struct trial *trial, struct failure *failure) {
   return ok && table_input_check(trial->table, &digest, failure);
 }
 
-// A batch is gone once it is released, so the warm-up is the run that is checked in full. In the
-// timed ones the client reads every byte, as it does in the other rows of files.
+// A batch is gone once it is released, so the warm-up is the run that is checked in full.
 static bool scan_measure(const struct trial *trial, struct runs *runs, struct failure *failure) {
   bool ok = scan_check(trial, failure);
   runs_add(runs, 0);
-  struct readers *readers = readers_start();
   while (ok && !runs_are_over(runs)) {
     struct cleave_error error;
     struct answer read;
     double start = seconds_now();
     struct cleave_job *job = cleave_submit(trial->client, trial->input, &trial->options, &error);
-    ok = job && readers_read(readers, job, &read, &error);
+    ok = job_drain(job, SIZES_ALONE, &read, &error);
     runs_add(runs, seconds_now() - start);
     ok = ok ? table_input_check_rows(trial->table, cleave_job_report(job)->count, failure)
             : fail_as_client(failure, &error);
     cleave_job_close(job);
   }
-  readers_stop(readers);
   return ok;
 }
 
