@@ -56,6 +56,7 @@ static void chain_add(struct chain *chain, struct writing *writing, uint32_t cel
   chain->links[writing->link_count++] =
       (struct link){segment->start / BITS_PER_TOKEN, segment->token_count, writing->size,
                     writing->size + segment->size, .has_references = segment->reach > 0};
+  writing->has_references |= segment->reach > 0;
   chain->first_contents[cell] = writing->content_count;
   for (uint32_t i = 0; i < segment->trailer_count; i++)
     chain->contents[writing->content_count++] = (struct content){.end = writing->size};

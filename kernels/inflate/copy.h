@@ -1,7 +1,8 @@
 // A warp turns a segment's tokens into symbols, 32 at a time and a thread each.
 //
 // A symbol is a byte, or a reference to one in front of the segment, which is not known yet. A
-// match copies either kind. If its source is among the same 32, pointer jumping finds it.
+// match copies either kind. If its source is among the same 32, pointer jumping finds it. Where
+// no segment has references, as in BGZF, the symbols are the output's bytes.
 #pragma once
 
 #include "kernels/inflate/work.h"
@@ -17,14 +18,40 @@ STEP uint32_t reference_distance(uint32_t symbol) {
   return symbol - REFERENCE + 1;
 }
 
+// A segment's symbols. Their width is a constant of each kernel.
+struct symbols {
+  uint8_t *memory;
+  uint32_t width;
+};
+
+STEP uint32_t symbols_get(struct symbols symbols, uint32_t at) {
+  return symbols.width == 1 ? symbols.memory[at] : ((const uint16_t *)symbols.memory)[at];
+}
+
+STEP void symbols_set(struct symbols symbols, uint32_t at, uint32_t value) {
+  if (symbols.width == 1) {
+    symbols.memory[at] = (uint8_t)value;
+  } else {
+    ((uint16_t *)symbols.memory)[at] = (uint16_t)value;
+  }
+}
+
+// The matches of all 32 tokens then wait for memory together, and not in turns.
+STEP void token_prefetch(struct symbols symbols, uint32_t end, uint32_t token) {
+  uint32_t length = token & TOKEN_LENGTH, distance = token >> TOKEN_SHIFT;
+  if (length <= 1 || distance > end - length) return;
+  prefetch(symbols.memory + (size_t)(end - distance - length) * symbols.width);
+  prefetch(symbols.memory + (size_t)(end - distance - 1) * symbols.width);
+}
+
 // Writes the symbols from `position` on, 32 or up to `end`. Each thread has its symbol's token.
-STEP void symbols_write(uint16_t *symbols, uint32_t position, uint32_t end, spread tokens) {
+STEP void symbols_write(struct symbols symbols, uint32_t position, uint32_t end, spread tokens) {
   spread values = tokens, sources = tokens, waits = tokens;
   EACH_THREAD(thread) {
     uint32_t at = position + thread, value = OWN(tokens, thread) >> TOKEN_SHIFT;
     uint32_t distance = at < end && (OWN(tokens, thread) & TOKEN_LENGTH) > 1 ? value : 0;
     if (distance > thread)
-      value = distance > at ? reference_of(distance - at) : symbols[at - distance];
+      value = distance > at ? reference_of(distance - at) : symbols_get(symbols, at - distance);
     OWN(values, thread) = value;
     OWN(sources, thread) = distance > thread ? thread : thread - distance;
     OWN(waits, thread) = OWN(sources, thread) != thread;
@@ -36,15 +63,16 @@ STEP void symbols_write(uint16_t *symbols, uint32_t position, uint32_t end, spre
     values = warp_gather(values, sources);
   }
   EACH_THREAD(thread) {
-    if (position + thread < end) symbols[position + thread] = (uint16_t)OWN(values, thread);
+    if (position + thread < end) symbols_set(symbols, position + thread, OWN(values, thread));
   }
 }
 
 // Each thread has a token, or behind the last one 0. Returns the position behind their symbols.
-STEP uint32_t tokens_copy(uint16_t *symbols, uint32_t position, spread tokens) {
+STEP uint32_t tokens_copy(struct symbols symbols, uint32_t position, spread tokens) {
   spread lengths = tokens, marks = tokens, owners = tokens;
   EACH_THREAD(thread) OWN(lengths, thread) &= TOKEN_LENGTH;
   spread ends = warp_scan(lengths);
+  EACH_THREAD(thread) token_prefetch(symbols, position + OWN(ends, thread), OWN(tokens, thread));
   uint32_t size = warp_pick(ends, WARP_THREADS - 1);
   for (uint32_t done = 0, begun = 0; done < size; done += WARP_THREADS) {
     EACH_THREAD(thread) {
@@ -71,11 +99,14 @@ STEP spread tokens_load(const struct writing *writing, struct link link, uint32_
 }
 
 // The next tokens are loaded a turn ahead, since nothing else hides that wait.
-STEP void link_copy(const struct writing *writing, struct link link) {
+STEP void link_copy(const struct writing *writing, struct link link, bool has_references) {
+  const struct symbols symbols = {
+      has_references ? (uint8_t *)(writing->symbols + link.begin) : writing->output + link.begin,
+      has_references ? 2U : 1U};
   spread next = tokens_load(writing, link, 0);
   for (uint32_t first = 0, position = 0; first < link.token_count; first += WARP_THREADS) {
     spread tokens = next;
     next = tokens_load(writing, link, first + WARP_THREADS);
-    position = tokens_copy(writing->symbols + link.begin, position, tokens);
+    position = tokens_copy(symbols, position, tokens);
   }
 }

@@ -3,6 +3,9 @@
 // Three filters follow one another, each dearer than the last. Bitwise logic tests the first 13
 // bits at 32 places at once, and leaves a fifth. A complete precode leaves about one in a thousand.
 // Those are queued, so that the whole header is read by all threads at a time.
+//
+// BGZF is easier. Its members are short and have a signature, so only their first blocks are
+// sought.
 #pragma once
 
 #include "kernels/inflate/header.h"
@@ -60,10 +63,30 @@ STEP uint32_t finder_try(const struct finder *finder, const struct decoding *dec
   return sound ? finder->queue[first + first_bit(sound)] : NO_START;
 }
 
+STEP uint32_t cell_find_member(const struct decoding *decoding, uint32_t cell) {
+  enum { BGZF_HEADER_BITS = 8 * 18 };
+  for (uint32_t bit = cell * CELL_BITS; bit < (cell + 1) * CELL_BITS; bit += 32 * WARP_THREADS) {
+    spread starts = spread_of(0);
+    EACH_THREAD(thread) {
+      UNROLL
+      for (uint32_t i = 0, start = bit + 32 * thread; i < 4; i++, start += 8) {
+        if (member_bgzf_size(decoding->words, start - BGZF_HEADER_BITS) &&
+            start <= decoding->bit_count) {
+          OWN(starts, thread) = start;
+        }
+      }
+    }
+    uint32_t threads = warp_ballot(starts);
+    if (threads) return warp_pick(starts, first_bit(threads));
+  }
+  return NO_START;
+}
+
 // A cell that is full of near misses is given up, and the segment in front of it is longer.
 STEP uint32_t cell_find_start(struct finder *finder, const struct decoding *decoding,
                               const uint8_t *claims, uint32_t cell) {
   if (cell == 0) return decoding->first_bit;
+  if (decoding->is_bgzf) return cell_find_member(decoding, cell);
   uint32_t count = 0, trials = 0, start = NO_START;
   for (uint32_t bit = cell * CELL_BITS; bit < (cell + 1) * CELL_BITS; bit += 32 * WARP_THREADS) {
     spread found = spread_of(0);

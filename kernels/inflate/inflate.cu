@@ -37,9 +37,11 @@ __global__ __launch_bounds__(WARP_THREADS,
   cell_decode(&own, &decoding, blockIdx.x);
 }
 
+template <bool HAS_REFERENCES>
 __global__ __launch_bounds__(COPY_WARPS *WARP_THREADS) void copy_tokens(
     const __grid_constant__ writing writing) {
-  if (warp_index() < writing.link_count) link_copy(&writing, writing.links[warp_index()]);
+  if (warp_index() < writing.link_count)
+    link_copy(&writing, writing.links[warp_index()], HAS_REFERENCES);
 }
 
 __global__ __launch_bounds__(RESOLVE_THREADS) void resolve_tails(
@@ -152,13 +154,17 @@ uint32_t Inflater::decode(decoding &decoding, const inflation &inflation) {
 
 void Inflater::write(writing writing) {
   uint32_t links = writing.link_count, contents = writing.content_count;
-  writing.symbols = allocate<uint16_t>(writing.size);
   writing.links = copy(allocate<struct link>(links), host_.links, links);
   writing.contents = copy(allocate<content>(contents), host_.contents, contents);
-  launch(copy_tokens, blocks_for(links, COPY_WARPS), COPY_WARPS * WARP_THREADS, writing);
-  launch(resolve_tails, blocks_for(links, writing.group_links), RESOLVE_THREADS, writing);
-  launch(resolve_groups, 1, RESOLVE_THREADS, writing);
-  launch(resolve_rest, links, RESOLVE_THREADS, writing);
+  if (writing.has_references) {
+    writing.symbols = allocate<uint16_t>(writing.size);
+    launch(copy_tokens<true>, blocks_for(links, COPY_WARPS), COPY_WARPS * WARP_THREADS, writing);
+    launch(resolve_tails, blocks_for(links, writing.group_links), RESOLVE_THREADS, writing);
+    launch(resolve_groups, 1, RESOLVE_THREADS, writing);
+    launch(resolve_rest, links, RESOLVE_THREADS, writing);
+  } else {
+    launch(copy_tokens<false>, blocks_for(links, COPY_WARPS), COPY_WARPS * WARP_THREADS, writing);
+  }
   launch(sum_contents, blocks_for(writing.size, CRC_SPAN * CRC_THREADS), CRC_THREADS, writing);
   download(host_.contents, writing.contents, contents);
 }

@@ -67,6 +67,14 @@ STEP uint32_t bits_reversed(uint32_t bits) {
 #endif
 }
 
+STEP void prefetch(const void *address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+#else
+  __builtin_prefetch(address);
+#endif
+}
+
 // Returns the old count. On the device, other warps share it.
 STEP uint32_t count_up(uint32_t *count) {
 #ifdef __CUDA_ARCH__

@@ -45,6 +45,7 @@ struct decoding {
   const uint32_t *words;  // the input, and its padding
   uint32_t bit_count, cell_count;
   uint32_t first_bit, first_part;
+  bool is_bgzf;
   uint32_t *starts;          // one for each cell, or NO_START
   struct segment *segments;  // likewise
   uint32_t *tokens;
@@ -61,6 +62,7 @@ static inline struct decoding decoding_of(const struct inflation *inflation) {
                               bits / CELL_BITS + 1,
                               inflation->place.bit,
                               (uint32_t)inflation->place.part,
+                              inflation->is_bgzf,
                               NULL,
                               NULL,
                               NULL,
@@ -96,6 +98,7 @@ struct writing {
   const uint32_t *tokens;
   const struct link *links;
   uint32_t link_count, group_links;  // in all, and in each group but the last
+  bool has_references;               // or else the tokens give bytes, and there are no symbols
   uint16_t *symbols;
   uint8_t *output;
   uint32_t size;

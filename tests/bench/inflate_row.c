@@ -13,6 +13,7 @@ struct trial {
   struct lane *lane;
   uint8_t *packed, *content;  // on the GPU
   size_t packed_size, size;
+  bool is_bgzf;
 };
 
 static bool trial_open(struct trial *trial, const struct input *packed, struct failure *failure) {
@@ -31,9 +32,12 @@ static void trial_close(struct trial *trial) {
   engine_close(trial->engine);
 }
 
+// The empty block that ends BGZF is not the GPU's.
 static bool trial_inflate(const struct trial *trial, struct failure *failure) {
-  struct inflation inflation = {.input = trial->packed, .output = trial->content};
-  for (size_t left = trial->packed_size; left > 0; left -= inflation.used) {
+  enum { BGZF_END_SIZE = 28 };
+  struct inflation inflation = {trial->packed, .output = trial->content, .is_bgzf = trial->is_bgzf};
+  size_t end = trial->is_bgzf ? BGZF_END_SIZE : 0;
+  for (size_t left = trial->packed_size; left > end; left -= inflation.used) {
     inflation.input_size = size_min(left, CALL_INPUT);
     inflation.room = size_min(trial->content + trial->size - inflation.output, INT32_MAX);
     if (!inflation_run(0, &inflation, failure)) return false;
@@ -61,7 +65,9 @@ bool inflate_resident(struct bench *bench, const struct row *row, struct result 
   if (!gpu_name()) return result_skip(result, "no GPU");
   const struct input *packed = bench_packed(bench, row->job, bench->settings.size, failure);
   if (!packed) return false;
-  struct trial trial = {.packed_size = packed->size, .size = bench->table.size};
+  struct trial trial = {.packed_size = packed->size,
+                        .size = bench->table.size,
+                        .is_bgzf = row->job->packing == AS_BGZF};
   struct runs runs = bench_runs(bench);
   bool ok = trial_open(&trial, packed, failure);
   while (ok && !runs_are_over(&runs)) {

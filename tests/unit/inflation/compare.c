@@ -115,6 +115,7 @@ struct coverage inflation_compare(const struct offloader *device, const uint8_t 
         .input = data + from->offset,
         .input_size = sizes.input ? smaller(sizes.input, left) : left,
         .room = sizes.room ? sizes.room : survey.size - from->position + SPARE_ROOM,
+        .is_bgzf = sizes.is_bgzf,
         .place = from->place};
     const struct stop *to = compare_call(device, &survey, from, inflation);
     coverage.made += to->position - from->position;

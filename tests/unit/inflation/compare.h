@@ -9,6 +9,7 @@ extern const struct offloader DEVICE_ON_HOST;
 // The most input and output of one call. A 0 stands for all that there is.
 struct window_sizes {
   uint32_t input, room;
+  bool is_bgzf;
 };
 
 struct coverage {

@@ -45,7 +45,8 @@ static struct coverage compare(size_t size, struct window_sizes sizes) {
 }
 
 static struct window_sizes random_sizes(void) {
-  return (struct window_sizes){below(2) * (1 + below(200000)), below(2) * (1 + below(400000))};
+  return (struct window_sizes){below(2) * (1 + below(200000)),
+                               .room = below(2) * (1 + below(400000))};
 }
 
 static void expect_one_call(size_t size) {
@@ -94,6 +95,39 @@ static void many_members_take_one_call(void) {
   memcpy(writer.packed, members, size);
   expect_one_call(size);
   compare(size, random_sizes());
+}
+
+// Appends the writer's content as a block of BGZF, and returns the new end.
+static uint8_t *put_bgzf_block(uint8_t *at, struct gzip_recipe recipe, size_t content_size) {
+  enum { PLAIN_HEADER_SIZE = 10 };
+  uint8_t header[] = {31, 139, 8, 4, 0, 0, 0, 0, 0, 255, 6, 0, 'B', 'C', 2, 0, 0, 0};
+  size_t size = writer_pack(&writer, recipe, content_size) - PLAIN_HEADER_SIZE;
+  header[sizeof header - 2] = (uint8_t)(sizeof header + size - 1);
+  header[sizeof header - 1] = (uint8_t)((sizeof header + size - 1) >> 8);
+  return mempcpy(mempcpy(at, header, sizeof header), writer.packed + PLAIN_HEADER_SIZE, size);
+}
+
+// The last block but one stores others, so their signatures are there to mislead.
+static void bgzf_is_found_by_its_signatures(void) {
+  enum { MOST_CONTENT = 60000 };
+  static uint8_t blocks[WRITER_ROOM];
+  uint8_t *end = blocks;
+  size_t all = 0;
+  for (unsigned i = 0; i < 100; i++) {
+    start(i);
+    size_t content_size = below(3) ? below(MOST_CONTENT) : below(3);
+    writer_fill_content(&writer, content_size);
+    end = put_bgzf_block(end, RECIPES[below(4) ? RECIPE_USUAL : 0], content_size);
+    all += content_size;
+  }
+  memcpy(writer.content, blocks, MOST_CONTENT);
+  end = put_bgzf_block(put_bgzf_block(end, RECIPES[0], MOST_CONTENT), RECIPES[RECIPE_USUAL], 0);
+  struct window_sizes sizes = {.is_bgzf = true};
+  struct coverage coverage = inflation_compare(&device, blocks, end - blocks, sizes);
+  ck_assert_uint_ge(coverage.made, all);
+  ck_assert_uint_lt(coverage.calls, 10);
+  sizes.input = sizes.room = 150000;
+  ck_assert_uint_ge(inflation_compare(&device, blocks, end - blocks, sizes).made, all);
 }
 
 static void stored_data_that_looks_like_deflate_misleads_nothing(void) {
@@ -148,6 +182,7 @@ static void (*const CHECKS[])(void) = {
     what_zlib_writes_is_read,
     a_long_member_takes_one_call,
     many_members_take_one_call,
+    bgzf_is_found_by_its_signatures,
     stored_data_that_looks_like_deflate_misleads_nothing,
     the_highest_ratio_stays_in_its_room,
     odd_streams_are_read,

@@ -34,17 +34,24 @@ static void resolve(const struct writing *writing, uint32_t link,
     step(writing, writing->links[link], thread);
 }
 
-static void write_bytes(struct writing writing) {
+static void write_through_symbols(struct writing writing) {
   const uint32_t count = writing.link_count, group = writing.group_links;
   writing.symbols = junk(writing.size * sizeof *writing.symbols);
-  for (uint32_t i = count; i-- > 0;) link_copy(&writing, writing.links[i]);
+  for (uint32_t i = count; i-- > 0;) link_copy(&writing, writing.links[i], true);
   for (uint32_t step = 0; step < group; step++) {
     for (uint32_t i = step; i < count; i += group) resolve(&writing, i, link_resolve_tail);
   }
   for (uint32_t i = 0; i < count; i += group) resolve(&writing, i, group_resolve_tail);
   for (uint32_t i = count; i-- > 0;) resolve(&writing, i, link_resolve_rest);
   free(writing.symbols);
+}
 
+static void write_bytes(struct writing writing) {
+  if (writing.has_references) {
+    write_through_symbols(writing);
+  } else {
+    for (uint32_t i = writing.link_count; i-- > 0;) link_copy(&writing, writing.links[i], false);
+  }
   uint32_t table[CRC_TABLE_SIZE];
   for (uint32_t i = 0; i < CRC_TABLE_SIZE; i++) table[i] = crc_table_entry(i);
   for (uint32_t span = 0; span <= writing.size / CRC_SPAN + 1; span++)
