@@ -125,6 +125,21 @@ size_t first_row_size(const conversion &conversion) {
   return rows.first && !row_is_skipped(conversion, 0) ? rows.spans[1] - rows.spans[0] : 0;
 }
 
+// In valid UTF-8, ASCII stands only between characters, so such delimiters leave each field valid.
+bool syntax_is_plain(const row_syntax &syntax) {
+  return syntax.separator_size == 1 && syntax.separator[0] < 0x80 && syntax.quote < 0x80 &&
+         syntax.escape < 0 && syntax.quote_escape < 0 && !syntax.skips_spaces;
+}
+
+Delimiters delimiters_carve(Carver &carver, const Grid &grid, const schema &schema,
+                            const rows &rows) {
+  slice text = {grid.text + (rows.first ? rows.spans[1] - rows.spans[0] : 0),
+                grid.text + grid.size};
+  if (schema.tree.nodes || !syntax_is_plain(schema.syntax) || slice_is_empty(text)) return {};
+  const uint8_t *origin = text.at - reinterpret_cast<uintptr_t>(text.at) % GROUP;
+  return {carver.take<DelimiterWord>((text.end - origin) / 32 + 1), text, origin};
+}
+
 // Returns the block's size.
 size_t grid_carve(Grid &grid, void *block, const schema &schema, const conversion &conversion) {
   Carver carver(block);
@@ -141,6 +156,7 @@ size_t grid_carve(Grid &grid, void *block, const schema &schema, const conversio
   grid.starts = carver.take<uint32_t>(bands);
   grid.verdicts = carver.take<uint8_t>(grid.row_count);
   grid.shadow = carver.take<uint8_t>(grid.size);
+  grid.delimiters = delimiters_carve(carver, grid, schema, conversion.rows);
   grid.first = first_size > 0 ? carver.take<uint8_t>(first_size) : nullptr;
   grid.json = {grid.text, grid.first, grid.shadow, carver.take<json_cell>(cells), exchange.scopes};
   return carver.size();

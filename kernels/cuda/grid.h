@@ -13,6 +13,18 @@ namespace cleave {
 struct Findings {
   uint32_t found, half_count;
   unsigned long long list_cells;
+  bool has_bad_utf8;  // anywhere in the text that has planes
+};
+
+struct alignas(8) DelimiterWord {
+  uint32_t separators, quotes;
+};
+
+// Two planes of a bit for each byte, for CSV whose fields these alone can cut.
+struct Delimiters {
+  DelimiterWord *words;   // or NULL
+  slice text;             // the rows that lie in the chunk
+  const uint8_t *origin;  // the byte of bit 0: the start of the text's first group
 };
 
 // All on the device. Offsets count from the start of the conversion's first row.
@@ -30,6 +42,7 @@ struct Grid {
   uint8_t *verdicts;
   column_tally *tallies;
   Findings *findings;
+  Delimiters delimiters;
 
   json_grid json;
   uint32_t record_cells, list_room;
@@ -44,6 +57,8 @@ struct Grid {
 
 // A column of blocks for each track, high enough for those of a usual length.
 dim3 blocks_for_tracks(const Grid &grid, uint32_t track_count, uint32_t slots_per_block);
+
+void launch_delimiters(const Queue &queue, const row_syntax &syntax, const Grid &grid);
 
 // `schema` points to device memory. The first fills the grid from CSV, and the second from JSON.
 void launch_convert(const Queue &queue, const schema &schema, const Grid &grid);

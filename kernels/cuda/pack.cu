@@ -30,7 +30,7 @@ __device__ void pack_texts(Text text, int quote, uint8_t *to) {
   bool is_alone = IS_JSON && !is_plain && (is_short || text.written - text.size > text.size / 8);
   if (shares_first()) {
     if (is_alone) json_unescape({text.from, text.from + text.written}, to + text.start, text.size);
-    copy_short_texts(text, is_plain && is_short, to);
+    if (is_plain && is_short) copy_short_text(text.from, text.size, to + text.start);
   }
   bool is_long = !is_alone && !(is_plain && is_short) && thread_in_warp() % gridDim.z == blockIdx.z;
   for (unsigned rest = __ballot_sync(ALL_THREADS, is_long); rest; rest &= rest - 1) {
@@ -120,11 +120,12 @@ __global__ __launch_bounds__(THREADS, 4) void pack_columns(const __grid_constant
 void launch_pack(const Queue &queue, const schema &schema, const Grid &grid,
                  const array_layout *arrays, uint8_t *body) {
   constexpr uint32_t BYTES_PER_SHARE = 192;  // of a row
+  constexpr uint32_t SHORT_BANDS = 4;        // for a warp, since one costs less than its set-up
   if (schema.column_count == 0) return;
-  dim3 blocks = blocks_for_tracks(grid, schema.column_count, THREADS);
   uint32_t per_row = grid.size / grid.row_count;
-  if (per_row / schema.column_count > MOST_SHORT_TEXT / 2)
-    blocks.z = std::clamp<uint32_t>(per_row / BYTES_PER_SHARE, 1, WARP);
+  bool is_long = per_row / schema.column_count > MOST_SHORT_TEXT / 2;
+  dim3 blocks = blocks_for_tracks(grid, schema.column_count, THREADS * (is_long ? 1 : SHORT_BANDS));
+  if (is_long) blocks.z = std::clamp<uint32_t>(per_row / BYTES_PER_SHARE, 1, WARP);
   auto *kernel = schema.tree.nodes ? pack_columns<true> : pack_columns<false>;
   kernel<<<blocks, THREADS, 0, queue.stream>>>(schema, grid, arrays, body);
   check(cudaGetLastError());

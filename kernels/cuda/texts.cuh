@@ -1,4 +1,4 @@
-// Copies the texts of a band into a body. All threads of a warp take part in each function.
+// Copies the texts of a band into a body. All threads of a warp take part in that of a long one.
 #pragma once
 
 #include "kernels/cuda/bands.cuh"
@@ -22,21 +22,25 @@ __device__ inline Text text_of_thread(Text own, int thread) {
           __shfl_sync(ALL_THREADS, own.size, thread), __shfl_sync(ALL_THREADS, own.start, thread)};
 }
 
-// A thread takes a byte of all the short texts laid end to end, and searches for whose it is.
-__device__ inline void copy_short_texts(Text text, bool is_short, uint8_t *to) {
-  uint32_t size = is_short ? text.size : 0, end = warp_inclusive_sum(size);
-  uint32_t total = __shfl_sync(ALL_THREADS, end, WARP - 1);
-  const uint8_t *from = text.from - (end - size);
-  uint32_t shift = text.start - (end - size);
-  for (uint32_t first = 0; first < total; first += WARP) {
-    uint32_t at = first + thread_in_warp();
-    int owner = 0;
-    for (int step = WARP / 2; step > 0; step /= 2) {
-      if (__shfl_sync(ALL_THREADS, end, owner + step - 1) <= at) owner += step;
-    }
-    const uint8_t *source = address_of(from, owner);
-    uint32_t place = __shfl_sync(ALL_THREADS, shift, owner) + at;
-    if (at < total) to[place] = source[at];
+// By one thread, in aligned words. It loads only those that hold a byte of the text.
+__device__ inline void copy_short_text(const uint8_t *from, uint32_t size, uint8_t *to) {
+  constexpr uint32_t WORD = sizeof(uint32_t);
+  const uint32_t head = min(size, static_cast<uint32_t>(-reinterpret_cast<uintptr_t>(to) % WORD));
+  const uint32_t words = (size - head) / WORD, tail = head + words * WORD;
+#pragma unroll
+  for (uint32_t i = 0; i < WORD - 1; i++) {
+    if (i < head) to[i] = __ldg(from + i);
+    if (tail + i < size) to[tail + i] = __ldg(from + tail + i);
+  }
+  if (words == 0) return;
+  const uint32_t skew = (reinterpret_cast<uintptr_t>(from + head) - 1) % WORD + 1;
+  const auto *source = reinterpret_cast<const uint32_t *>(from + head - skew);
+  uint32_t low = skew < WORD ? __ldg(source) : 0;
+#pragma unroll 4
+  for (uint32_t i = 0; i < words; i++) {
+    uint32_t high = __ldg(source + i + 1);
+    reinterpret_cast<uint32_t *>(to + head)[i] = __funnelshift_rc(low, high, 8 * skew);
+    low = high;
   }
 }
 
