@@ -82,6 +82,8 @@ PARSER const uint8_t *json_find_special(struct slice text) {
   uint32_t skew = (uintptr_t)text.at % sizeof(byte_word);
   uint64_t in_front = ~(UINT64_MAX << 8 * skew);
   for (const uint8_t *at = text.at - skew; at < text.end; at += sizeof(byte_word), in_front = 0) {
+    // A thread that reads a long string by itself would else wait for each cache line.
+    asm volatile("prefetch.global.L1 [%0 + 128];" ::"l"(at));
     uint64_t word = (*(const byte_word *)at & ~in_front) | (EACH_BYTE('a') & in_front);
     // A borrow can only mark bytes behind the first that is special.
     uint64_t marks = word | (word - EACH_BYTE(' ')) | ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |

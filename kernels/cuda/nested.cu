@@ -12,11 +12,16 @@ namespace {
 // Records are few for a chunk, so small blocks spread them over more processors.
 constexpr int RECORD_THREADS = 64;
 
+// Long ones are fewer still, and a warp's threads mostly take turns. So only some get a record.
+constexpr uint32_t LONG_RECORD = 1024;
+constexpr int LONG_SPACING = 4;
+
 __global__ __launch_bounds__(RECORD_THREADS,
                              1) void split_records(const __grid_constant__ schema schema,
-                                                   const __grid_constant__ Grid grid) {
-  uint32_t row = blockIdx.x * RECORD_THREADS + threadIdx.x;
-  if (row >= grid.row_count) return;
+                                                   const __grid_constant__ Grid grid,
+                                                   uint32_t spacing) {
+  uint32_t row = (blockIdx.x * RECORD_THREADS + threadIdx.x) / spacing;
+  if (row >= grid.row_count || threadIdx.x % spacing) return;
   const uint32_t *bounds = grid.bounds + row * grid.bound_step;
   uint8_t verdict = tree_split_record(&schema.tree, &grid.json, row, bounds[0], bounds[1]);
   grid.verdicts[row] = verdict;
@@ -113,8 +118,9 @@ void launch_nested(const Queue &queue, const struct schema &on_host, const schem
                    const Grid &grid) {
   size_t cell_count = size_t{grid.record_cells} + grid.list_room;
   check(cudaMemsetAsync(grid.json.cells, 0, cell_count * sizeof(json_cell), queue.stream));
-  int record_blocks = divide_up(static_cast<int>(grid.row_count), RECORD_THREADS);
-  split_records<<<record_blocks, RECORD_THREADS, 0, queue.stream>>>(schema, grid);
+  int spacing = grid.size / grid.row_count >= LONG_RECORD ? LONG_SPACING : 1;
+  int record_blocks = divide_up(static_cast<int>(grid.row_count), RECORD_THREADS / spacing);
+  split_records<<<record_blocks, RECORD_THREADS, 0, queue.stream>>>(schema, grid, spacing);
   uint32_t tallied = 1;
   for (uint32_t depth = 1; depth < schema.tree.depth_count; depth++) {
     uint32_t first = schema.tree.depth_ends[depth - 1], end = schema.tree.depth_ends[depth];
