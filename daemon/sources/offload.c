@@ -16,7 +16,7 @@ enum { FIRST_INPUT_DIVISOR = 8, LEAST_FIRST_INPUT = 128 * 1024 };
 // The reader is done with less input than this part of a slab before a call would be.
 enum { LEAST_INPUT_DIVISOR = 256 };
 
-enum { CHUNKS_PER_SLAB = 16, USUAL_RATIO = 4, ALIGNMENT = 16, SLACK = 4096 };
+enum { CHUNKS_PER_SLAB = 16, USUAL_RATIO = 4, SLACK = 4096 };
 
 // A part of the next call's input.
 struct upload {
@@ -147,7 +147,8 @@ static bool offload_call(struct offload *offload, const struct claim *claim,
                          struct failure *failure) {
   struct offloader device = offload->device;
   struct checkpoint *checkpoint = offload->checkpoint;
-  uint8_t *front = offload->memory + (checkpoint->position - claim->chunk.position) % ALIGNMENT;
+  uint8_t *front =
+      offload->memory + (checkpoint->position - claim->chunk.position) % DEVICE_ALIGNMENT;
   struct inflation inflation = {offload_input(offload),
                                 offload->input_size,
                                 front + INFLATION_HISTORY,

@@ -128,6 +128,9 @@ enum progress source_claim(struct source *source, size_t most, uint32_t lookahea
   if (head->seekable) {
     uint64_t left = head->size - source->position;
     chunk->size = smaller(most, left);
+    // Else a header would leave all chunks unaligned.
+    if (chunk->on_device && most < left && most >= DATA_ALIGNMENT)
+      chunk->size -= (uintptr_t)(chunk->data + most) % DEVICE_ALIGNMENT;
     chunk->after = (uint32_t)smaller(MARGIN, left - chunk->size);
     chunk->ends = chunk->size + chunk->after == left;
   } else if (!chunk->on_device) {

@@ -1,6 +1,7 @@
 // Puts the record that came in open at the front of a round's lists, and takes the one that goes
 // out open from their end.
 #include <inttypes.h>
+#include <string.h>
 
 #include "daemon/operators/records/records.h"
 #include "daemon/pass/relay.h"
@@ -50,11 +51,18 @@ static enum progress held_reserve(struct held *held, const struct records *recor
   return PROGRESS_DONE;
 }
 
-static bool held_append(struct held *held, struct task *task, uint64_t from, uint64_t to) {
+static bool held_append(struct held *held, const struct round *round, struct task *task,
+                        uint64_t from, uint64_t to) {
   size_t size = smaller(to - from, held->capacity - held->size);
   if (size == 0) return true;
+  uint8_t *place = held->bytes + held->size;
   held->size += size;
-  return task_read(task, from, size, held->bytes + held->size - size);
+  for (const struct excerpt *end = round->ends; end < round->ends + 2; end++) {
+    if (from < end->position || from + size > end->position + end->size) continue;
+    memcpy(place, end->bytes + (from - end->position), size);
+    return true;
+  }
+  return task_read(task, from, size, place);
 }
 
 // The input may change under the engine, so nothing is taken on trust from a mark.
@@ -96,7 +104,7 @@ static bool round_take_open_record(struct round *round, struct records *records,
                                    struct task *task) {
   struct open_record *open = &records->open;
   bool ends = round->spans.count > 0;
-  if (!held_append(&open->held, task, round->begin, round_open_end(round))) return false;
+  if (!held_append(&open->held, round, task, round->begin, round_open_end(round))) return false;
   list_prepend(&round->spans, open->start, 0);
   if (records->contents) {
     if (open->content_end != NO_POSITION) list_prepend(&round->contents, open->content_end, 0);
@@ -119,7 +127,7 @@ bool round_join(struct round *round, struct records *records, struct task *task)
     *open = (struct open_record){.is_open = true, .start = last_start, .held = round->last};
     round->last = (struct held){0};
     if (records->op->op.counts_lines) open->line = task_line_at(task, last_start);
-    if (!held_append(&open->held, task, last_start, round->end)) return false;
+    if (!held_append(&open->held, round, task, last_start, round->end)) return false;
   }
   records->op->op.holds_long_record = open->held.capacity > LONG_RECORD;
   if (!open->is_open) return true;

@@ -8,6 +8,8 @@
 #define LEAST_ROUND KIB
 #define LEAST_LISTS (128 * KIB)
 
+#define END_SIZE (16 * KIB)
+
 // The join adds marks in front of a list, and the end of the input adds some behind it.
 enum { SPARE_MARKS = 2 * RULE_MAX_OUTPUT };
 
@@ -21,8 +23,9 @@ void round_lay_out(struct round *round, const struct records *records, struct ta
 
   size_t quarters = records->list_quarters ? records->list_quarters : 4;
   round->lists_size = larger(task->notes_size / 4 * quarters, LEAST_LISTS);
-  size_t each = round->lists_size / (count * (sizeof(uint64_t) + 1) + 1);
-  uint64_t *marks = (uint64_t *)task->notes;
+  size_t ends_size = task->chunk.on_device ? 2 * END_SIZE : 0;
+  size_t each = (round->lists_size - ends_size) / (count * (sizeof(uint64_t) + 1) + 1);
+  uint64_t *marks = (uint64_t *)(task->notes + ends_size);
   uint8_t *codes = (uint8_t *)(marks + count * each);
   for (size_t i = 0; i < count; i++) {
     size_t first = i * each + SPARE_MARKS;
@@ -108,6 +111,15 @@ static void round_list_end(struct round *round, const struct records *records,
   if (records->contents) round->contents.marks[round->contents.count++] = round->end;
 }
 
+// Each read of a GPU waits behind other tasks' lists. In the join those waits would add up.
+static bool round_fetch_ends(struct round *round, struct task *task) {
+  size_t size = smaller(round->end - round->begin, END_SIZE);
+  round->ends[0] = (struct excerpt){round->begin, task->notes, size};
+  round->ends[1] = (struct excerpt){round->end - size, task->notes + END_SIZE, size};
+  return task_read(task, round->ends[0].position, size, round->ends[0].bytes) &&
+         task_read(task, round->ends[1].position, size, round->ends[1].bytes);
+}
+
 enum fit round_list(struct round *round, const struct records *records, struct task *task) {
   round_lay_out(round, records, task, task->span.from.position);
   if (task->is_end) round_list_end(round, records, task);
@@ -115,6 +127,7 @@ enum fit round_list(struct round *round, const struct records *records, struct t
 
   uint64_t most = records->op->op.most_input;
   uint64_t end = round->end = smaller(task->span.end, most ? round->begin + most : UINT64_MAX);
+  if (!task->host_data && records->keep > 0 && !round_fetch_ends(round, task)) return FIT_FAILED;
   struct tally same;
   enum fit fit = round_fill(round, &round->spans, task, records->spans, end, &round->tally);
   if (fit == FITS && records->contents)

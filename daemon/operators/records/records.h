@@ -69,6 +69,13 @@ struct written {
   struct one_line one_line;
 };
 
+// A copy of some bytes of a chunk that is only on a GPU.
+struct excerpt {
+  uint64_t position;
+  uint8_t *bytes;
+  size_t size;
+};
+
 // Starts as zeros. After the join, record i is marks 2i and 2i + 1 of both lists of spans, and a
 // last start alone is the record that goes out open.
 struct round {
@@ -80,6 +87,7 @@ struct round {
   size_t room;        // of each list
   size_t lists_size;  // in bytes; the rest of the notes is the operator's
 
+  struct excerpt ends[2];    // where the open records are likely to be
   struct open_record first;  // the one that came in open, once it is whole
   struct held last;          // room for the one that will go out
 
