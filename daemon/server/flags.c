@@ -218,7 +218,8 @@ void flags_print_help(FILE *out) {
   struct settings settings = settings_default();
   fputs(
       "Usage: cleaved [FLAGS]\n"
-      "Serves split and transduce jobs on a Unix socket, in the foreground.\n\n",
+      "Makes tables and shards, and splits, checks and transduces, for clients of\n"
+      "a Unix socket. It runs in the foreground.\n\n",
       out);
   for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
     char usage[40], number[24];

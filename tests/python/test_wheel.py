@@ -53,3 +53,10 @@ def test_every_linked_library_has_a_notice():
 def test_daemon_calls_no_libuv_that_is_too_new():
     sources = ROOT.glob("daemon/**/*.[ch]")
     assert [path for path in sources if re.search(NEWER_LIBUV, path.read_text())] == []
+
+
+def test_the_daemons_help_and_the_packages_description_name_tables(prefix):
+    usage = subprocess.check_output([prefix / "bin/cleaved", "--help"], text=True)
+    assert "tables" in usage.split("\n\n")[0]
+    project = PACKAGE / "pyproject.toml"
+    assert re.search(r"^description = .*tables", project.read_text(), re.MULTILINE)
