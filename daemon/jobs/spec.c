@@ -132,7 +132,8 @@ static bool take_result(const struct options *options, struct spec *spec, struct
       (spec->transduces || layout_has_closing_offset(spec->layout) || result == RESULT_CHECK)) {
     return refuse(failure, "--strip goes with --spans or --records");
   }
-  if (options->one_line && result != RESULT_RECORDS && result != RESULT_SUMMARY) {
+  if (options->one_line && result != RESULT_RECORDS && result != RESULT_SUMMARY &&
+      result != RESULT_SHARDS) {
     return refuse(failure, "--one-line goes with --records");
   }
   if (spec->has_range && spec->transduces) return refuse(failure, "--range goes with split alone");

@@ -201,6 +201,27 @@ def test_a_large_array_becomes_json_lines():
     assert [json.loads(line) for piece in pieces for line in piece.splitlines()] == values
 
 
+@pytest.mark.parametrize("chunk_size", ["64", "1M"])
+def test_one_line_drops_the_white_space_of_json_lines(chunk_size, engine):
+    values = [{"id": i, "text": ['a "  b'] * (i % 7)} for i in range(500)]
+    write({"a.jsonl": "\r\n".join(f" {json.dumps(value)}\t" for value in values)})
+    expected = "".join(json.dumps(value, separators=(",", ":")) + "\n" for value in values)
+    pieces = shard("--one-line", "--parts", "3", "--chunk-size", chunk_size, "a.jsonl")
+    assert len(pieces) == 3 and b"".join(pieces).decode() == expected
+    options = {"one_line": True, "parts": 3, "chunk_size": chunk_size, "engine": engine}
+    assert contents(cleave.shard("a.jsonl", "python/{}", **options)) == pieces
+
+
+def test_the_ending_of_a_binary_format_is_refused():
+    write({"a.csv": ROWS})
+    for output in ("r/{}.parquet", "{}.ARROW", "{}.parquet.gz", "{}/rows.snappy.parquet"):
+        assert "as text" in refusal("--parts", "1", "a.csv", output=output)
+    with pytest.raises(cleave.UsageError, match=r"not \.feather files"):
+        cleave.shard("a.csv", "{}.feather", parts=1)
+    for output in ("was.parquet/{}.csv", "{}.arrow/rows.csv", "{}.pqr"):
+        assert shard("--parts", "1", "a.csv", output=output) == [ROWS]
+
+
 @pytest.mark.parametrize(
     ("files", "words"),
     [
@@ -281,6 +302,7 @@ def test_an_input_is_never_removed():
         (["--parts", "2"], "p"),
         (["--parts", "2"], "{}/{}"),
         (["--parts", "2"], "p{}.xz"),
+        (["--parts", "2", "--format", "csv", "--one-line"], "p{}"),
         (["--parts", "2"], "memory://bucket/p{}"),
         (["--parts", "2", "--overwrite"], "folder{}"),
         (["--parts", "2", "--format", "jsonl", "--no-header"], "new/p{}"),

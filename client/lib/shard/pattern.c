@@ -20,8 +20,26 @@ static bool pattern_vet(const char *text, struct cleave_error *error) {
                    "'out/part-{}.csv'");
 }
 
+// Any ending counts, as in "{}.parquet.gz".
+static bool pattern_vet_format(const char *text, struct cleave_error *error) {
+  static const char *const refused[] = {".parquet", ".pq",  ".arrow", ".arrows", ".feather",
+                                        ".ipc",     ".orc", ".avro",  ".xls",    ".xlsx"};
+  const char *mark = strstr(text, "{}"), *slash = strrchr(mark, '/');
+  for (const char *dot = slash ? slash : mark; (dot = strchr(dot, '.')); dot++) {
+    size_t size = 1 + strcspn(dot + 1, ".");
+    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++) {
+      if (strlen(refused[i]) != size || strncasecmp(dot, refused[i], size) != 0) continue;
+      return error_set(error, CLEAVE_ERROR_USAGE,
+                       "pieces hold the input's records as text, and are not %s files: see "
+                       "\"Shards to Parquet\" in docs/recipes.md",
+                       refused[i]);
+    }
+  }
+  return true;
+}
+
 bool pattern_from_text(struct pattern *pattern, const char *text, struct cleave_error *error) {
-  if (!pattern_vet(text, error)) return false;
+  if (!pattern_vet(text, error) || !pattern_vet_format(text, error)) return false;
   char here[PATH_MAX] = "";
   if (*text != '/' && !getcwd(here, sizeof here))
     return error_set(error, CLEAVE_ERROR_WRITE, "cannot write %s: %s", text, strerror(errno));
