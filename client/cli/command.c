@@ -47,7 +47,7 @@ static bool command_choose_result(struct command *command, struct cleave_error *
   return true;
 }
 
-static const char *command_files_fault(const struct command *command) {
+const char *command_files_fault(const struct command *command) {
   if (command->verb == VERB_TRANSDUCE) return "give one input file at most";
   if (command->verb == VERB_SPLIT && !command->count && !command->records)
     return "offsets, spans and parts need one input file: with many, give --count or --records";

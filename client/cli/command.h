@@ -48,6 +48,9 @@ bool command_settle(struct command *command, struct cleave_error *error);
 
 bool command_runs_job(const struct command *command);
 
+// Why the command cannot take many files, or NULL.
+const char *command_files_fault(const struct command *command);
+
 static inline bool command_has_many_files(const struct command *command) {
   return command->operands.count > 1;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/cli/progress.h"
@@ -24,8 +25,23 @@ static bool sink_write_answer(struct sink *sink, char *text) {
   return true;
 }
 
+// Where many files would do, it says how to name them. The library refuses the other folders.
+static bool command_refuse_folders(const struct command *command, struct cleave_error *error) {
+  if (command_files_fault(command)) return true;
+  for (size_t i = 0; i < command->operands.count; i++) {
+    const char *path = command->operands.texts[i];
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) continue;
+    return error_set(error, CLEAVE_ERROR_IO,
+                     "%.200s: the input is a directory: for its files, give %.200s%s*", path, path,
+                     path[strlen(path) - 1] == '/' ? "" : "/");
+  }
+  return true;
+}
+
 static bool command_run_input(struct command *command, struct cleave_client *client,
                               struct results *results, struct cleave_error *error) {
+  if (!command_refuse_folders(command, error)) return false;
   if (command_has_many_files(command)) {
     const struct text_list *paths = &command->operands;
     return command_run_job(command, client, CLEAVE_FILES(paths->texts, paths->count), results,

@@ -108,6 +108,21 @@ def test_an_error_names_its_file_and_follows_the_records_in_front():
     assert "nowhere" in cleave_command("check", "a.csv", "nowhere", status=1)[1]
 
 
+def test_a_missing_file_raises_the_same_alone_and_in_a_list():
+    write({"a.csv": "n\n1\n"})
+    for source in ("nope.csv", ["nope.csv"], ["a.csv", "nope.csv"]):
+        with pytest.raises(FileNotFoundError) as raised:
+            cleave.read_csv(source)
+        assert raised.value.filename == "nope.csv"
+
+
+def test_the_command_suggests_a_glob_for_a_folder_where_it_takes_many_files():
+    write({"in/a.csv": "n\n1\n"})
+    for arguments in (["table", "in"], ["table", "in/"], ["check", "in/a.csv", "in"]):
+        assert cleave_command(*arguments, status=1)[1].endswith("for its files, give in/*\n")
+    assert cleave_command("split", "in", status=1)[1].endswith("is a directory\n")
+
+
 def test_a_long_record_is_blamed_on_its_file():
     names = write({"a.csv": "1\n", "b.csv": "2\n" + "3" * 500 + "\n"})
     _, errors = cleave_command("split", "--records", "--max-record-size", "99", *names, status=1)

@@ -50,7 +50,9 @@ def _paths_of_list(items: list[object] | tuple[object, ...]) -> list[str]:
             raise TypeError(f"a list as the source has paths, not {type(item).__name__}")
         if "\0" in (path := os.fsdecode(item)):
             raise UsageError("a path has a NUL in it")
-        paths += _expand(path) or [path]
+        if not (found := _expand(path)):
+            os.stat(path)  # raises what a single path would
+        paths += found or [path]
     return paths
 
 
