@@ -14,6 +14,9 @@
 // Enough that the next files are ready when a core is.
 enum { FILES_PER_CORE = 2, LEAST_FILES_AT_ONCE = 16 };
 
+// Each job that runs ahead in a scan holds some batches on the card.
+enum { FILES_SCANNED_TO_GPU = 4 };
+
 static bool file_look_up(struct queued_file *file, const char *path, const char *name,
                          struct cleave_error *error) {
   if (!path || !name)
@@ -87,9 +90,16 @@ static bool queue_submit(const struct file_queue *queue, struct cleave_job *job,
   return is_sent;
 }
 
+static size_t queue_width(const struct file_queue *queue) {
+  const Cleave__Wire__Options *options = queue->options;
+  bool scans_to_gpu = options->on_gpu && !options->whole &&
+                      options->set_step == CLEAVE__WIRE__SET_STEP__SET_STEP_WRITE;
+  return scans_to_gpu ? MIN(queue->width, FILES_SCANNED_TO_GPU) : queue->width;
+}
+
 // To open a pipe can block, and its writer may be waiting for the files in front of it.
 static bool queue_has_room(const struct file_queue *queue) {
-  return queue->next < queue->end && queue->next - queue->head < queue->width &&
+  return queue->next < queue->end && queue->next - queue->head < queue_width(queue) &&
          (queue->next == queue->head || queue->files[queue->next].is_regular);
 }
 

@@ -6,8 +6,8 @@
 // Enough to ride out the milliseconds for which a busy host does not run the client.
 enum { SLOTS_PER_WORKER = 64 };
 
-// Each slot of a table on the GPU stands for megabytes there.
-enum { MOST_BATCHES_ON_GPU = 48 };
+// Each slot of a table on the GPU stands for megabytes there. A scan of many files runs four jobs.
+enum { MOST_BATCHES_ON_GPU = 48, MOST_BATCHES_OF_SCANNED_FILE = 16 };
 
 // One core cannot fill more of a ring than this while a client that keeps up is away.
 #define SERIAL_RING_SIZE (16 * MIB)
@@ -90,6 +90,8 @@ bool pipeline_open_sink(struct job *job) {
   job->share.most_slots = SLOTS_PER_WORKER * settings->workers;
   job->share.pin_for = gpu_engine(job->pipeline.gpu);
   if (spec->table.on_gpu) job->share.most_slots = MOST_BATCHES_ON_GPU;
+  if (spec->table.on_gpu && spec_is_in_set(spec) && !spec->table.is_whole)
+    job->share.most_slots = MOST_BATCHES_OF_SCANNED_FILE;
   job->pipeline.setup.sink =
       job->is_writing || job_has_buffers(job)
           ? buffer_sink_create(spec->layout, spec->width, output.data, output.values, failure)

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import os
+import time
 
 import numpy as np
 import pytest
@@ -151,6 +152,25 @@ def test_many_files(read, path, save):
     table = pa.concat_tables(part.to_arrow() for part in parts)
     table.validate(full=True)
     assert table == cleave.read_csv(paths, engine="cpu", source_column="file").to_arrow()
+
+
+def test_scan_of_many_files_holds_little_of_the_card(serve, save):
+    """Each file has about 50 batches of 2 MiB, so 16 files that ran ahead would hold 1.5 GiB."""
+    torch = pytest.importorskip("torch")
+    paths = [save(numbered_csv(150_000))] * 16
+    options = {"device": "cuda", "chunk_size": "64K"}
+    with serve("--workers", "4") as (_, socket), cleave.Client(socket) as client:
+        sizes = [len(batch) for batch in client.scan_csv(paths[:4], **options)]  # makes the lanes
+        assert len(sizes) > 4 * 40
+        before = least = torch.cuda.mem_get_info()[0]
+        count = 0
+        for number, batch in enumerate(client.scan_csv(paths, **options)):
+            count += len(batch)
+            if number < 50:
+                time.sleep(0.02)  # a slow reader lets the jobs run as far ahead as they may
+            least = min(least, torch.cuda.mem_get_info()[0])
+    assert count == 16 * 150_000
+    assert before - least < 400 << 20
 
 
 def test_what_cannot_be_given_is_an_error():
