@@ -56,5 +56,6 @@ cc_library(
     visibility = [
         "//:proto_users",
         "//daemon/operators:__pkg__",
+        "//daemon/sinks:__pkg__",
     ],
 )

@@ -14,6 +14,10 @@
 
 #include <stdint.h>
 
+#define TABLE_TOO_LARGE_MESSAGE                                                                    \
+  "the whole table does not fit on the GPU; take it in batches, as scan_csv and scan_json do, or " \
+  "take fewer columns"
+
 enum table_message_kind { TABLE_SCHEMA = 1, TABLE_BATCH = 2 };
 
 // With TABLE_LAST_USE, no later message names this one's GPU memory.

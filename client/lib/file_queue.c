@@ -72,8 +72,21 @@ void file_queue_pop(struct file_queue *queue) {
 
 void file_queue_reset(struct file_queue *queue, size_t begin, size_t end) {
   while (queue->head < queue->next) file_queue_pop(queue);
+  for (size_t i = begin; i < queue->next; i++) {
+    queue->gpu_size -= queue->files[i].gpu_size;
+    queue->files[i].gpu_size = 0;
+  }
   queue->head = queue->next = begin;
   queue->end = end;
+}
+
+void file_queue_add_gpu_size(struct file_queue *queue, const struct cleave_job *job,
+                             uint64_t size) {
+  for (size_t i = queue->head; i < queue->next; i++) {
+    if (queue->jobs[i % MOST_FILES_AT_ONCE] != job) continue;
+    queue->files[i].gpu_size += size;
+    queue->gpu_size += size;
+  }
 }
 
 static bool queue_submit(const struct file_queue *queue, struct cleave_job *job,

@@ -17,10 +17,11 @@ struct file_queue {
   size_t count;
   struct queued_file {
     char *path, *name;
-    uint64_t size;
+    uint64_t size, gpu_size;
     bool is_regular;
   } *files;
-  uint64_t size;  // of all the regular ones
+  uint64_t size;      // of all the regular ones
+  uint64_t gpu_size;  // of the parts that the files in front of `next` have on the GPU
 
   size_t head, next, end, width;
   struct cleave_job *jobs[MOST_FILES_AT_ONCE];  // of the files from `head` to `next`, in a circle
@@ -42,6 +43,8 @@ bool file_queue_fill(struct file_queue *queue, struct cleave_error *error);
 // NULL if it has no job yet.
 struct cleave_job *file_queue_head(const struct file_queue *queue);
 void file_queue_pop(struct file_queue *queue);
+
+void file_queue_add_gpu_size(struct file_queue *queue, const struct cleave_job *job, uint64_t size);
 
 // If the head may have failed only for what the other jobs hold, has it and the rest run one by
 // one.

@@ -1,5 +1,6 @@
 #include "client/lib/file_set.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "client/lib/batch.h"
@@ -8,6 +9,7 @@
 #include "client/lib/options.h"
 #include "client/lib/set_report.h"
 #include "client/lib/set_types.h"
+#include "proto/table_stream.h"
 
 struct file_set {
   struct cleave_job *job;
@@ -99,6 +101,18 @@ void file_set_cancel(struct file_set *set) {
   struct cleave_error cancelled;
   error_set(&cancelled, CLEAVE_ERROR_CANCELLED, "the job was cancelled");
   set_end(set, &cancelled);
+}
+
+bool file_set_count_part(struct file_set *set, const struct cleave_job *job, uint64_t size,
+                         uint64_t quota, struct cleave_error *error) {
+  if (set->queue.gpu_size + size > quota) {
+    return error_set(error, CLEAVE_ERROR_LIMIT,
+                     TABLE_TOO_LARGE_MESSAGE ": its files put this user over the limit of %" PRIu64
+                                             " (cleaved --user-gpu-buffers)",
+                     quota);
+  }
+  file_queue_add_gpu_size(&set->queue, job, size);
+  return true;
 }
 
 const char *file_set_name(const struct file_set *set) {

@@ -23,6 +23,11 @@ void file_set_advance(struct file_set *set);
 // Closes the files' jobs, and ends the job if it still runs.
 void file_set_cancel(struct file_set *set);
 
+// Adds a part on the GPU that a file's job has made, and fails if the table would pass `quota`. The
+// daemon cannot, since it forgets each job's parts when that job ends.
+bool file_set_count_part(struct file_set *set, const struct cleave_job *job, uint64_t size,
+                         uint64_t quota, struct cleave_error *error);
+
 // Of the file that the last batch came from.
 const struct cleave_report *file_set_report(const struct file_set *set);
 const char *file_set_name(const struct file_set *set);

@@ -71,7 +71,7 @@ static void job_take_gpu_memory(struct cleave_job *job, const Cleave__Wire__Memo
   if (job->table || (job->owner && job->owner->table)) {
     struct gpu_export part = {.fd = fd, .size = memory->size};
     memcpy(part.uuid, memory->gpu.data, sizeof part.uuid);
-    table_reader_add_part(job, memory->part, &part);
+    table_reader_add_part(job, memory->part, &part, memory->has_quota ? memory->quota : UINT64_MAX);
     return;
   }
   job->gpu.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);

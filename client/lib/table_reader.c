@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "client/lib/batch.h"
+#include "client/lib/file_set.h"
 #include "client/lib/gpu_block.h"
 
 enum { MIN_DEFERRED_SIZE = 256 << 10 };  // a smaller copy is done before a helper is awake
@@ -59,20 +60,31 @@ void table_reader_close(struct table_reader *reader) {
   free(reader);
 }
 
-void table_reader_add_part(struct cleave_job *job, uint64_t id, const struct gpu_export *memory) {
-  if (job->cancelled) return;
-  struct cleave_error why;
-  error_no_memory(&why);
+static bool reader_map_part(struct table_reader *reader, uint64_t inner_id, uint64_t id,
+                            const struct gpu_export *memory, struct cleave_error *error) {
   struct table_part *part = malloc(sizeof *part);
-  if (part)
-    *part = (struct table_part){
-        .inner_id = job->owner ? job->id : 0, .id = id, .block = gpu_block_import(memory, &why)};
-  if (part && part->block) {
-    LIST_INSERT_HEAD(&(job->owner ? job->owner : job)->table->parts, part, link);
-  } else {
+  if (!part) return error_no_memory(error);
+  *part =
+      (struct table_part){.inner_id = inner_id, .id = id, .block = gpu_block_import(memory, error)};
+  if (!part->block) {
     free(part);
-    job_abandon(job, &why);
+    return false;
   }
+  LIST_INSERT_HEAD(&reader->parts, part, link);
+  return true;
+}
+
+void table_reader_add_part(struct cleave_job *job, uint64_t id, const struct gpu_export *memory,
+                           uint64_t quota) {
+  if (job->cancelled) return;
+  struct cleave_job *set = job->owner;
+  struct table_reader *reader = (set ? set : job)->table;
+  struct cleave_error why;
+  bool fits =
+      !set || !reader->whole || file_set_count_part(set->files, job, memory->size, quota, &why);
+  if (fits && reader_map_part(reader, set ? job->id : 0, id, memory, &why)) return;
+  job_abandon(job, &why);
+  if (set) job_end(job, &why);  // or the set would pass on batches that name the part
 }
 
 void table_reader_forget(const struct cleave_job *inner) {

@@ -43,8 +43,10 @@ void table_reader_drop_rows(struct table_reader *reader);
 // Accepts NULL.
 void table_reader_close(struct table_reader *reader);
 
-// Maps a part of the table on the GPU. The job, which may be one file's, fails if that does.
-void table_reader_add_part(struct cleave_job *job, uint64_t id, const struct gpu_export *memory);
+// Maps a part of the table on the GPU. The job, which may be one file's, fails if that does, or if
+// a whole table of many files would pass `quota`.
+void table_reader_add_part(struct cleave_job *job, uint64_t id, const struct gpu_export *memory,
+                           uint64_t quota);
 
 // Unmaps the parts of one file's job, unless its owner has got a batch that may name them.
 void table_reader_forget(const struct cleave_job *inner);

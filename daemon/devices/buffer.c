@@ -12,7 +12,7 @@ static uint64_t buffer_footprint(const struct buffer *buffer) {
   return round_up(larger(buffer->size, 1), page);
 }
 
-static uint64_t buffer_quota(const struct buffer *buffer) {
+uint64_t buffer_quota(const struct buffer *buffer) {
   const struct settings *settings = buffer->devices->settings;
   if (!buffer->on_gpu) return settings->user_host_buffers;
   if (settings->user_gpu_buffers) return settings->user_gpu_buffers;

@@ -41,6 +41,9 @@ struct buffer *buffer_create(struct buffer_owner *owner, uint64_t size, bool on_
 bool buffer_copy(struct buffer *to, uint64_t to_offset, const struct buffer *from,
                  uint64_t from_offset, uint64_t size, struct failure *failure);
 
+// How many bytes its user may have in buffers like it.
+uint64_t buffer_quota(const struct buffer *buffer);
+
 // Page-locks a host buffer when the GPU first uses it.
 void buffer_pin(struct buffer *buffer, struct gpu *gpu);
 

@@ -159,7 +159,7 @@ static enum progress export_perform(struct routine *routine) {
 
 static void export_finish(struct completion *completion, unsigned events) {
   struct async_request *async = async_of_completion(completion);
-  if (!async->failure.kind) reply_gpu_memory(async->connection, async->id, &async->exported, 0);
+  if (!async->failure.kind) reply_gpu_memory(async->connection, async->id, &async->exported, 0, 0);
   async_answer(completion, events);
 }
 

@@ -100,11 +100,12 @@ void reply_memory(struct connection *connection, uint64_t id, int *fd, size_t si
 }
 
 void reply_gpu_memory(struct connection *connection, uint64_t id, struct exported *exported,
-                      uint64_t part) {
+                      uint64_t part, uint64_t quota) {
   Cleave__Wire__Memory memory = CLEAVE__WIRE__MEMORY__INIT;
   SET(memory, size, exported->size);
   SET(memory, gpu, bytes_of(exported->uuid, sizeof exported->uuid));
   if (part) SET(memory, part, part);
+  if (part) SET(memory, quota, quota);
   Cleave__Wire__Reply reply = reply_of(id, CLEAVE__WIRE__REPLY__KIND_MEMORY);
   reply.memory = &memory;
   connection_send(connection, &reply, exported->fd);
@@ -246,7 +247,7 @@ void reply_events(struct connection *connection, uint64_t id, const struct job_e
   if (events->start) send_start(connection, id, events->start);
   if (events->feed_taken) send_credit(connection, id, *events->feed_taken);
   for (struct part_notice *part = events->parts; part; part = part->next)
-    reply_gpu_memory(connection, id, &part->exported, part->number);
+    reply_gpu_memory(connection, id, &part->exported, part->number, part->quota);
   const struct slot *slot;
   STAILQ_FOREACH(slot, &events->slots, link) send_slot(connection, id, slot, events->value_width);
   if (events->progress && STAILQ_EMPTY(&events->slots))

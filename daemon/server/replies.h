@@ -10,7 +10,7 @@ void reply_events(struct connection *connection, uint64_t id, const struct job_e
 // Sends the descriptor of a feed or a buffer, and leaves -1. The client may use `size` bytes.
 void reply_memory(struct connection *connection, uint64_t id, int *fd, size_t size);
 void reply_gpu_memory(struct connection *connection, uint64_t id, struct exported *exported,
-                      uint64_t part);
+                      uint64_t part, uint64_t quota);
 
 // Says nothing of a segment that the client never heard of.
 void reply_ring_gone(struct connection *connection, const struct segment *segment);

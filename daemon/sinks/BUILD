@@ -15,5 +15,6 @@ daemon_package(
     deps = [
         "//daemon/devices",
         "//daemon/pass",
+        "//proto:table_stream",
     ],
 )

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "proto/table_stream.h"
+
 // A part costs both processes about a millisecond, and what is left of the last one is wasted.
 #define PART_LEAST_SIZE (2 * MIB)
 #define PART_MOST_SIZE (2 * GIB)
@@ -46,6 +48,7 @@ static struct buffer *part_create(struct gpu_parts *parts, uint64_t size, struct
     return NULL;
   }
   notice->number = ++parts->last_number;
+  notice->quota = buffer_quota(buffer);
   notice->next = parts->notices;
   while (!atomic_compare_exchange_weak(&parts->notices, &notice->next, notice)) continue;
   return buffer;
@@ -81,10 +84,7 @@ static bool parts_grow(struct gpu_parts *parts, uint64_t size, uint64_t wish,
     if (held[parts->held_count]) break;
     if (cause.kind != FAILURE_LIMIT) return fail(failure, cause.kind, "%s", cause.message);
     if (wish > size) continue;
-    return fail(failure, FAILURE_LIMIT,
-                "the whole table does not fit on the GPU; take it in batches, as scan_csv and "
-                "scan_json do, or take fewer columns: %s",
-                cause.message);
+    return fail(failure, FAILURE_LIMIT, TABLE_TOO_LARGE_MESSAGE ": %s", cause.message);
   }
   parts->held_count++;
   parts->used = 0;

@@ -1,8 +1,8 @@
 // The GPU memory of a table that stays there. It is made in parts, which go to the client for good.
 //
 // Batches of a whole table share large parts, and the job holds them all until it ends, so that the
-// user's quota bounds the table. In a scan each batch has a part of its own, which the daemon lets
-// go of once it is written.
+// user's quota bounds the table. For one of many files, the client adds up the jobs' parts. In a
+// scan each batch has a part of its own, which the daemon lets go of once it is written.
 #pragma once
 
 #include "daemon/devices/buffer.h"
@@ -10,7 +10,7 @@
 // What the client must be told before the first batch in a part.
 struct part_notice {
   struct part_notice *next;
-  uint64_t number;
+  uint64_t number, quota;
   struct exported exported;
 };
 

@@ -204,3 +204,16 @@ def test_table_over_the_quota_suggests_a_scan(serve, path):
         with pytest.raises(cleave.LimitError, match="scan_csv"):
             client.read_csv(path, device="cuda")
         assert sum(map(len, client.scan_csv(path, device="cuda", chunk_size="1M"))) == COUNT
+
+
+def test_table_of_many_files_over_the_quota_suggests_a_scan(serve, save):
+    """Each file takes one page of 2 MiB, so those that are read at once may well fit."""
+    small, late = save(b"n\n1\n", "small.csv"), save(b"n\n0.5\n", "late.csv")
+    with serve("--user-gpu-buffers", "160M") as (_, socket), cleave.Client(socket) as client:
+        assert len(client.read_csv([small] * 80, device="cuda")) == 80
+        assert sum(map(len, client.scan_csv([small] * 100, device="cuda"))) == 100
+        # The rows of a wrong guess do not count against those that replace them.
+        table = client.read_csv([small] * 60 + [late], device="cuda")
+        assert table.to("cpu")["n"].tolist() == [1] * 60 + [0.5]
+        with pytest.raises(cleave.LimitError, match=r"scan_csv.*--user-gpu-buffers"):
+            client.read_csv([small] * 81, device="cuda")
