@@ -59,9 +59,9 @@ START_TEST(coverage_agrees_with_a_flag_for_each_byte) {
     while (trimmed.begin < end && covered[trimmed.begin]) trimmed.begin++;
     while (trimmed.end > trimmed.begin && covered[trimmed.end - 1]) trimmed.end--;
     struct stretch given = coverage_find(&coverage, (struct stretch){begin, end});
-    ck_assert_mem_eq(&given, &found, sizeof given);
+    ck_assert(given.begin == found.begin && given.end == found.end);
     given = coverage_trim(&coverage, (struct stretch){begin, end});
-    ck_assert_mem_eq(&given, &trimmed, sizeof given);
+    ck_assert(given.begin == trimmed.begin && given.end == trimmed.end);
 
     ck_assert(coverage_add(&coverage, (struct stretch){begin, end}));
     memset(covered + begin, true, end - begin);
