@@ -284,6 +284,25 @@ def test_object_storage(s3):
     assert cleave.dask.read_records(url, **options).compute() == [b'{"n": 1}\n']
 
 
+@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
+def test_errors_in_object_storage_have_the_lines_of_the_file(s3, end):
+    # The first request ends at 256 KiB, which is between a CR and its LF.
+    rows = (b"a,b" + end + (b'1,"x\ry"' + end) * 29000).ljust(2**18 - 4, b"\n")
+    rows += (b"1,2" + end) * 200_000
+    line, options = len(rows.splitlines()) + 1, {"blocksize": "400K", "storage_options": s3.options}
+    long, odd = s3.put("long.csv", rows + b"1,2,3\n"), s3.put("odd.csv", rows + b"x,2\n")
+    with pytest.raises(cleave.InputError, match=f"^{long}: line {line}: the record .*fields"):
+        cleave.dask.read_csv(long, **options)
+    with pytest.warns(cleave.InputWarning, match=f"{long}: line {line}: the record"):
+        cleave.dask.read_csv(long, invalid="skip", **options)
+    with pytest.raises(cleave.InputError, match=f"^{odd}: line {line}: the record .*column 'a'"):
+        cleave.dask.read_csv(odd, types={"a": float, "b": str}, **options).compute()
+    lines = s3.put("a.jsonl", (b'{"n": 1}' + end) * 100_000 + b"oops\n")
+    for read in (cleave.dask.read_jsonl, cleave.dask.read_records):
+        with pytest.raises(cleave.InputError, match=f"^{lines}: line 100001: the record"):
+            read(lines, invalid="fail", **options).compute()
+
+
 def test_chosen_columns_may_move_between_files(save):
     paths = [save(b"a,b\n1,x\n", "1.csv"), save(b"b,c,a\ny,z,2\n", "2.csv")]
     assert_same(cleave.dask.read_csv(paths, pandas={"usecols": ["a"]}), pd.DataFrame({"a": [1, 2]}))

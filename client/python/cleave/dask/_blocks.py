@@ -42,6 +42,16 @@ class Block:
             f"{self.file}, in the block from byte {self.range[0]}" if self.range else str(self.file)
         )
 
+    @contextlib.contextmanager
+    def naming_lines(self) -> Iterator[None]:
+        """Only for errors that reach the user, as it may fetch all that is in front of a fault."""
+        try:
+            yield
+        except InputError as error:
+            if self.range:
+                self.file.add_line(error)
+            raise
+
 
 @dataclass(frozen=True)
 class Cut:
@@ -123,7 +133,7 @@ def with_carries(cuts: list[Cut]) -> Iterator[Cut]:
 
 
 def read_block(block: Block, carry: bytes | None) -> Records:
-    with block.file.opened() as source:
+    with block.naming_lines(), block.file.opened() as source:
         records: Records = shared.records(source, range=block.range, carry=carry, **block.options)
     return records
 

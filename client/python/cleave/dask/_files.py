@@ -11,14 +11,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, TypeVar
 
-from .._errors import ReadError, UsageError
+from .._errors import InputError, ReadError, UsageError, about
 from .._paths import _expand, _expand_remote
-from .._remote import _VERSION_KEYS, RemoteFile, is_url
+from .._remote import _VERSION_KEYS, RemoteFile, in_order, is_url
 
 T = TypeVar("T")
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _MOST_AT_ONCE = 16
+_MOST_FETCHED_FOR_LINE = 1 << 30  # so that an error does not wait for a long download
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ class File:
         if self._version_now() != self.version:
             raise ReadError(f"{self}: the file has changed since it was cut into blocks")
 
+    def add_line(self, error: InputError) -> None:
+        """The daemon has counted a local file's lines."""
+
     def _version_now(self) -> object:
         return _local_file(self.path).version
 
@@ -62,8 +66,29 @@ class _Object(File):
         self.require_unchanged()
         yield self.path
 
+    def add_line(self, error: InputError) -> None:
+        """A block is fetched without the lines in front of it."""
+        start, message, position = about(self.name, ""), str(error), error.position
+        lacks_line = message.startswith(start) and not message.startswith(f"{start}line ")
+        if not lacks_line or position is None or position > _MOST_FETCHED_FOR_LINE:
+            return
+        with contextlib.suppress(OSError):  # the fault stands even if the count fails
+            remote = RemoteFile.at(self.path, self.storage_options)
+            if _version_of(remote) == self.version:
+                line = 1 + _count_line_ends(in_order(remote.requests(0, position), b""))
+                error.args = (f"{start}line {line}: {message.removeprefix(start)}",)
+
     def _version_now(self) -> object:
         return _version_of(RemoteFile.at(self.path, self.storage_options))
+
+
+def _count_line_ends(pieces: Iterable[bytes]) -> int:
+    """As the daemon does: LF, CRLF and a lone CR each end a line."""
+    count, last = 0, b""
+    for piece in filter(None, pieces):
+        count += piece.count(b"\n") + piece.count(b"\r") - (last + piece).count(b"\r\n")
+        last = piece[-1:]
+    return count
 
 
 def _version_of(file: RemoteFile) -> object:

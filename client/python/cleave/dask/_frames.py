@@ -125,7 +125,8 @@ class _Partitions:
 
     def _columns_of(self, piece: Piece, columns: Sequence[Hashable]) -> Columns:
         names = [name for name in dict.fromkeys(columns) if name != self.source_column]
-        found = self.reader.read(piece, names, self.shelf.take(piece.block)) if names else {}
+        with piece.block.naming_lines():
+            found = self.reader.read(piece, names, self.shelf.take(piece.block)) if names else {}
         if self.source_column in columns:
             sources = pa.chunked_array([pa.repeat(piece.block.file.name, piece.count)])
             found[self.source_column] = series_of(sources, TEXT)
@@ -155,12 +156,17 @@ def _groups(cuts: Sequence[Cut], size: int | None) -> Iterator[list[Block]]:
 
 
 def _survey(reader: Reader, blocks: Sequence[Block], shelf: Shelf) -> list[Survey]:
-    return [reader.survey(block, shelf) for block in blocks]
+    surveys = []
+    for block in blocks:
+        with block.naming_lines():
+            surveys.append(reader.survey(block, shelf))
+    return surveys
 
 
 def _first_fault(reader: Reader, block: Block) -> str:
     try:
-        reader.fail_at_bad_row(block)
+        with block.naming_lines():
+            reader.fail_at_bad_row(block)
     except InputError as error:
         return f"; the first fault is in {error}"
     return ""
