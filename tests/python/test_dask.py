@@ -125,6 +125,13 @@ def test_number_that_does_not_fit_is_an_error_in_any_block(save, value, blocksiz
         frame.compute()
 
 
+@pytest.mark.parametrize("dtype", ["Int64", "Float64", "int64[pyarrow]"])
+def test_truth_is_no_number_where_pandas_refuses_it(save, dtype):
+    path = save(b"x\ntrue\nfalse\n")
+    with pytest.raises(ValueError, match="true"):
+        cleave.dask.read_csv(path, pandas={"dtype": {"x": dtype}}).compute()
+
+
 CELLS = [
     ["1", "-7", " 3 ", '"4"', "+5"],
     ["1.5", "1e3", ".5", "5.", "-9.0", "-Infinity"],

@@ -192,7 +192,7 @@ class Numbers(Column):
         if values.type == pa.string():
             if is_masked:  # pandas takes an empty text for a null here, whatever the options
                 values = pc.if_else(pc.equal(values, ""), None, values)
-            values = self.spelling.given_numbers(values, kind)
+            values = self.spelling.given_numbers(values, kind, takes_truths=not is_masked)
         if values.null_count and not (is_masked or is_float):
             raise ValueError(f"it has a null, which {self.dtype} cannot hold")
         if is_float:  # a narrow float is rounded from the double, as it is from text

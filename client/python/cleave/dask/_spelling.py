@@ -145,13 +145,15 @@ class Spelling:
         numerals = self._numerals(texts)
         return self._floats(numerals) if kind == pa.float64() else numerals.cast(kind)
 
-    def given_numbers(self, texts: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    def given_numbers(
+        self, texts: pa.ChunkedArray, kind: pa.DataType, *, takes_truths: bool
+    ) -> pa.ChunkedArray:
         """Each by its own text. pandas would round a long integer that stands beside `2.0`."""
         numerals = self._numerals(texts)
         is_number = pc.match_substring_regex(numerals, _GIVEN_NUMBER)
         if not pc.all(is_number, min_count=0).as_py():
             truths = self.truths(texts).cast(pa.int8()).cast(pa.string())
-            numerals = pc.if_else(is_number, numerals, truths)
+            numerals = pc.if_else(is_number, numerals, truths if takes_truths else None)
             if bad := texts.filter(numerals.is_null()).drop_null():
                 raise ValueError(f"{bad[0].as_py()!r:.80} is not a number")
         if pa.types.is_floating(kind):
