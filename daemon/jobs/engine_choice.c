@@ -3,6 +3,7 @@
 
 // Below these sizes the CPU is done sooner. On a plain split it is nearly as fast as the link, so
 // the GPU takes long to make up for filling its pipeline.
+#define GPU_MIN_SIZE_FOR_TABLE MIB
 #define GPU_MIN_SIZE (32 * MIB)
 #define GPU_MIN_SIZE_FOR_PLAIN_SPLIT (256 * MIB)
 
@@ -41,13 +42,15 @@ static bool gpu_is_faster(const struct job *job) {
   bool only_splits = job->spec.source.only_splits;
   bool is_search = only_splits && program->literal.shape != LITERAL_NONE;
   bool is_plain = only_splits && program->plane_count == 0 && !program->counts;
-  bool is_wide = spec_makes_table(&job->spec) && head->fields > GPU_MOST_FIELDS;
+  bool is_table = spec_makes_table(&job->spec);
+  bool is_wide = is_table && head->fields > GPU_MOST_FIELDS;
   if (head->packed_size > 0) return !is_wide && gpu_inflates_faster(job);
   if (!head->seekable || is_search || is_wide || job_only_loads(job)) return false;
   uint64_t size = smaller(head->size, job->spec.range_end - job->spec.range_begin);
   if (size >= GPU_MIN_SIZE_IN_SET) size = larger(size, job->spec.set_size);
-  if (size < (is_plain ? GPU_MIN_SIZE_FOR_PLAIN_SPLIT : GPU_MIN_SIZE)) return false;
-  uint64_t cold_size = COLD_GPU_MIN_SIZE_PER_WORKER / (spec_makes_table(&job->spec) ? 2 : 1);
+  uint64_t least = is_plain ? GPU_MIN_SIZE_FOR_PLAIN_SPLIT : GPU_MIN_SIZE;
+  if (size < (is_table ? GPU_MIN_SIZE_FOR_TABLE : least)) return false;
+  uint64_t cold_size = COLD_GPU_MIN_SIZE_PER_WORKER / (is_table ? 2 : 1);
   return gpu_is_ready(job) || size / job_service(job)->settings->workers >= cold_size;
 }
 
