@@ -102,10 +102,11 @@ size_t list_bounds(const conversion &conversion, uint32_t *bounds, Grid &grid) {
   const size_t count = conversion.rows.count;
   uint64_t gaps = conversion.skips;
   bounds[0] = 0;
-  for (size_t row = 0; row < count; row++) {
-    gaps |= (spans[2 * row] - base) ^ bounds[row];
-    bounds[row + 1] = static_cast<uint32_t>(spans[2 * row + 1] - base);
+  for (size_t row = 1; row < count; row++) {
+    gaps |= spans[2 * row] ^ spans[2 * row - 1];
+    bounds[row] = static_cast<uint32_t>(spans[2 * row - 1] - base);
   }
+  bounds[count] = static_cast<uint32_t>(rows_size(conversion.rows));
   grid.bound_step = gaps ? 2 : 1;
   grid.row_count = static_cast<uint32_t>(count);
   if (!gaps) return count + 1;

@@ -141,7 +141,8 @@ enum fit round_list(struct round *round, const struct records *records, struct t
 // A task of several rounds holds up those behind it. So where records are tiny, chunks shrink until
 // each takes one round, and they grow again when their lists are mostly empty.
 void round_shrink(const struct round *round, const struct records *records) {
-  records->op->op.most_input = larger((round->end - round->begin + 1) / 2, LEAST_ROUND);
+  uint64_t half = (round->end - round->begin + 1) / 2;
+  records->op->op.most_input = larger(half - half % LANE_ALIGNMENT, LEAST_ROUND);
 }
 
 void round_settle(const struct round *round, const struct records *records) {

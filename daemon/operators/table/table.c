@@ -21,17 +21,15 @@ static bool table_list(struct table_operator *table, struct task *task, struct r
 }
 
 // The input may change under the engine, so that its marks are not in order. Those of a record that
-// came in open lie in front of the round.
+// came in open lie in front of the round. Signs tell the order, since vectors can gather those.
 static bool round_is_sound(const struct round *round) {
-  const struct list *spans = &round->spans;
-  bool came_open = round->first.is_open || spans->count == 1;
-  uint64_t last = round->begin;
-  bool is_sound = true;
-  for (size_t i = came_open; i < spans->count; i++) {
-    is_sound &= spans->marks[i] >= last;
-    last = spans->marks[i];
-  }
-  return is_sound && last <= round->end;
+  const uint64_t *marks = round->spans.marks;
+  size_t count = round->spans.count, first = round->first.is_open || count == 1;
+  if (first >= count) return true;
+  uint64_t signs = 0;
+  for (size_t i = first + 1; i < count; i++) signs |= marks[i] | (marks[i] - marks[i - 1]);
+  return signs >> 63 == 0 && marks[first] >= round->begin && marks[first] <= marks[count - 1] &&
+         marks[count - 1] <= round->end;
 }
 
 // The first row that is too long, even if it is still open, or else the number of whole rows.
