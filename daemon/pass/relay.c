@@ -6,6 +6,9 @@
 #define PATIENCE_PER_KIB (MICROSECOND / 2)
 #define MOST_PATIENCE (2 * MILLISECOND)
 
+// A task that gives up its lane has to upload its chunk again.
+enum { GPU_PATIENCE_FACTOR = 4 };
+
 _Static_assert(sizeof(struct cursor) <= RELAY_VALUE_SIZE, "a cursor is a relay's value");
 
 // The chunk behind one that was cut short does not adjoin it, and those behind a range's last edge
@@ -85,6 +88,7 @@ const void *relay_await(struct task *task, enum relay relay) {
   const struct queued_task *queued = queued_of(task);
   const atomic_bool *has_in = &queued->legs[relay].has_in;
   uint64_t patience = smaller(task->chunk.size / KIB * PATIENCE_PER_KIB, MOST_PATIENCE);
+  if (queued->gpu_lane.lane) patience *= GPU_PATIENCE_FACTOR;
   uint64_t until = *has_in ? 0 : clock_now() + patience;
   while (!*has_in && clock_now() < until && !gpu_is_contended(queued->pass->setup.gpu))
     sched_yield();

@@ -49,7 +49,7 @@ static const struct flag flags[] = {
     {"allow-dumps", FLAG_SWITCH, AT(allow_dumps), "let core dumps and debuggers see jobs' data", 0,
      0, 0},
     {"workers", FLAG_NUMBER, AT(workers), "chunks that one user runs at once", 0, 1, 1024},
-    {"gpu-lanes", FLAG_NUMBER, AT(gpu_lanes), "chunks on the GPU at once", 16, 1, 1024},
+    {"gpu-lanes", FLAG_NUMBER, AT(gpu_lanes), "chunks on the GPU at once", 24, 1, 1024},
     {"cpu-chunk-size", FLAG_SIZE, AT(cpu_chunk_size), "the CPU's chunk; should fit a core's cache",
      512 * KIB, 64, 64 * MIB},
     {"gpu-chunk-size", FLAG_SIZE, AT(gpu_chunk_size), "the GPU's chunk", 4 * MIB, 64, 64 * MIB},
