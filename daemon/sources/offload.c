@@ -18,6 +18,9 @@ enum { LEAST_INPUT_DIVISOR = 256 };
 
 enum { CHUNKS_PER_SLAB = 16, USUAL_RATIO = 4, SLACK = 4096 };
 
+// The link is idle until a first piece has been read.
+#define UPLOAD_PIECE MIB
+
 // A part of the next call's input.
 struct upload {
   uint64_t offset;
@@ -117,7 +120,8 @@ static bool offload_upload(const struct offload *offload, struct upload upload,
                            const struct claim *claim, struct failure *failure) {
   struct offloader device = offload->device;
   for (size_t done = 0, size; done < upload.size; done += size) {
-    size = smaller(upload.size - done, claim->memory_size);
+    size = upload.size - done < 2 * UPLOAD_PIECE ? upload.size - done : UPLOAD_PIECE;
+    size = smaller(size, claim->memory_size);
     if (!origin_stage(offload->origin, upload.offset + done, claim->memory, size, failure) ||
         !device.copy(device.context, upload.to + done, claim->memory, size, failure)) {
       return false;
@@ -177,11 +181,19 @@ static uint64_t offload_left(const struct offload *offload, const struct chunk *
   return excess(offload->checkpoint->position, chunk->position + MARGIN);
 }
 
+// A short slab has smaller chunks, or a few workers would upload all of the next input.
+static size_t offload_chunk_size(const struct offload *offload, const struct claim *claim) {
+  uint64_t left = offload_left(offload, &claim->chunk);
+  uint64_t shares =
+      (offload->input_size - offload->input_claimed) / (room_for(claim) / 2 / CHUNKS_PER_SLAB) + 1;
+  return smaller(smaller(left, claim->most_on_device), round_up(left / shares + 1, SLACK));
+}
+
 static void offload_cut_chunk(struct offload *offload, struct claim *claim) {
   struct chunk *chunk = &claim->chunk;
   uint64_t left = offload_left(offload, chunk);
   chunk->data = offload->slab_end - MARGIN - left;
-  chunk->size = smaller(left, claim->most_on_device);
+  chunk->size = offload_chunk_size(offload, claim);
   chunk->after = MARGIN;
   chunk->on_device = true;
   claim->drains = chunk->size == left;

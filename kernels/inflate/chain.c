@@ -11,20 +11,17 @@ void chain_close(struct chain *chain) {
   free(chain->first_contents);
 }
 
-bool chain_open(struct chain *chain, const struct decoding *decoding, struct failure *failure) {
-  size_t cells = decoding->cell_count, trailers = decoding->trailer_room;
+// The sizes are exact, since malloc gives large blocks fresh pages, at a tenth of a call's time.
+bool chain_open(struct chain *chain, const struct decoding *decoding, uint32_t trailer_count) {
+  size_t cells = decoding->cell_count, trailers = (size_t)trailer_count + 1;
   *chain = (struct chain){malloc(cells * sizeof *chain->segments),
                           malloc(trailers * sizeof *chain->trailers),
                           malloc(cells * sizeof *chain->links),
-                          malloc((trailers + 1) * sizeof *chain->contents),
+                          malloc(trailers * sizeof *chain->contents),
                           malloc(trailers * sizeof *chain->ordered),
                           .first_contents = malloc(cells * sizeof *chain->first_contents)};
-  if (chain->segments && chain->trailers && chain->links && chain->contents && chain->ordered &&
-      chain->first_contents) {
-    return true;
-  }
-  chain_close(chain);
-  return fail(failure, FAILURE_LIMIT, "cannot inflate: out of host memory");
+  return chain->segments && chain->trailers && chain->links && chain->contents && chain->ordered &&
+         chain->first_contents;
 }
 
 // Trailers come in any order, and from any segment. Makes their positions count the whole output.

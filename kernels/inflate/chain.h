@@ -17,7 +17,8 @@ struct chain {
   struct segment last;
 };
 
-bool chain_open(struct chain *chain, const struct decoding *decoding, struct failure *failure);
+// False if the host has no memory. A chain that is zeros can be closed too.
+bool chain_open(struct chain *chain, const struct decoding *decoding, uint32_t trailer_count);
 void chain_close(struct chain *chain);
 
 // Sets all of a writing but its symbols. Its links and contents are the chain's own.

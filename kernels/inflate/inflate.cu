@@ -1,4 +1,5 @@
 // The kernels of an inflation, each a step of inflate.h, and the call that runs them.
+#include <new>
 #include <vector>
 
 #include "kernels/cuda/memory.h"
@@ -145,9 +146,10 @@ uint32_t Inflater::decode(decoding &decoding, const inflation &inflation) {
   launch(decode_segments, decoding.cell_count, WARP_THREADS, decoding);
 
   uint32_t count = 0;
-  download(host_.segments, decoding.segments, decoding.cell_count);
   download(&count, decoding.trailer_count, 1);
   count = least(count, decoding.trailer_room);
+  if (!chain_open(&host_, &decoding, count)) throw std::bad_alloc();
+  download(host_.segments, decoding.segments, decoding.cell_count);
   download(host_.trailers, decoding.trailers, count);
   return count;
 }
@@ -176,8 +178,7 @@ void Inflater::write(writing writing) {
 // caller's.
 bool inflation_run(int device, inflation *inflation, failure *failure) {
   decoding decoding = decoding_of(inflation);
-  chain chain;
-  if (!chain_open(&chain, &decoding, failure)) return false;
+  chain chain = {};
   bool has_run = cleave::attempt(device, "inflate on the GPU", failure, [&] {
     cleave::Inflater inflater(chain);
     uint32_t trailer_count = inflater.decode(decoding, *inflation);

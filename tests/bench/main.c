@@ -1,6 +1,7 @@
 // The benchmark: picks rows, runs them in the table's order, and reports each.
 #include <err.h>
 #include <fnmatch.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,6 +70,9 @@ static bool row_run(struct bench *bench, struct row_state *states, size_t i, FIL
 }
 
 int main(int count, char **arguments) {
+  // As in the daemon, for the rows that call its kernels directly.
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
   struct bench bench = {.settings = settings_parse(count, arguments)};
   struct row_state *states = must_have(calloc(ROW_COUNT, sizeof *states));
   char *patterns = must_have(strdup(bench.settings.rows));

@@ -61,22 +61,27 @@ static void write_bytes(struct writing writing) {
 static bool host_inflate(void *context, struct inflation *inflation, struct failure *failure) {
   (void)context;
   struct decoding decoding = decoding_of(inflation);
-  struct chain chain;
-  if (!chain_open(&chain, &decoding, failure)) return false;
+  (void)failure;
   uint32_t trailer_count = 0, *words = calloc(decoding_word_count(&decoding), sizeof *words);
   if (!words) abort();
   decoding.words = memcpy(words, inflation->input, inflation->input_size);
   decoding.starts = junk(decoding.cell_count * sizeof *decoding.starts);
   decoding.tokens = junk(decoding_token_room(&decoding) * sizeof *decoding.tokens);
-  decoding.segments = chain.segments;
-  decoding.trailers = chain.trailers;
+  decoding.segments = junk(decoding.cell_count * sizeof *decoding.segments);
+  decoding.trailers = junk(decoding.trailer_room * sizeof *decoding.trailers);
   decoding.trailer_count = &trailer_count;
   decode(&decoding);
-  struct writing writing =
-      chain_link(&chain, &decoding, least(trailer_count, decoding.trailer_room), inflation);
+  struct chain chain;
+  trailer_count = least(trailer_count, decoding.trailer_room);
+  if (!chain_open(&chain, &decoding, trailer_count)) abort();
+  memcpy(chain.segments, decoding.segments, decoding.cell_count * sizeof *chain.segments);
+  memcpy(chain.trailers, decoding.trailers, trailer_count * sizeof *chain.trailers);
+  struct writing writing = chain_link(&chain, &decoding, trailer_count, inflation);
   if (writing.size > 0) write_bytes(writing);
   chain_conclude(&chain, &writing, inflation);
   free(decoding.starts);
+  free(decoding.segments);
+  free(decoding.trailers);
   free(decoding.tokens);
   free(words);
   chain_close(&chain);
