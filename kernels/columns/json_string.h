@@ -75,20 +75,40 @@ PARSER bool json_take_escape(struct slice *text, uint32_t *code) {
   return true;
 }
 
+#if defined(__CUDA_ARCH__)
+// The high bits of special bytes. A borrow can only mark more behind the first of them.
+PARSER uint64_t word_find_special(uint64_t word) {
+  return (word | (word - EACH_BYTE(' ')) | ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+          ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1))) &
+         EACH_BYTE(0x80);
+}
+
+// Passes over plain words, four at a time. A thread that reads a long string does so alone, and
+// would else wait for each load, and for each cache line.
+PARSER const uint8_t *words_skip_plain(const uint8_t *at, const uint8_t *end) {
+  for (; at + 4 * sizeof(byte_word) < end; at += 4 * sizeof(byte_word)) {
+    asm volatile("prefetch.global.L1 [%0 + 128];" ::"l"(at));
+    const byte_word *words = (const byte_word *)at;
+    bool first = word_find_special(words[0]), second = word_find_special(words[1]);
+    bool third = word_find_special(words[2]), fourth = word_find_special(words[3]);
+    if (first | second | third | fourth)
+      return at + sizeof(byte_word) * (first ? 0 : second ? 1 : third ? 2 : 3);
+  }
+  return at;
+}
+#endif
+
 // The first quote, backslash, control or byte outside ASCII; or the end.
 PARSER const uint8_t *json_find_special(struct slice text) {
 #if defined(__CUDA_ARCH__)
   // An aligned word that holds a byte of the slice may be loaded whole.
-  uint32_t skew = (uintptr_t)text.at % sizeof(byte_word);
+  uint32_t skew = (uintptr_t)text.at % sizeof(byte_word), passed = 0;
   uint64_t in_front = ~(UINT64_MAX << 8 * skew);
   for (const uint8_t *at = text.at - skew; at < text.end; at += sizeof(byte_word), in_front = 0) {
-    // A thread that reads a long string by itself would else wait for each cache line.
-    asm volatile("prefetch.global.L1 [%0 + 128];" ::"l"(at));
+    if (passed++ == 2) at = words_skip_plain(at, text.end);
     uint64_t word = (*(const byte_word *)at & ~in_front) | (EACH_BYTE('a') & in_front);
-    // A borrow can only mark bytes behind the first that is special.
-    uint64_t marks = word | (word - EACH_BYTE(' ')) | ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
-                     ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1));
-    if (!(marks &= EACH_BYTE(0x80))) continue;
+    uint64_t marks = word_find_special(word);
+    if (!marks) continue;
     at += (__ffsll((long long)marks) - 1) / 8;
     return at < text.end ? at : text.end;
   }

@@ -14,7 +14,7 @@ constexpr int RECORD_THREADS = 64;
 
 // Long ones are fewer still, and a warp's threads mostly take turns. So only some get a record.
 constexpr uint32_t LONG_RECORD = 1024;
-constexpr int LONG_SPACING = 4;
+constexpr int LONG_SPACING = 2;
 
 __global__ __launch_bounds__(RECORD_THREADS,
                              1) void split_records(const __grid_constant__ schema schema,
