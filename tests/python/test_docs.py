@@ -1,7 +1,8 @@
 """Runs the manual's examples, a page at a time in an empty folder.
 
 A block whose first line is a comment with a file's name is saved as that file. In a `console` block
-each command must print what follows it, and a `pycon` block is a doctest.
+each command must print what follows it, and a `pycon` block is a doctest. Those that need a GPU run
+apart from the others, since a GPU host may lack their packages.
 """
 
 import doctest
@@ -30,10 +31,10 @@ def run_console(text):
 def run_page(page, with_gpu):
     names = {}
     for needs_gpu, language, text in BLOCK.findall(page.read_text()):
-        if needs_gpu and not with_gpu:
-            continue
         if name := re.match(r"(?:#|//) (\w+\.\w+)\n", text):
             Path(name[1]).write_text(text)
+        elif bool(needs_gpu) != with_gpu:
+            continue
         elif language == "console":
             run_console(text)
         elif language == "pycon":
