@@ -10,7 +10,10 @@ LIBC_CALLS = """
     realloc reallocarray recvmsg rename sendmsg socket write
 """
 
-LANE_CALLS = "engine_open_cuda gpu_park_lane lane_close lane_count lane_emit lane_load lane_open lane_summarize"
+LANE_CALLS = """
+    engine_open_cuda gpu_park_lane inflation_allocate lane_close lane_count lane_emit lane_load lane_open
+    lane_summarize
+"""
 
 CUDA_CALLS = """
     cudaFreeAsync cudaFreeHost cudaFuncSetAttribute cudaGetLastError
@@ -50,7 +53,7 @@ cc_binary(
         "inject/stand_in.c",
         "//daemon:main.c",
     ] + if_cuda(["inject/cuda.c"]),
-    linkopts = ["-Wl,--wrap=" + name for name in LANE_CALLS.split(" ")] + if_cuda(["-Wl,--wrap=" + name for name in CUDA_CALLS.replace("\n", " ").split(" ") if name]),
+    linkopts = ["-Wl,--wrap=" + name for name in LANE_CALLS.replace("\n", " ").split(" ") if name] + if_cuda(["-Wl,--wrap=" + name for name in CUDA_CALLS.replace("\n", " ").split(" ") if name]),
     deps = [
         ":inject",
         ":plan",

@@ -29,6 +29,14 @@ void __wrap_lane_close(struct lane *lane) {
   __real_lane_close(lane);
 }
 
+// The stand-in could not read what a real card beside it had inflated.
+uint8_t *__real_inflation_allocate(int device, size_t size, struct failure *failure);
+uint8_t *__wrap_inflation_allocate(int device, size_t size, struct failure *failure) {
+  if (!stand_in) return __real_inflation_allocate(device, size, failure);
+  fail(failure, FAILURE_UNAVAILABLE, "the stand-in has no memory of its own");
+  return NULL;
+}
+
 bool __real_gpu_park_lane(struct gpu *gpu, struct parking *parking, struct sized_lane lane);
 bool __wrap_gpu_park_lane(struct gpu *gpu, struct parking *parking, struct sized_lane lane) {
   bool parks = __real_gpu_park_lane(gpu, parking, lane);
