@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 // The ring holds so few batches of this size that the daemon soon misses each.
 enum { LARGE_BATCH = 1 << 20 };
@@ -164,6 +165,31 @@ struct cleave_batch *batch_add_empty(struct cleave_job *job) {
   return batch_queue(batch, job);
 }
 
+static size_t aligned(size_t size) {
+  return roundup(size, BLOCK_ALIGNMENT);
+}
+
+size_t batch_spool_size(const struct batch *batch) {
+  const struct cleave_batch *view = &batch->view;
+  return aligned(sizeof *batch) + aligned(view->data_size) + view->value_count * view->value_width;
+}
+
+// The bytes follow the struct, as inline ones do. Python tells them from the ring's by that.
+void batch_spool(struct batch *batch, struct block *block, uint8_t *room) {
+  const struct cleave_batch *view = &batch->view;
+  struct cleave_job *job = batch->job;
+  struct batch *copy = (struct batch *)room;
+  uint8_t *data = room + aligned(sizeof *batch), *values = data + aligned(view->data_size);
+  *copy = (struct batch){.view = *view, .job = job, .spool = block};
+  copy->view.data = memcpy(data, view->data, view->data_size);
+  copy->view.values = memcpy(values, view->values, view->value_count * view->value_width);
+  TAILQ_INSERT_BEFORE(batch, copy, in_job);
+  TAILQ_REMOVE(&job->queued, batch, in_job);
+  slot_defer(job->client, batch->slot);
+  slots_flush(job->client);
+  free(batch);
+}
+
 const struct cleave_batch *batch_take(struct cleave_job *job) {
   struct batch *batch = TAILQ_FIRST(&job->queued);
   TAILQ_REMOVE(&job->queued, batch, in_job);
@@ -175,7 +201,11 @@ const struct cleave_batch *batch_take(struct cleave_job *job) {
 
 static void batch_free(struct batch *batch) {
   free((void *)batch->view.joined.data);
-  free(batch);
+  if (batch->spool) {
+    block_drop(batch->spool);
+  } else {
+    free(batch);
+  }
 }
 
 static void batch_release(struct batch *batch) {

@@ -1,6 +1,7 @@
 // Batches, and the parts of the result ring that hold their bytes.
 #pragma once
 
+#include "client/lib/block.h"
 #include "client/lib/job.h"
 
 struct batch {
@@ -10,6 +11,7 @@ struct batch {
   TAILQ_ENTRY(batch) in_job;
   bool has_slot, is_large, is_joined;
   uint64_t slot;
+  struct block *spool;                  // that holds this struct and its bytes, or NULL
   _Alignas(16) uint8_t inline_bytes[];  // values, then data; aligned for a table's decimals
 };
 
@@ -25,6 +27,11 @@ void batch_receive(struct cleave_client *client, struct cleave_job *job,
 // Gives a job the first queued batch of another, or an empty one. NULL if memory runs out.
 struct cleave_batch *batch_move(struct cleave_job *from, struct cleave_job *to);
 struct cleave_batch *batch_add_empty(struct cleave_job *job);
+
+// Replaces a queued batch that has a slot with a copy, and gives the slot back. The copy goes to
+// `room`, which has the size that the first of these gives, and takes over the block around that.
+size_t batch_spool_size(const struct batch *batch);
+void batch_spool(struct batch *batch, struct block *block, uint8_t *room);
 
 // Moves the job's first queued batch to those that the caller holds.
 const struct cleave_batch *batch_take(struct cleave_job *job);

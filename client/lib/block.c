@@ -20,7 +20,7 @@ static void block_free(struct block *block) {
   free(block);
 }
 
-struct block *block_allocate(size_t size, struct cleave_error *error) {
+static struct block *block_allocate(size_t size, struct cleave_error *error) {
   struct block *block = malloc(sizeof *block + BLOCK_ALIGNMENT + size);
   if (!block) {
     error_no_memory(error);
@@ -61,11 +61,11 @@ void block_drop(struct block *block) {
   if (block && atomic_fetch_sub(&block->references, 1) == 1) block->destroy(block);
 }
 
-struct block *block_pool_take(struct block_pool *pool, size_t size, uint8_t **bytes,
-                              struct cleave_error *error) {
+struct block *block_take(struct block_pool *pool, size_t size, uint8_t **bytes,
+                         struct cleave_error *error) {
   size = roundup(size, BLOCK_ALIGNMENT);
-  pool->total_size += size;
-  if (pool->total_size <= MAX_HEAP_TOTAL) {
+  if (pool) pool->total_size += size;
+  if (!pool || pool->total_size <= MAX_HEAP_TOTAL) {
     struct block *block = block_allocate(size, error);
     if (block) *bytes = block->bytes;
     return block;

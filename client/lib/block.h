@@ -23,9 +23,6 @@ static inline struct block block_of(void *bytes, size_t size, void (*destroy)(st
       .bytes = bytes, .size = size, .device = BLOCK_ON_HOST, .references = 1, .destroy = destroy};
 }
 
-// From the heap, which uses freed memory again.
-struct block *block_allocate(size_t size, struct cleave_error *error);
-
 // Both accept NULL.
 struct block *block_retain(struct block *block);
 void block_drop(struct block *block);
@@ -43,7 +40,8 @@ struct block_pool {
   size_t turn, total_size;
 };
 
-// Sets `*bytes` to room inside the block that it returns a reference to.
-struct block *block_pool_take(struct block_pool *pool, size_t size, uint8_t **bytes,
-                              struct cleave_error *error);
+// Sets `*bytes` to room inside the block that it returns a reference to. With no pool that is on
+// the heap, which uses freed memory again.
+struct block *block_take(struct block_pool *pool, size_t size, uint8_t **bytes,
+                         struct cleave_error *error);
 void block_pool_clear(struct block_pool *pool);

@@ -10,6 +10,7 @@
 
 #include "client/lib/submit.h"
 #include "client/lib/table_reader.h"
+#include "proto/host.h"
 
 // Enough that the next files are ready when a core is.
 enum { FILES_PER_CORE = 2, LEAST_FILES_AT_ONCE = 16 };
@@ -43,8 +44,8 @@ bool file_queue_open(struct file_queue *queue, const struct cleave_input *input,
     if (!file_look_up(&queue->files[i], input->paths[i], names[i], error)) return false;
     queue->size += queue->files[i].size;
   }
-  long width = FILES_PER_CORE * sysconf(_SC_NPROCESSORS_ONLN);
-  queue->width = (size_t)MIN(MAX(width, LEAST_FILES_AT_ONCE), MOST_FILES_AT_ONCE);
+  uint64_t width = FILES_PER_CORE * host_cores();
+  queue->width = MIN(MAX(width, LEAST_FILES_AT_ONCE), MOST_FILES_AT_ONCE);
   return true;
 }
 
@@ -74,7 +75,7 @@ void file_queue_reset(struct file_queue *queue, size_t begin, size_t end) {
   while (queue->head < queue->next) file_queue_pop(queue);
   for (size_t i = begin; i < queue->next; i++) {
     queue->gpu_size -= queue->files[i].gpu_size;
-    queue->files[i].gpu_size = 0;
+    queue->files[i].gpu_size = queue->files[i].spooled = 0;
   }
   queue->head = queue->next = begin;
   queue->end = end;

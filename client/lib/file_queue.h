@@ -1,6 +1,6 @@
 // Runs a job for each of many files, a few at a time, and has the oldest at its head.
 //
-// The others run ahead, as far as the daemon has room for their output. A file is open only while
+// The others run ahead, as far as there is room for their output. A file is open only while
 // its job is submitted.
 #pragma once
 
@@ -17,11 +17,13 @@ struct file_queue {
   size_t count;
   struct queued_file {
     char *path, *name;
-    uint64_t size, gpu_size;
+    uint64_t size, gpu_size, spooled;
     bool is_regular;
   } *files;
-  uint64_t size;      // of all the regular ones
-  uint64_t gpu_size;  // of the parts that the files in front of `next` have on the GPU
+  uint64_t size;         // of all the regular ones
+  uint64_t gpu_size;     // of the parts that the files in front of `next` have on the GPU
+  uint64_t spool_room;   // for the output of the files behind the head
+  uint64_t most_output;  // that one file has given
 
   size_t head, next, end, width;
   struct cleave_job *jobs[MOST_FILES_AT_ONCE];  // of the files from `head` to `next`, in a circle

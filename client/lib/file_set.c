@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "client/lib/batch.h"
 #include "client/lib/deadline.h"
 #include "client/lib/file_queue.h"
+#include "client/lib/file_spool.h"
 #include "client/lib/options.h"
 #include "client/lib/set_report.h"
 #include "client/lib/set_types.h"
@@ -18,8 +20,8 @@ struct file_set {
   struct file_queue queue;
   struct set_types types;
   int64_t started_ns;
-  bool has_head_given;  // some output
-  bool is_head_done;    // it stays only for its report
+  uint64_t head_output;  // in bytes, so far
+  bool is_head_done;     // it stays only for its report
 };
 
 static bool refuse(struct cleave_error *error, const char *why) {
@@ -78,6 +80,7 @@ bool file_set_open(struct cleave_job *job, const struct cleave_input *input,
       (job->table && !set_can_read_twice(set, error))) {
     return false;
   }
+  file_spool_init(&set->queue);
   file_queue_reset(&set->queue, 0, set_types_begin(&set->types, set->given, input->size));
   return set_fill(set, error);
 }
@@ -134,9 +137,10 @@ static void set_fail_at_head(struct file_set *set, const struct cleave_error *ca
 static void set_pass_batches(struct file_set *set, struct cleave_job *head) {
   while (head->queued_count > 0) {
     const struct cleave_batch *batch = &TAILQ_FIRST(&head->queued)->view;
-    bool has_output = batch->data_size > 0 || batch->value_count > 0;
-    set->has_head_given |= has_output;
-    if (has_output && (!set_types_deliver(&set->types) || set_types_repeats(&set->types, batch))) {
+    size_t size = batch->data_size + batch->value_count * batch->value_width;
+    set->head_output += size;
+    set->queue.most_output = MAX(set->queue.most_output, set->head_output);
+    if (size > 0 && (!set_types_deliver(&set->types) || set_types_repeats(&set->types, batch))) {
       cleave_release(batch_take(head));
     } else {
       batch_move(head, set->job)->file = set->queue.head;
@@ -169,7 +173,8 @@ static void set_leave_head(struct file_set *set) {
   struct file_queue *queue = &set->queue;
   bool has_all = set->job->result == CLEAVE_SCHEMA && set->types.has_schema;
   file_queue_pop(queue);
-  set->is_head_done = set->has_head_given = false;
+  set->is_head_done = false;
+  set->head_output = 0;
   if (queue->head < queue->end && !has_all) return;
   file_queue_reset(queue, 0, set_types_next_round(&set->types, queue->count));
   if (queue->end == 0) {
@@ -180,9 +185,12 @@ static void set_leave_head(struct file_set *set) {
   }
 }
 
+static bool head_is_awaited(const struct cleave_job *head) {
+  return head && head->queued_count == 0 && !head->ended;
+}
+
 bool file_set_has_news(const struct file_set *set) {
-  const struct cleave_job *head = file_queue_head(&set->queue);
-  return !head || head->queued_count > 0 || head->ended;
+  return !head_is_awaited(file_queue_head(&set->queue)) || file_spool_has_work(&set->queue);
 }
 
 // A file is left only once its batches have been taken, so that they can have its report.
@@ -191,10 +199,12 @@ static void set_take_step(struct file_set *set) {
   struct cleave_error error;
   if (!head) {
     if (!set_fill(set, &error)) set_end(set, &error);
+  } else if (head_is_awaited(head)) {
+    if (!file_spool_take(&set->queue, &error)) set_end(set, &error);
   } else if (set->is_head_done) {
     set_leave_head(set);
     if (!set->job->ended && !set_fill(set, &error)) set_end(set, &error);
-  } else if (set->has_head_given || !file_queue_retry(&set->queue)) {
+  } else if (set->head_output > 0 || !file_queue_retry(&set->queue)) {
     report_take_head(set->job, head);
     set_pass_batches(set, head);
     if (head->ended && set->job->queued_count == 0) set_end_head(set, head);

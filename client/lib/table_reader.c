@@ -28,6 +28,10 @@ bool table_reader_open(struct cleave_job *job, const struct cleave_table_options
   return true;
 }
 
+struct block_pool *table_reader_pool(struct table_reader *reader) {
+  return reader && reader->whole ? &reader->pool : NULL;
+}
+
 static void part_remove(struct table_part *part) {
   LIST_REMOVE(part, link);
   block_drop(part->block);
@@ -122,17 +126,13 @@ static bool rows_place_on_host(struct table_reader *reader, const struct cleave_
                                const struct table_taking *taking, struct cleave_error *error) {
   const struct table_message *message = &reader->message;
   struct table_rows *rows = message->rows;
-  if (taking->may_borrow && batch->data_size == message->header.size) {
-    rows->block = block_retain(taking->lender);
+  struct block *spool = ((const struct batch *)batch)->spool;
+  if ((spool || taking->may_borrow) && batch->data_size == message->header.size) {
+    rows->block = block_retain(spool ? spool : taking->lender);
     rows->body = (uint8_t *)batch->data + message->head_size;
     return true;
   }
-  if (reader->whole) {
-    rows->block = block_pool_take(&reader->pool, rows->body_size, &rows->body, error);
-  } else {
-    rows->block = block_allocate(rows->body_size, error);
-    if (rows->block) rows->body = rows->block->bytes;
-  }
+  rows->block = block_take(table_reader_pool(reader), rows->body_size, &rows->body, error);
   return rows->block != NULL;
 }
 

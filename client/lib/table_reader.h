@@ -37,6 +37,9 @@ struct table_taking {
 bool table_reader_open(struct cleave_job *job, const struct cleave_table_options *options,
                        struct cleave_error *error);
 
+// Where the rows of a whole table go. NULL for a scan, or for no reader.
+struct block_pool *table_reader_pool(struct table_reader *reader);
+
 // Frees all rows that the job still holds. No batch may be read afterwards.
 void table_reader_drop_rows(struct table_reader *reader);
 

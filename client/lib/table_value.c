@@ -55,7 +55,7 @@ static struct block *pieces_gather_on_host(const struct gpu_piece *pieces, size_
                                            size_t size, struct cleave_error *error) {
   struct block_pool pool = {0};
   uint8_t *to;
-  struct block *block = block_pool_take(&pool, size, &to, error);
+  struct block *block = block_take(&pool, size, &to, error);
   block_pool_clear(&pool);
   for (size_t i = 0; block && i < count; i++) {
     if (pieces[i].size > 0) to = mempcpy(to, pieces[i].bytes, pieces[i].size);
@@ -103,7 +103,7 @@ static struct table_rows *rows_download(const struct table_rows *rows, struct bl
   struct table_rows *copy = table_rows_create(rows->schema, &header, error);
   if (!copy) return NULL;
   memcpy(copy->arrays, rows->arrays, header.field_count * sizeof *rows->arrays);
-  copy->block = block_pool_take(pool, rows->body_size, &copy->body, error);
+  copy->block = block_take(pool, rows->body_size, &copy->body, error);
   struct gpu_piece body = {rows->body, rows->body_size};
   if (copy->block && gpu_block_download(rows->block, body, copy->body, error)) return copy;
   table_rows_drop(copy);

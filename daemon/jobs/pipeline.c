@@ -76,17 +76,24 @@ static uint64_t job_part_size(const struct job *job) {
   return parts ? larger(size / parts + (size % parts != 0), 1) : job->spec.part_size;
 }
 
+static bool job_is_serial(const struct job *job) {
+  return !job->input.head->seekable && job->input.head->least_chunk == 0;
+}
+
+// The files of a set are each on one core too, but together they are as fast as a plain file.
+static bool job_is_slow(const struct job *job) {
+  return job_is_serial(job) && !spec_is_in_set(&job->spec) && !job_offloads(job);
+}
+
 bool pipeline_open_sink(struct job *job) {
   const struct spec *spec = &job->spec;
   const struct settings *settings = job_service(job)->settings;
-  const struct head *head = job->input.head;
   struct supply output = job->submission.output;
   struct failure *failure = &job->outcome.failure;
-  bool is_serial = !head->seekable && head->least_chunk == 0;
   // Only by running ahead of their turns do such files of a set use more than one core.
-  if (is_serial && spec_is_in_set(spec)) job->share.is_read = true;
-  bool needs_little = is_serial && !spec_is_in_set(spec) && !job_offloads(job);
-  job->share.most_size = smaller(settings->ring_size, needs_little ? SERIAL_RING_SIZE : UINT64_MAX);
+  if (job_is_serial(job) && spec_is_in_set(spec)) job->share.is_read = true;
+  job->share.most_size =
+      smaller(settings->ring_size, job_is_slow(job) ? SERIAL_RING_SIZE : UINT64_MAX);
   job->share.most_slots = SLOTS_PER_WORKER * settings->workers;
   job->share.pin_for = gpu_engine(job->pipeline.gpu);
   if (spec->table.on_gpu) job->share.most_slots = MOST_BATCHES_ON_GPU;
@@ -180,6 +187,7 @@ enum progress pipeline_run(struct job *job, const struct operator_kind *kind, st
       .goes_on = job->spec.more,
       .counts_lines = job_counts_lines(job, kind),
       .offloads = job_offloads(job),
+      .is_slow = job_is_slow(job),
       .is_unverified = kind == &operator_idle,
   };
   if (setup.offloads) input_offload(job);

@@ -40,9 +40,7 @@ void pass_choose_sizes(struct pass *pass) {
   const struct head *head = setup->head;
   const struct settings *settings = pass->context->devices->settings;
   uint64_t allowance = holder_allowance(pass->context->holder);
-  if (!head->seekable && head->least_chunk == 0 && !setup->offloads) {
-    allowance = larger(allowance / SERIAL_ALLOWANCE_DIVISOR, 64 * KIB);
-  }
+  if (setup->is_slow) allowance = larger(allowance / SERIAL_ALLOWANCE_DIVISOR, 64 * KIB);
   size_t usual = setup->gpu ? settings->gpu_chunk_size : settings->cpu_chunk_size;
   usual = halve_to_fit(usual * larger(setup->op->chunk_factor, 1),
                        allowance / larger(setup->op->notes_quarters / 4, 1));

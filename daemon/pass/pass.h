@@ -48,6 +48,7 @@ struct pass_setup {
   bool goes_on;  // more input follows, in another job
   bool counts_lines;
   bool offloads;       // the source may put any chunk on `gpu`
+  bool is_slow;        // one core feeds the pass, so it needs little memory
   bool is_unverified;  // the source need not vouch for what was read
 };
 

@@ -1,9 +1,13 @@
 // Many files as one job of the library.
+#include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "client/include/cleave_table.h"
+#include "tests/socket/pack.h"
 #include "tests/socket/sample.h"
 
 enum { FILE_COUNT = 70 };  // more than run at once
@@ -121,7 +125,78 @@ START_TEST(a_file_that_goes_away_is_named) {
 }
 END_TEST
 
+static void files_make_packed(size_t index, struct blob text) {
+  struct blob packed = blob_pack(text, GZIP, &(struct blob){0});
+  files[index] = temp_file(packed.data, packed.size);
+  paths[index] = files[index].text;
+}
+
+// The first file is a pipe that gets its last bytes only once the others are done.
+START_TEST(compressed_files_run_ahead_of_the_ring) {
+  struct server server = server_start(ARGUMENTS("--ring-size", "256K"));
+  struct cleave_client *client = server_connect(&server);
+  struct blob texts[] = {blob_of_text("first\n"), blob_repeat("second\n", 400000),
+                         blob_repeat("third\n", 400000)};
+  int ends[2];
+  ck_assert_int_eq(pipe2(ends, O_CLOEXEC), 0);
+  snprintf(files[0].text, sizeof files[0].text, "/dev/fd/%d", ends[0]);
+  paths[0] = files[0].text;
+  for (size_t i = 1; i < 3; i++) files_make_packed(i, texts[i]);
+  struct cleave_job *job =
+      set_submit(client, CLEAVE_FILES(paths, 3), CLEAVE_OPTIONS(.result = CLEAVE_RECORDS));
+  const struct cleave_batch *batch;
+  AWAIT(cleave_next(job, 10, &batch, NULL) == CLEAVE_AGAIN &&
+        server_figure(&server, "jobs_done") == 2);
+  ck_assert_int_eq(write(ends[1], texts[0].data, texts[0].size), texts[0].size);
+  close(ends[1]);
+
+  struct blob outputs[3] = {0};
+  for (; cleave_next(job, CLEAVE_FOREVER, &batch, NULL) == CLEAVE_BATCH; cleave_release(batch))
+    blob_add(&outputs[batch->file], batch->data, batch->data_size);
+  for (size_t i = 0; i < 3; i++) blob_assert_equal(outputs[i], texts[i], paths[i]);
+  cleave_disconnect(client);
+  ck_assert_int_eq(server_stop(&server, SIGTERM), 0);
+}
+END_TEST
+
+// The rows outlive their batches, the job and the client.
+START_TEST(rows_that_ran_ahead_keep_their_order) {
+  enum { FILES = 4, ROWS = 200000 };
+  for (int i = 0; i < FILES; i++) {
+    struct blob text = blob_of_text("n\n");
+    for (int row = 0; row < ROWS; row++) {
+      char line[16];
+      blob_add(&text, line, snprintf(line, sizeof line, "%d\n", i * ROWS + row));
+    }
+    files_make_packed(i, text);
+  }
+  struct cleave_client *client = client_start();
+  struct cleave_job *job = set_submit(
+      client, CLEAVE_FILES(paths, FILES),
+      CLEAVE_OPTIONS(.result = CLEAVE_TABLE, .table = CLEAVE_TABLE_OPTIONS(.whole = _i)));
+  struct ArrowArrayStream stream;
+  ck_assert(cleave_arrow_stream(job, &stream, NULL));
+  struct blob kept = {0};
+  for (struct ArrowArray rows; stream.get_next(&stream, &rows) == 0 && rows.release;)
+    blob_add(&kept, &rows, sizeof rows);
+  stream.release(&stream);
+  cleave_disconnect(client);
+
+  int64_t next = 0, wrong = 0;
+  for (size_t at = 0; at < kept.size; at += sizeof(struct ArrowArray)) {
+    struct ArrowArray *rows = (struct ArrowArray *)(kept.data + at);
+    const int64_t *values = rows->children[0]->buffers[1];
+    for (int64_t i = 0; i < rows->length; i++) wrong += values[i] != next++;
+    rows->release(rows);
+  }
+  ck_assert_int_eq(next, (int64_t)FILES * ROWS);
+  ck_assert_int_eq(wrong, 0);
+}
+END_TEST
+
 void file_set_add_tests(TCase *tests) {
+  tcase_add_test(tests, compressed_files_run_ahead_of_the_ring);
+  tcase_add_loop_test(tests, rows_that_ran_ahead_keep_their_order, 0, 2);
   tcase_add_test(tests, a_loop_that_polls_sees_each_file_end);
   tcase_add_loop_test(tests, the_last_file_has_a_say_in_the_schema, 0, 4);
   tcase_add_loop_test(tests, a_set_can_end_while_its_files_run, 0, 3);
