@@ -354,6 +354,7 @@ def test_json_files_give_the_table_of_their_lines(seed, engine):
         {"columns": ["u.g", "u", "l"]},
         {"columns": ["u.g.lat"], "types": {"late": "int8"}},
         {"types": {"u.g": "struct<lat:float32>", "late": "int8"}},
+        {"columns": ["late", "u.g.lat"], "types": {"u.g.lat": "float32", "late": "int8"}},
     ],
 )
 def test_json_places_are_learnt_over_files(options):
@@ -366,3 +367,15 @@ def test_json_places_are_learnt_over_files(options):
     ]
     lines = [json.dumps(record).encode() for record in records]
     assert_like_one_file(lines, range(1, len(lines)), **options)
+
+
+def test_json_files_are_read_once_if_all_types_are_given():
+    lines = '{"n": 1}\n' * 500_000
+    names = write({"a.jsonl.gz": lines, "b.jsonl.gz": lines + "{"})
+    options = {"columns": ["n"], "types": {"n": "int8"}}
+    counts = []
+    with pytest.raises(cleave.InputError, match=r"b\.jsonl\.gz.*500001"):
+        counts.extend(map(len, cleave.scan_json(names, **options)))
+    assert sum(counts) >= 500_000
+    with pytest.raises(cleave.InputError, match="no column is named 'm'"):
+        list(cleave.scan_json(names[:1] * 2, columns=["m"], types={"m": "int8"}))

@@ -160,6 +160,13 @@ static const char *places_find_missing(struct places *places, const char **flag)
   return NULL;
 }
 
+bool places_are_all_given(const struct places *places) {
+  for (size_t i = 0; i < places->column_count; i++) {
+    if (places->columns[i].place->role == PLACE_INFERRED) return false;
+  }
+  return places->columns != NULL;
+}
+
 bool places_are_settled(struct places *places) {
   const char *flag;
   for (size_t i = 0; i < places->column_count; i++) {

@@ -29,6 +29,9 @@ bool nodes_make(struct json_reader *reader, struct failure *failure);
 void nodes_free(struct json_reader *reader);
 
 // known.c
+// Whether the file is only searched for the columns' names, with no regard to the other files.
+bool json_surveys_alone(const struct table_reader *table);
+
 enum progress json_recall(struct table_reader *table, struct failure *failure);
 bool json_write_news(struct table_reader *table, FILE *news, struct failure *failure);
 

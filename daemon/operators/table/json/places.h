@@ -107,6 +107,9 @@ bool places_choose(struct places *places, const struct table_options *options,
 void places_forget_choice(struct places *places);
 bool place_look_up_type(struct places *places, struct place *place, struct failure *failure);
 
+// Whether the options name all columns, and give each its type.
+bool places_are_all_given(const struct places *places);
+
 // Whether more input could change a column.
 bool places_are_settled(struct places *places);
 

@@ -65,9 +65,10 @@ static enum progress json_sample(struct table_reader *table, struct engine *cpu,
   return PROGRESS_DONE;
 }
 
-// In a set it would depend on how many files had been heard from, and then so would the errors.
+// What other files have shown depends on timing, and so would the errors if that could settle it.
 static bool json_is_settled(struct table_reader *table) {
-  return table->options->step == SET_NONE && places_are_settled(&json_of(table)->places);
+  bool is_alone = table->options->step == SET_NONE || json_surveys_alone(table);
+  return is_alone && places_are_settled(&json_of(table)->places);
 }
 
 static bool json_plan(struct table_reader *table, struct failure *failure) {
