@@ -118,7 +118,8 @@ static struct usage round_run(int round, unsigned seconds) {
   for (int i = 0; i < CLIENTS; i++) {
     if (process_wait(clients[i]) != 0) exit(EXIT_FAILURE);  // it has told Check why
   }
-  AWAIT(server_figure(&server, "connections") == 1);
+  // An abandoned job outlasts its connection while its chunks are on a GPU.
+  AWAIT(server_figure(&server, "connections") == 1 && server_figure(&server, "jobs_running") == 0);
   usleep(seconds * 1000);  // memory is unmapped in the background
 
   struct usage usage = {process_resident_size(server.pid) / MIB,
@@ -134,13 +135,12 @@ static struct usage round_run(int round, unsigned seconds) {
 }
 
 // Pools swell and shrink, so even the least of the last rounds must pass the most of the first.
-#define ASSERT_NO_GROWTH(member, slack)                                                           \
-  do {                                                                                            \
-    uint64_t early = 0, late = UINT64_MAX;                                                        \
-    for (int i = 0; i < ROUNDS / 2; i++) early = MAX(early, usages[i].member);                    \
-    for (int i = ROUNDS - 2; i < ROUNDS; i++) late = MIN(late, usages[i].member);                 \
-    ck_assert_msg(late <= early + (slack), #member " grew from %d to %d", (int)early, (int)late); \
-  } while (0)
+static void assert_host_memory_is_flat(const struct usage usages[ROUNDS]) {
+  enum { SLACK_MIB = 32 };
+  uint64_t early = 0, late = MIN(usages[ROUNDS - 2].host_mib, usages[ROUNDS - 1].host_mib);
+  for (int i = 0; i < ROUNDS / 2; i++) early = MAX(early, usages[i].host_mib);
+  ck_assert_msg(late <= early + SLACK_MIB, "it grew from %d to %d MiB", (int)early, (int)late);
+}
 
 START_TEST(mixed_jobs_are_right_and_nothing_grows) {
   unsigned seconds = soak_seconds();
@@ -160,9 +160,11 @@ START_TEST(mixed_jobs_are_right_and_nothing_grows) {
   uint64_t first_rested = judges_memory ? gpu_rested_mib() : 0;
   for (int round = 1; round < ROUNDS; round++) usages[round] = round_run(round, seconds);
   ck_assert_uint_gt(tally->bytes, 0);
-  ASSERT_NO_GROWTH(fds, 2);
+  uint64_t early_fds = 0;
+  for (int i = 0; i < ROUNDS / 2; i++) early_fds = MAX(early_fds, usages[i].fds);
+  AWAIT(process_fd_count(server.pid) <= early_fds + 2);  // they are closed in the background
   if (judges_memory) {
-    ASSERT_NO_GROWTH(host_mib, 32);
+    assert_host_memory_is_flat(usages);
     uint64_t last_rested = gpu_rested_mib();
     ck_assert_uint_le(last_rested, first_rested);
     if (has_gpu) ck_assert_uint_lt(last_rested, usages[ROUNDS - 1].gpu_mib);
