@@ -78,52 +78,55 @@ TARGET_AVX2 static size_t avx2_count(const uint64_t *masks, size_t blocks) {
   return count;
 }
 
-// Writes offsets in whole groups, so that the inner loop most often runs just once. The stores are
-// volatile to keep the compiler from gathering them into a vector, which is slower.
-TARGET_AVX2 static inline size_t list_in_groups(const uint64_t *masks, size_t blocks,
-                                                uint16_t *offsets, int group) {
-  size_t count = 0;
-  for (size_t block = 0; block < blocks; block++) {
-    uint64_t mask = masks[block];
-    uint16_t *to = offsets + count;
-    count += _mm_popcnt_u64(mask);
-    do {
-#pragma GCC unroll 8
-      for (int i = 0; i < group; i++) {
-        *(volatile uint16_t *)to++ = (uint16_t)(block * BLOCK + _tzcnt_u64(mask));
-        mask = _blsr_u64(mask);
-      }
-    } while (mask);
-  }
-  return count;
-}
-
 // The bytes of `word` whose bits are set, moved to its low end.
 TARGET_AVX2 static inline uint64_t compress_word(uint64_t word, uint8_t bits) {
   return _pext_u64(word, _pdep_u64(bits, 0x0101010101010101) * 0xff);
 }
 
-// Takes the same time for any mask.
-TARGET_AVX2 static size_t list_by_bytes(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
-  const uint8_t *bits = (const uint8_t *)masks;
+// Writes `base` plus the place of each set bit, and returns how many there are.
+TARGET_AVX2 static inline size_t list_byte(uint8_t bits, __m128i base, uint16_t *offsets) {
+  uint64_t places = compress_word(0x0706050403020100, bits);
+  __m128i wide = _mm_cvtepu8_epi16(_mm_cvtsi64_si128((long long)places));
+  _mm_storeu_si128((__m128i *)offsets, _mm_add_epi16(wide, base));
+  return _mm_popcnt_u32(bits);
+}
+
+TARGET_AVX2 static size_t list_bytes(const uint8_t *bits, size_t size, uint16_t *offsets) {
   __m128i base = _mm_setzero_si128();
   size_t count = 0;
 #pragma GCC unroll 8
-  for (size_t i = 0; i < blocks * 8; i++) {
-    uint64_t compressed = compress_word(0x0706050403020100, bits[i]);
-    __m128i wide = _mm_cvtepu8_epi16(_mm_cvtsi64_si128((long long)compressed));
-    _mm_storeu_si128((__m128i *)(offsets + count), _mm_add_epi16(wide, base));
+  for (size_t i = 0; i < size; i++) {
+    count += list_byte(bits[i], base, offsets + count);
     base = _mm_add_epi16(base, _mm_set1_epi16(8));
-    count += _mm_popcnt_u32(bits[i]);
   }
   return count;
 }
 
+// Lists the bytes of the masks that may have a bit set.
+TARGET_AVX2 static size_t list_occupied(const uint64_t *masks, size_t blocks, uint16_t *indexes) {
+  uint8_t occupied[TILE_REACH / BLOCK];
+  size_t block = 0;
+  for (; block + 4 <= blocks; block += 4) {
+    __m256i empty = _mm256_cmpeq_epi8(load(masks + block), _mm256_setzero_si256());
+    uint32_t four = ~_mm256_movemask_epi8(empty);
+    memcpy(occupied + block, &four, sizeof four);
+  }
+  memset(occupied + block, 0xff, blocks - block);
+  return list_bytes(occupied, blocks, indexes);
+}
+
+// Goes by bytes of the masks, so that no branch depends on where the bits are.
 TARGET_AVX2 static size_t avx2_list(const uint64_t *masks, size_t blocks, uint16_t *offsets) {
-  size_t count = avx2_count(masks, blocks);
-  if (count <= blocks * 3 / 2) return list_in_groups(masks, blocks, offsets, 4);
-  if (count <= blocks * 7) return list_in_groups(masks, blocks, offsets, 8);
-  return list_by_bytes(masks, blocks, offsets);
+  const uint8_t *bits = (const uint8_t *)masks;
+  uint16_t indexes[TILE_REACH / 8 + LIST_SLACK];
+  size_t index_count = list_occupied(masks, blocks, indexes), count = 0;
+  if (index_count > blocks * 5) return list_bytes(bits, blocks * 8, offsets);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < index_count; i++) {
+    __m128i base = _mm_slli_epi16(_mm_set1_epi16((short)indexes[i]), 3);
+    count += list_byte(bits[indexes[i]], base, offsets + count);
+  }
+  return count;
 }
 
 TARGET_AVX2 static void avx2_widen(const uint16_t *offsets, size_t count, uint64_t base,

@@ -7,7 +7,6 @@
 
 enum {
   TILE_OVERREAD = MARGIN + 2 * BLOCK,  // how far past its end a tile's data can be read
-  TILE_REACH = MARGIN + TILE_SIZE,     // a delimiter that matters can end past the tile
 };
 
 struct tile {

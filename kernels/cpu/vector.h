@@ -9,6 +9,7 @@
 
 #include "kernels/cpu/lookup.h"
 #include "kernels/cpu/nibble_set.h"
+#include "kernels/program.h"
 
 // For code that runs only if the vector `has_avx2`.
 #ifdef __x86_64__
@@ -25,11 +26,12 @@ typedef uint8_t bytes32 __attribute__((vector_size(32), aligned(1), may_alias));
 
 enum {
   BLOCK = 64,
-  TILE_SIZE = 8192,  // see tile.h
-  LIST_SLACK = 64,   // `list` and `widen` may write this many entries too many
-  STATE_ROW = 256,   // the bytes in a row of next states, and in the array of states to step
-  ID_COUNT = 64,     // see trace.h
-  SMALL_LIMIT = 8,   // the most states, and symbols, of a small machine
+  TILE_SIZE = 8192,                 // see tile.h
+  TILE_REACH = MARGIN + TILE_SIZE,  // a delimiter that matters can end past the tile
+  LIST_SLACK = 64,                  // `list` and `widen` may write this many entries too many
+  STATE_ROW = 256,  // the bytes in a row of next states, and in the array of states to step
+  ID_COUNT = 64,    // see trace.h
+  SMALL_LIMIT = 8,  // the most states, and symbols, of a small machine
   GRAMS_IN_BLOCK = BLOCK / 4,
 };
 
@@ -59,7 +61,7 @@ struct vector {
   // Counts the set bits.
   size_t (*count)(const uint64_t *masks, size_t blocks);
 
-  // Writes the offsets of the set bits, and returns how many there are.
+  // Writes the offsets of the set bits, and returns how many there are. It takes up to TILE_REACH.
   size_t (*list)(const uint64_t *masks, size_t blocks, uint16_t *offsets);
 
   // Turns offsets into marks.
