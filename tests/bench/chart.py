@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 OTHERS = {
     "memory-read",
     "cub-select",
+    "cp",
     "pcie",
     "pread",
     "upload",
@@ -57,7 +58,8 @@ if tables:
     panels["A cached file, to a table"] = tables
 
 plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cleave"})
-figure, all_axes = plt.subplots(1, len(panels), figsize=(11, 5), layout="constrained")
+height = 1 + max(map(len, panels.values())) / 5
+figure, all_axes = plt.subplots(1, len(panels), figsize=(12, height), layout="constrained")
 for axes, (title, rows) in zip(all_axes, panels.items(), strict=True):
     draw(axes, title, rows)
 figure.savefig(sys.argv[2], metadata={"Date": None, "Creator": None})
