@@ -58,7 +58,8 @@ bool file_spool_take(struct file_queue *queue, struct cleave_error *error) {
   struct batch *batch = job_first_in_ring(queue_job(queue, index));
   size_t size = batch_spool_size(batch);
   uint8_t *room;
-  struct block *block = block_take(table_reader_pool(queue->set->table), size, &room, error);
+  struct block_pool *pool = table_reader_pool_for(queue->set->table, &batch->view);
+  struct block *block = block_take(pool, size, &room, error);
   if (!block) return false;
   batch_spool(batch, block, room);
   queue->files[index].spooled += size;

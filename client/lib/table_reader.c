@@ -28,8 +28,15 @@ bool table_reader_open(struct cleave_job *job, const struct cleave_table_options
   return true;
 }
 
-struct block_pool *table_reader_pool(struct table_reader *reader) {
-  return reader && reader->whole ? &reader->pool : NULL;
+struct block_pool *table_reader_pool_for(struct table_reader *reader,
+                                         const struct cleave_batch *batch) {
+  struct table_header header;
+  if (!reader || !reader->whole || batch->stream != CLEAVE_STREAM_RESULT ||
+      batch->data_size < sizeof header) {
+    return NULL;
+  }
+  memcpy(&header, batch->data, sizeof header);
+  return header.kind == TABLE_BATCH && header.size == batch->data_size ? &reader->pool : NULL;
 }
 
 static void part_remove(struct table_part *part) {
@@ -132,7 +139,8 @@ static bool rows_place_on_host(struct table_reader *reader, const struct cleave_
     rows->body = (uint8_t *)batch->data + message->head_size;
     return true;
   }
-  rows->block = block_take(table_reader_pool(reader), rows->body_size, &rows->body, error);
+  rows->block =
+      block_take(reader->whole ? &reader->pool : NULL, rows->body_size, &rows->body, error);
   return rows->block != NULL;
 }
 

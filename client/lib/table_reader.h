@@ -37,8 +37,10 @@ struct table_taking {
 bool table_reader_open(struct cleave_job *job, const struct cleave_table_options *options,
                        struct cleave_error *error);
 
-// Where the rows of a whole table go. NULL for a scan, or for no reader.
-struct block_pool *table_reader_pool(struct table_reader *reader);
+// The pool for a copy of the batch, if a whole table can keep its rows there. Else, or with no
+// reader, NULL: what lies in the pool stays for as long as its neighbours do.
+struct block_pool *table_reader_pool_for(struct table_reader *reader,
+                                         const struct cleave_batch *batch);
 
 // Frees all rows that the job still holds. No batch may be read afterwards.
 void table_reader_drop_rows(struct table_reader *reader);

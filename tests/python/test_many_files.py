@@ -1,5 +1,6 @@
 """Many files as one input, in the command and in Python."""
 
+import ctypes
 import gzip
 import json
 import os
@@ -379,3 +380,36 @@ def test_json_files_are_read_once_if_all_types_are_given():
     assert sum(counts) >= 500_000
     with pytest.raises(cleave.InputError, match="no column is named 'm'"):
         list(cleave.scan_json(names[:1] * 2, columns=["m"], types={"m": "int8"}))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"columns": ["u.b"]},
+        {"columns": ["u.b"], "types": {"u.b": "int8"}},
+        {"columns": ["u.z", "u.b"], "types": {"u.z": "int8", "n": "int8"}},
+        {"columns": ["n"], "types": {"u.b": "int8"}},
+        {"types": {"u.b": "int8"}},
+    ],
+)
+def test_a_path_that_no_file_has_is_named(options):
+    names = write({"a.jsonl": '{"u": {"z": 1}}', "b.jsonl": '{"n": 1}'})
+    message = r"no column is named 'u\.b'"
+    with pytest.raises(cleave.InputError, match=message):
+        cleave.read_json(names, **options)
+    with pytest.raises(cleave.InputError, match=message):
+        list(cleave.scan_json(names, **options))
+
+
+def anonymous_mib():
+    status = Path("/proc/self/status").read_text()
+    return int(status.split("RssAnon:")[1].split()[0]) >> 10
+
+
+def test_a_table_does_not_keep_the_rejects_that_ran_ahead():
+    names = write({"a.csv.gz": "n,s\n" + ("1,a\n1,2," + "x" * 1000 + "\n") * 30_000}) * 12
+    before = anonymous_mib()
+    table = cleave.read_csv(names, invalid="skip", rejects=True).to_arrow()
+    ctypes.CDLL(None).malloc_trim(0)
+    assert len(table) == 360_000
+    assert anonymous_mib() - before < 100

@@ -121,6 +121,10 @@ bool json_write_news(struct table_reader *table, FILE *news, struct failure *fai
   struct json_reader *reader = json_of(table);
   const struct place *root = &reader->places.root;
   if (!root->has_news && !(table_is_foreign(table) && table->sampled_up_to > 0)) return true;
+  // No file has one of the names, so the write will fail. The sample was only for its message.
+  struct failure missing = {0};
+  if (table->options->step == SET_WRITE && !places_have_names(&reader->places, &missing))
+    return true;
   if (!nodes_make(reader, failure)) return false;  // for the order of the keys
   if (reader->places.columns) {
     routes_write_news(reader, news);
