@@ -15,6 +15,9 @@
 // Enough that the next files are ready when a core is.
 enum { FILES_PER_CORE = 2, LEAST_FILES_AT_ONCE = 16 };
 
+// After a shortage of memory, one more file runs ahead each time that so many are done.
+enum { FILES_PER_WIDENING = 8 };
+
 // Each job that runs ahead in a scan holds some batches on the card.
 enum { FILES_SCANNED_TO_GPU = 4 };
 
@@ -45,7 +48,7 @@ bool file_queue_open(struct file_queue *queue, const struct cleave_input *input,
     queue->size += queue->files[i].size;
   }
   uint64_t width = FILES_PER_CORE * host_cores();
-  queue->width = MIN(MAX(width, LEAST_FILES_AT_ONCE), MOST_FILES_AT_ONCE);
+  queue->width = queue->most_width = MIN(MAX(width, LEAST_FILES_AT_ONCE), MOST_FILES_AT_ONCE);
   return true;
 }
 
@@ -64,21 +67,37 @@ struct cleave_job *file_queue_head(const struct file_queue *queue) {
   return queue->jobs[queue->head % MOST_FILES_AT_ONCE];
 }
 
-void file_queue_pop(struct file_queue *queue) {
-  struct cleave_job *head = file_queue_head(queue);
-  if (head) table_reader_forget(head);
-  cleave_job_close(head);
-  queue->head++;
+static void queue_close_job(struct file_queue *queue, size_t index) {
+  struct cleave_job *job = queue->jobs[index % MOST_FILES_AT_ONCE];
+  if (job) table_reader_forget(job);
+  cleave_job_close(job);
 }
 
-void file_queue_reset(struct file_queue *queue, size_t begin, size_t end) {
-  while (queue->head < queue->next) file_queue_pop(queue);
-  for (size_t i = begin; i < queue->next; i++) {
+void file_queue_pop(struct file_queue *queue) {
+  queue_close_job(queue, queue->head++);
+  if (queue->head % FILES_PER_WIDENING == 0)
+    queue->width = MIN(queue->width + 1, queue->most_width);
+}
+
+// Takes back the files from `begin` on, whether they are done or under way.
+static void queue_cut(struct file_queue *queue, size_t begin) {
+  while (queue->next > begin) {
+    size_t i = --queue->next;
+    if (i >= queue->head) queue_close_job(queue, i);
     queue->gpu_size -= queue->files[i].gpu_size;
     queue->files[i].gpu_size = queue->files[i].spooled = 0;
   }
+}
+
+void file_queue_reset(struct file_queue *queue, size_t begin, size_t end) {
+  queue_cut(queue, begin);
   queue->head = queue->next = begin;
   queue->end = end;
+}
+
+void file_queue_narrow(struct file_queue *queue) {
+  queue_cut(queue, queue->head + 1);
+  queue->width = 1;
 }
 
 void file_queue_add_gpu_size(struct file_queue *queue, const struct cleave_job *job,

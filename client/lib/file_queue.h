@@ -25,7 +25,7 @@ struct file_queue {
   uint64_t spool_room;   // for the output of the files behind the head
   uint64_t most_output;  // that one file has given
 
-  size_t head, next, end, width;
+  size_t head, next, end, width, most_width;
   struct cleave_job *jobs[MOST_FILES_AT_ONCE];  // of the files from `head` to `next`, in a circle
 };
 
@@ -36,8 +36,11 @@ bool file_queue_open(struct file_queue *queue, const struct cleave_input *input,
 // With no word to the daemon.
 void file_queue_destroy(struct file_queue *queue);
 
-// Closes all jobs. The files from `begin` to `end` are then to come.
+// Closes all jobs. The files from `begin`, which is not past the head, to `end` are then to come.
 void file_queue_reset(struct file_queue *queue, size_t begin, size_t end);
+
+// Closes the jobs behind the head's, and runs the next files one by one.
+void file_queue_narrow(struct file_queue *queue);
 
 // Submits jobs while there is room. A file that cannot be opened gets a job that has failed.
 bool file_queue_fill(struct file_queue *queue, struct cleave_error *error);
@@ -48,6 +51,5 @@ void file_queue_pop(struct file_queue *queue);
 
 void file_queue_add_gpu_size(struct file_queue *queue, const struct cleave_job *job, uint64_t size);
 
-// If the head may have failed only for what the other jobs hold, has it and the rest run one by
-// one.
+// If the head may have failed only for what the other jobs hold, has it run again alone.
 bool file_queue_retry(struct file_queue *queue);

@@ -21,7 +21,8 @@ struct file_set {
   struct set_types types;
   int64_t started_ns;
   uint64_t head_output;  // in bytes, so far
-  bool is_head_done;     // it stays only for its report
+  bool is_head_starved;
+  bool is_head_done;  // it stays only for its report
 };
 
 static bool refuse(struct cleave_error *error, const char *why) {
@@ -104,6 +105,11 @@ void file_set_cancel(struct file_set *set) {
   struct cleave_error cancelled;
   error_set(&cancelled, CLEAVE_ERROR_CANCELLED, "the job was cancelled");
   set_end(set, &cancelled);
+}
+
+void file_set_note_starved(struct file_set *set, const struct cleave_job *job) {
+  set->is_head_starved |= job == file_queue_head(&set->queue);
+  job_update_news(set->job);
 }
 
 bool file_set_count_part(struct file_set *set, const struct cleave_job *job, uint64_t size,
@@ -190,14 +196,18 @@ static bool head_is_awaited(const struct cleave_job *head) {
 }
 
 bool file_set_has_news(const struct file_set *set) {
-  return !head_is_awaited(file_queue_head(&set->queue)) || file_spool_has_work(&set->queue);
+  return !head_is_awaited(file_queue_head(&set->queue)) || set->is_head_starved ||
+         file_spool_has_work(&set->queue);
 }
 
 // A file is left only once its batches have been taken, so that they can have its report.
 static void set_take_step(struct file_set *set) {
   struct cleave_job *head = file_queue_head(&set->queue);
   struct cleave_error error;
-  if (!head) {
+  if (set->is_head_starved) {
+    file_queue_narrow(&set->queue);
+    set->is_head_starved = false;
+  } else if (!head) {
     if (!set_fill(set, &error)) set_end(set, &error);
   } else if (head_is_awaited(head)) {
     if (!file_spool_take(&set->queue, &error)) set_end(set, &error);

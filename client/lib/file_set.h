@@ -20,6 +20,9 @@ bool file_set_has_news(const struct file_set *set);
 // Goes on until the job has a batch queued, has ended, or must wait for the daemon.
 void file_set_advance(struct file_set *set);
 
+// If the file whose turn it is lacks memory, the next step closes those that run ahead of it.
+void file_set_note_starved(struct file_set *set, const struct cleave_job *job);
+
 // Closes the files' jobs, and ends the job if it still runs.
 void file_set_cancel(struct file_set *set);
 

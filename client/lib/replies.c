@@ -8,6 +8,7 @@
 #include "client/lib/batch.h"
 #include "client/lib/buffer.h"
 #include "client/lib/feed.h"
+#include "client/lib/file_set.h"
 #include "client/lib/file_watch.h"
 #include "client/lib/table_reader.h"
 #include "proto/file_change.h"
@@ -248,6 +249,9 @@ void client_take_reply(struct cleave_client *client, const Cleave__Wire__Reply *
       break;
     case CLEAVE__WIRE__REPLY__KIND_SIZED:
       if (job) job_take_sized(job, reply->sized);
+      break;
+    case CLEAVE__WIRE__REPLY__KIND_STARVED:
+      if (job && job->owner && job->owner->files) file_set_note_starved(job->owner->files, job);
       break;
     case CLEAVE__WIRE__REPLY__KIND_DONE:
       client_take_done(client, job, reply->id, reply->done);

@@ -15,6 +15,7 @@ enum event {
   EVENT_BATCHES = EVENT_OVER << 4,
   EVENT_PROGRESS = EVENT_OVER << 5,
   EVENT_SIZED = EVENT_OVER << 6,
+  EVENT_STARVED = EVENT_OVER << 7,
 };
 
 // After PROGRESS_DONE the job goes on with job->stage, and is over if that is NULL. After

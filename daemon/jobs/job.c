@@ -96,6 +96,7 @@ static void job_handle_events(struct completion *completion, unsigned posted) {
       .value_width = job->spec.width,
       .progress = posted & EVENT_PROGRESS ? &progress : NULL,
       .sized = posted & EVENT_SIZED ? &job->sized : NULL,
+      .is_starved = (posted & EVENT_STARVED) && spec_is_in_set(&job->spec),
   };
   STAILQ_INIT(&events.slots);
   if (posted & EVENT_BATCHES) share_collect(&job->share, &events.slots);
@@ -148,6 +149,8 @@ static void job_init(struct job *job, struct tenant *tenant) {
   group_init(&job->group, &tenant->group);
   routine_init(&job->routine, &job->group, job_step, job_handle_events);
   holder_init(&job->holder, tenant->account, &job->waker);
+  job->holder.completion = &job->routine.completion;
+  job->holder.starved_event = EVENT_STARVED;
   job->holder.group = &job->group;
   job->header_charge = job->input.source_charge = job->input.feed_charge =
       holder_charge(&job->holder);

@@ -59,6 +59,7 @@ struct job_events {
   uint32_t value_width;
   const uint64_t *progress;
   const struct amount *sized;     // the job now waits for job_supply
+  bool is_starved;                // it lacks memory, which later files of its set may hold
   const struct outcome *outcome;  // it comes alone, and the job is gone
 };
 

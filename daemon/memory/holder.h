@@ -13,9 +13,14 @@
 // A job that has not moved for so many ticks is stalled.
 enum { STALL_TICKS = 9 };
 
+// One that waits for memory is starved sooner. Its client may be able to make room.
+enum { STARVED_TICKS = 2 };
+
 struct holder {
   struct account *account;
   struct waker *waker;
+  struct completion *completion;  // gets this event at each tick while it is starved; or NULL
+  unsigned starved_event;
   const struct group *group;  // of its work, or NULL
   atomic_bool is_admitted;
   atomic_bool is_stopped;  // `why_stopped` is then fixed

@@ -78,6 +78,10 @@ void ledger_tick(struct ledger *ledger) {
     account_stop_queued(account);
   }
   // A free slot in a segment that is still in use refunds nothing, and so has woken nobody.
-  while (!TAILQ_EMPTY(&ledger->waiting)) holder_wake_locked(TAILQ_FIRST(&ledger->waiting));
+  for (struct holder *holder; (holder = TAILQ_FIRST(&ledger->waiting));) {
+    if (holder->completion && ledger->tick - holder->moved_at >= STARVED_TICKS)
+      completion_post_locked(ledger->workers, holder->completion, holder->starved_event, URGENT);
+    holder_wake_locked(holder);
+  }
   workers_unlock(ledger->workers);
 }

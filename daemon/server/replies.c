@@ -175,6 +175,13 @@ static void send_sized(struct connection *connection, uint64_t id, const struct 
   connection_send(connection, &reply, -1);
 }
 
+static void send_starved(struct connection *connection, uint64_t id) {
+  Cleave__Wire__Empty starved = CLEAVE__WIRE__EMPTY__INIT;
+  Cleave__Wire__Reply reply = reply_of(id, CLEAVE__WIRE__REPLY__KIND_STARVED);
+  reply.starved = &starved;
+  connection_send(connection, &reply, -1);
+}
+
 static void send_batch(struct connection *connection, uint64_t id, Cleave__Wire__Batch *batch) {
   Cleave__Wire__Reply reply = reply_of(id, CLEAVE__WIRE__REPLY__KIND_BATCH);
   reply.batch = batch;
@@ -253,5 +260,6 @@ void reply_events(struct connection *connection, uint64_t id, const struct job_e
   if (events->progress && STAILQ_EMPTY(&events->slots))
     send_progress(connection, id, *events->progress);
   if (events->sized) send_sized(connection, id, events->sized);
+  if (events->is_starved) send_starved(connection, id);
   if (events->outcome) send_outcome(connection, id, events->outcome);
 }

@@ -194,7 +194,35 @@ START_TEST(rows_that_ran_ahead_keep_their_order) {
 }
 END_TEST
 
+// The first file has given rows by the time it meets its long ones, so it cannot start over. The
+// others then hold theirs, and wait for their turns.
+START_TEST(long_rows_of_later_files_give_way) {
+  enum { FILES = 4, SHORT_ROWS = 4000000, LONG_ROWS = 3 };
+  struct blob row = blob_repeat("x", 5000000);
+  blob_add_text(&row, "\n");
+  for (int i = 0; i < FILES; i++) {
+    struct blob text = blob_repeat("x\n", i == 0 ? 1 + SHORT_ROWS : 2);
+    for (int k = 0; k < LONG_ROWS; k++) blob_add(&text, row.data, row.size);
+    files[i] = temp_file(text.data, text.size);
+    paths[i] = files[i].text;
+  }
+  struct server server = server_start(ARGUMENTS("--memory", "48M"));
+  struct cleave_client *client = server_connect(&server);
+  struct cleave_job *job =
+      set_submit(client, CLEAVE_FILES(paths, FILES),
+                 CLEAVE_OPTIONS(.result = CLEAVE_TABLE, .header = true,
+                                .table = CLEAVE_TABLE_OPTIONS(.types = ARGUMENTS("x", "string"))));
+  struct cleave_error error = {0};
+  cleave_finish(job, &error);
+  assert_done(&error);
+  ck_assert_uint_eq(cleave_job_report(job)->count, SHORT_ROWS + FILES - 1 + FILES * LONG_ROWS);
+  cleave_disconnect(client);
+  ck_assert_int_eq(server_stop(&server, SIGTERM), 0);
+}
+END_TEST
+
 void file_set_add_tests(TCase *tests) {
+  tcase_add_test(tests, long_rows_of_later_files_give_way);
   tcase_add_test(tests, compressed_files_run_ahead_of_the_ring);
   tcase_add_loop_test(tests, rows_that_ran_ahead_keep_their_order, 0, 2);
   tcase_add_test(tests, a_loop_that_polls_sees_each_file_end);
