@@ -9,10 +9,9 @@
 
 enum { ROOM_PER_CORE = 64 << 20, MOST_ROOM = 1 << 30, HOST_MEMORY_PER_ROOM = 16 };
 
-// A whole table is all kept anyway. Rows on the GPU take little of the ring, and it is their slots
-// that keep a scan from filling the card.
+// A whole table is all kept anyway. Only its slots keep a scan to the GPU from filling the card.
 void file_spool_init(struct file_queue *queue) {
-  if (queue->options->on_gpu) return;
+  if (queue->options->on_gpu && !queue->options->whole) return;
   uint64_t most = MIN(host_memory() / HOST_MEMORY_PER_ROOM, MOST_ROOM);
   queue->spool_room = queue->options->whole ? UINT64_MAX : MIN(host_cores() * ROOM_PER_CORE, most);
 }

@@ -31,7 +31,7 @@ bool table_reader_open(struct cleave_job *job, const struct cleave_table_options
 struct block_pool *table_reader_pool_for(struct table_reader *reader,
                                          const struct cleave_batch *batch) {
   struct table_header header;
-  if (!reader || !reader->whole || batch->stream != CLEAVE_STREAM_RESULT ||
+  if (!reader || !reader->whole || reader->on_gpu || batch->stream != CLEAVE_STREAM_RESULT ||
       batch->data_size < sizeof header) {
     return NULL;
   }

@@ -154,6 +154,15 @@ def test_many_files(read, path, save):
     assert table == cleave.read_csv(paths, engine="cpu", source_column="file").to_arrow()
 
 
+def test_compressed_files_that_run_ahead_keep_their_order(save):
+    """Each has more batches than the daemon lets a job have unread."""
+    pa = pytest.importorskip("pyarrow")
+    texts = [numbered_csv(200_000 + i) for i in range(6)]
+    paths = [save(pa.compress(t, "zstd", asbytes=True), f"{len(t)}.csv.zst") for t in texts]
+    table = cleave.read_csv(paths, device="cuda", chunk_size="64K", source_column="file")
+    assert table.to_arrow() == cleave.read_csv(paths, engine="cpu", source_column="file").to_arrow()
+
+
 def test_scan_of_many_files_holds_little_of_the_card(serve, save):
     """Each file has about 50 batches of 2 MiB, so 16 files that ran ahead would hold 1.5 GiB."""
     torch = pytest.importorskip("torch")
