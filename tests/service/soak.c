@@ -162,7 +162,7 @@ START_TEST(mixed_jobs_are_right_and_nothing_grows) {
   ck_assert_uint_gt(tally->bytes, 0);
   uint64_t early_fds = 0;
   for (int i = 0; i < ROUNDS / 2; i++) early_fds = MAX(early_fds, usages[i].fds);
-  AWAIT(process_fd_count(server.pid) <= early_fds + 2);  // they are closed in the background
+  AWAIT((uint64_t)process_fd_count(server.pid) <= early_fds + 2);  // closed in the background
   if (judges_memory) {
     assert_host_memory_is_flat(usages);
     uint64_t last_rested = gpu_rested_mib();
