@@ -1,5 +1,7 @@
 # Programs, and the engines that run them.
 
+load("//deploy/bazel:widths.bzl", "WIDTH_COPTS")
+
 package(default_visibility = ["//:kernel_users"])
 
 cc_library(
@@ -20,13 +22,14 @@ cc_library(
 
 cc_library(
     name = "backend",
+    srcs = ["widths.c"],
     hdrs = [
         "backend.h",
         "engine.h",
     ],
+    copts = WIDTH_COPTS,
     deps = [
         ":program",
-        "//deploy/bazel:widths",
         "//kernels/columns",
     ],
 )

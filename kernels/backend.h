@@ -6,7 +6,7 @@
 
 #include "kernels/engine.h"
 
-// The widths of mark that this build has kernels for.
+// The widths of mark that this build has kernels for. Only widths.c and kernels/cuda are told.
 #ifndef CLEAVE_WIDTH_32
 #define CLEAVE_WIDTH_32 1
 #endif

@@ -30,10 +30,6 @@ void engine_trim(struct engine *engine) {
   if (engine->backend->trim) engine->backend->trim(engine);
 }
 
-bool engine_has_width(uint32_t width) {
-  return (CLEAVE_WIDTH_32 && width == 4) || (CLEAVE_WIDTH_64 && width == 8);
-}
-
 struct prepared *engine_prepare(struct engine *engine, const struct program *program,
                                 struct failure *failure) {
   struct prepared *prepared = engine->backend->prepare(engine, program, failure);

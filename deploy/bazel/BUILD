@@ -36,13 +36,3 @@ alias(
         "64",
     ]
 ]
-
-# The widths of offset to leave out. kernels/backend.h has both by default.
-cc_library(
-    name = "widths",
-    defines = select({
-        ":width_32": ["CLEAVE_WIDTH_64=0"],
-        ":width_64": ["CLEAVE_WIDTH_32=0"],
-        "//conditions:default": [],
-    }),
-)

@@ -1,6 +1,7 @@
 # The CUDA engine, or in a build with no toolkit the refusal to open one.
 
 load("//deploy/bazel:cuda.bzl", "cuda_library")
+load("//deploy/bazel:widths.bzl", "WIDTH_COPTS")
 
 package(default_visibility = ["//:kernel_users"])
 
@@ -26,6 +27,7 @@ cuda_library(
             "nvidia.*",
         ],
     ),
+    copts = WIDTH_COPTS,
     fallback = ["absent.c"],
     deps = [
         ":nvidia",

@@ -85,6 +85,7 @@ START_TEST(output_count_passes_32_bits) {
 END_TEST
 
 void large_add_tests(TCase *tests) {
+  tcase_set_tags(tests, "large");
   tcase_add_test(tests, offsets_pass_32_bits);
   tcase_add_test(tests, range_passes_32_bits);
   tcase_add_test(tests, width_32_holds_its_largest_value_and_never_wraps);
