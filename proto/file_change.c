@@ -25,6 +25,12 @@ enum file_change file_judge_change(int fd, const struct stat *before) {
   return FILE_REWRITTEN;
 }
 
+bool file_is_unchanged(int fd, const struct stat *before) {
+  struct stat now;
+  return fstat(fd, &now) == 0 && now.st_size == before->st_size &&
+         times_are_equal(now.st_ctim, before->st_ctim);
+}
+
 bool file_is_on_fuse(int fd) {
   struct statfs system;
   return fstatfs(fd, &system) == 0 && system.f_type == FUSE_MAGIC;

@@ -15,6 +15,9 @@ enum file_change { FILE_UNCHANGED, FILE_REWRITTEN, FILE_IN_DOUBT };
 
 enum file_change file_judge_change(int fd, const struct stat *before);
 
+// Whether its size and change time stand. It never waits, and is false if there is no status.
+bool file_is_unchanged(int fd, const struct stat *before);
+
 // Without `allow_other`, such a file's status is for the user who mounted it alone. Anyone who is
 // handed its descriptor can still read it, and ask this.
 bool file_is_on_fuse(int fd);

@@ -63,12 +63,16 @@ void file_queue_destroy(struct file_queue *queue) {
   free(queue->files);
 }
 
+struct cleave_job *file_queue_job(const struct file_queue *queue, size_t index) {
+  return queue->jobs[index % MOST_FILES_AT_ONCE];
+}
+
 struct cleave_job *file_queue_head(const struct file_queue *queue) {
-  return queue->jobs[queue->head % MOST_FILES_AT_ONCE];
+  return file_queue_job(queue, queue->head);
 }
 
 static void queue_close_job(struct file_queue *queue, size_t index) {
-  struct cleave_job *job = queue->jobs[index % MOST_FILES_AT_ONCE];
+  struct cleave_job *job = file_queue_job(queue, index);
   if (job) table_reader_forget(job);
   cleave_job_close(job);
 }
@@ -103,7 +107,7 @@ void file_queue_narrow(struct file_queue *queue) {
 void file_queue_add_gpu_size(struct file_queue *queue, const struct cleave_job *job,
                              uint64_t size) {
   for (size_t i = queue->head; i < queue->next; i++) {
-    if (queue->jobs[i % MOST_FILES_AT_ONCE] != job) continue;
+    if (file_queue_job(queue, i) != job) continue;
     queue->files[i].gpu_size += size;
     queue->gpu_size += size;
   }

@@ -45,6 +45,9 @@ void file_queue_narrow(struct file_queue *queue);
 // Submits jobs while there is room. A file that cannot be opened gets a job that has failed.
 bool file_queue_fill(struct file_queue *queue, struct cleave_error *error);
 
+// Of a file from `head` to `next`.
+struct cleave_job *file_queue_job(const struct file_queue *queue, size_t index);
+
 // NULL if it has no job yet.
 struct cleave_job *file_queue_head(const struct file_queue *queue);
 void file_queue_pop(struct file_queue *queue);

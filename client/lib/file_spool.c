@@ -16,10 +16,6 @@ void file_spool_init(struct file_queue *queue) {
   queue->spool_room = queue->options->whole ? UINT64_MAX : MIN(host_cores() * ROOM_PER_CORE, most);
 }
 
-static struct cleave_job *queue_job(const struct file_queue *queue, size_t index) {
-  return queue->jobs[index % MOST_FILES_AT_ONCE];
-}
-
 // The oldest of the job's batches that are still in the ring, or NULL.
 static struct batch *job_first_in_ring(struct cleave_job *job) {
   struct batch *batch, *first = NULL;
@@ -42,7 +38,7 @@ static size_t spool_pick(const struct file_queue *queue) {
   if (spooled >= queue->spool_room) return queue->next;
   size_t reach = MIN(queue->spool_room / MAX(queue->most_output, 1), MOST_FILES_AT_ONCE) + 1;
   for (size_t i = queue->head + 1; i < queue->next && i <= queue->head + reach; i++) {
-    struct cleave_job *job = queue_job(queue, i);
+    struct cleave_job *job = file_queue_job(queue, i);
     if (job_is_compressed(job) && job_first_in_ring(job)) return i;
   }
   return queue->next;
@@ -54,7 +50,7 @@ bool file_spool_has_work(const struct file_queue *queue) {
 
 bool file_spool_take(struct file_queue *queue, struct cleave_error *error) {
   size_t index = spool_pick(queue);
-  struct batch *batch = job_first_in_ring(queue_job(queue, index));
+  struct batch *batch = job_first_in_ring(file_queue_job(queue, index));
   size_t size = batch_spool_size(batch);
   uint8_t *room;
   struct block_pool *pool = table_reader_pool_for(queue->set->table, &batch->view);

@@ -31,12 +31,7 @@ bool evidence_start(struct evidence *evidence, int fd) {
 }
 
 bool evidence_status_differs(const struct evidence *evidence, int fd) {
-  if (!evidence->has_status) return false;
-  const struct stat *before = &evidence->status;
-  struct stat now;
-  return fstat(fd, &now) != 0 || now.st_size != before->st_size ||
-         now.st_ctim.tv_sec != before->st_ctim.tv_sec ||
-         now.st_ctim.tv_nsec != before->st_ctim.tv_nsec;
+  return evidence->has_status && !file_is_unchanged(fd, &evidence->status);
 }
 
 struct stretch evidence_find_fresh(struct evidence *evidence, uint64_t offset, size_t size) {

@@ -11,6 +11,7 @@
 
 #include "daemon/sources/common.h"
 #include "daemon/sources/origins/nontemporal_copy.h"
+#include "proto/file_change.h"
 
 // Neighbouring chunks share a view, because each mmap and munmap holds up all other threads.
 enum { VIEW_SIZE = 64 << 20 };
@@ -52,13 +53,6 @@ static bool file_is_settled(const struct stat *status) {
   struct timespec now;
   clock_gettime(CLOCK_REALTIME_COARSE, &now);
   return status->st_ctim.tv_nsec != 0 && time_is_before(status->st_ctim, now);
-}
-
-static bool file_is_unchanged(int fd, const struct stat *before) {
-  struct stat after;
-  return fstat(fd, &after) == 0 && after.st_size == before->st_size &&
-         after.st_ctim.tv_sec == before->st_ctim.tv_sec &&
-         after.st_ctim.tv_nsec == before->st_ctim.tv_nsec;
 }
 
 // pread is the better at reading ahead from a disk. tmpfs, which has none, may refuse the question.

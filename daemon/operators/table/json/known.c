@@ -20,12 +20,12 @@ static enum progress fact_learn(struct json_reader *reader, const char *fact,
   return progress;
 }
 
-// With the places known, a pass finds news sooner than a sample does. But only a sample lists the
-// input's names for an error.
 bool json_surveys_alone(const struct table_reader *table) {
   return table->options->step == SET_SURVEY && places_are_all_given(&json_of(table)->places);
 }
 
+// With the places known, a pass finds news sooner than a sample does. But only a sample lists the
+// input's names for an error.
 enum progress json_recall(struct table_reader *table, struct failure *failure) {
   if (json_surveys_alone(table)) return PROGRESS_DONE;
   struct json_reader *reader = json_of(table);
