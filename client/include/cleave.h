@@ -8,7 +8,7 @@
 //
 // A call that fails returns false, NULL or CLEAVE_FAILED and fills in `error`, which may be NULL.
 // A client and all its handles are for one thread at a time. In the child of a fork they give an
-// error, and may be closed without harm to the parent. Only a job for shards starts threads.
+// error, and may be closed without harm to the parent. Only shards and whole tables start threads.
 #ifndef CLEAVE_H
 #define CLEAVE_H
 

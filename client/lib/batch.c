@@ -175,19 +175,20 @@ size_t batch_spool_size(const struct batch *batch) {
 }
 
 // The bytes follow the struct, as inline ones do. Python tells them from the ring's by that.
-void batch_spool(struct batch *batch, struct block *block, uint8_t *room) {
+void batch_spool(struct batch *batch, struct block *block, uint8_t *room, struct copier *copier) {
   const struct cleave_batch *view = &batch->view;
   struct cleave_job *job = batch->job;
   struct batch *copy = (struct batch *)room;
   uint8_t *data = room + aligned(sizeof *batch), *values = data + aligned(view->data_size);
   *copy = (struct batch){.view = *view, .job = job, .spool = block};
-  copy->view.data = memcpy(data, view->data, view->data_size);
+  copy->view.data = data;
   copy->view.values = memcpy(values, view->values, view->value_count * view->value_width);
   TAILQ_INSERT_BEFORE(batch, copy, in_job);
   TAILQ_REMOVE(&job->queued, batch, in_job);
-  slot_defer(job->client, batch->slot);
-  slots_flush(job->client);
-  free(batch);
+  TAILQ_INSERT_TAIL(&job->held, batch, in_job);
+  if (copier && copier_add(copier, view, block, data, view->data, view->data_size)) return;
+  memcpy(data, view->data, view->data_size);
+  cleave_release(view);
 }
 
 const struct cleave_batch *batch_take(struct cleave_job *job) {

@@ -1,7 +1,7 @@
 // Batches, and the parts of the result ring that hold their bytes.
 #pragma once
 
-#include "client/lib/block.h"
+#include "client/lib/copier.h"
 #include "client/lib/job.h"
 
 struct batch {
@@ -28,10 +28,11 @@ void batch_receive(struct cleave_client *client, struct cleave_job *job,
 struct cleave_batch *batch_move(struct cleave_job *from, struct cleave_job *to);
 struct cleave_batch *batch_add_empty(struct cleave_job *job);
 
-// Replaces a queued batch that has a slot with a copy, and gives the slot back. The copy goes to
-// `room`, which has the size that the first of these gives, and takes over the block around that.
+// Replaces a queued batch that has a slot with a copy, and releases it. The copy goes to `room`,
+// which has the size that the first of these gives, and takes over the block around that. Unless
+// `copier` is NULL, copier_finish is due before the job is touched again.
 size_t batch_spool_size(const struct batch *batch);
-void batch_spool(struct batch *batch, struct block *block, uint8_t *room);
+void batch_spool(struct batch *batch, struct block *block, uint8_t *room, struct copier *copier);
 
 // Moves the job's first queued batch to those that the caller holds.
 const struct cleave_batch *batch_take(struct cleave_job *job);

@@ -1,11 +1,16 @@
 #include "client/lib/copier.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/queue.h>
 #include <unistd.h>
+
+#include "client/lib/signals.h"
+#include "proto/host.h"
+
+// A small table is done before a thread has started.
+enum { MOST_HELPERS = 8, BYTES_PER_HELPER = 4 << 20 };
 
 struct copy {
   TAILQ_ENTRY(copy) link;
@@ -19,36 +24,29 @@ struct copy {
 TAILQ_HEAD(copy_list, copy);
 
 struct copier {
-  atomic_size_t references;
   pid_t process;
+  uint64_t total_size;
+  size_t helper_count, helpers_tried;
+  pthread_t helpers[MOST_HELPERS];
+
   pthread_mutex_t lock;  // for all below
   pthread_cond_t has_work, has_news;
   struct copy_list copies;    // with bytes that are not yet claimed
   struct copy_list finished;  // whose batches are not yet released
-  size_t unfinished_count, helper_count, busy_threads;
+  size_t unfinished_count, busy_threads;
   bool is_closed;
 };
 
 struct copier *copier_create(void) {
   struct copier *copier = malloc(sizeof *copier);
   if (!copier) return NULL;
-  *copier = (struct copier){.references = 1,
-                            .process = getpid(),
+  *copier = (struct copier){.process = getpid(),
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .has_work = PTHREAD_COND_INITIALIZER,
                             .has_news = PTHREAD_COND_INITIALIZER};
   TAILQ_INIT(&copier->copies);
   TAILQ_INIT(&copier->finished);
   return copier;
-}
-
-struct copier *copier_retain(struct copier *copier) {
-  atomic_fetch_add(&copier->references, 1);
-  return copier;
-}
-
-static void copier_drop(struct copier *copier) {
-  if (atomic_fetch_sub(&copier->references, 1) == 1) free(copier);
 }
 
 // A piece ends with its huge page, so one thread faults that in, and fills it while it is cached.
@@ -72,13 +70,14 @@ static void copier_do_piece(struct copier *copier) {
   if (copy->copied == copy->size) {
     copier->unfinished_count--;
     TAILQ_INSERT_TAIL(&copier->finished, copy, link);
+    pthread_cond_signal(&copier->has_news);
   }
-  if (copy->copied == copy->size || copier->is_closed) pthread_cond_signal(&copier->has_news);
 }
 
-void copier_help(struct copier *copier) {
+static void *helper_run(void *argument) {
+  struct copier *copier = argument;
+  pthread_setname_np(pthread_self(), "cleave-copy");
   pthread_mutex_lock(&copier->lock);
-  copier->helper_count++;
   while (!copier->is_closed) {
     if (TAILQ_EMPTY(&copier->copies)) {
       pthread_cond_wait(&copier->has_work, &copier->lock);
@@ -87,7 +86,15 @@ void copier_help(struct copier *copier) {
     }
   }
   pthread_mutex_unlock(&copier->lock);
-  copier_drop(copier);
+  return NULL;
+}
+
+// With no more threads, the job's own copies.
+static void copier_hire(struct copier *copier) {
+  if (copier->helpers_tried >= MIN(copier->total_size / BYTES_PER_HELPER, MOST_HELPERS)) return;
+  if (++copier->helpers_tried >= host_cores()) return;
+  if (thread_start(&copier->helpers[copier->helper_count], helper_run, copier) == 0)
+    copier->helper_count++;
 }
 
 bool copier_add(struct copier *copier, const struct cleave_batch *batch, struct block *block,
@@ -101,6 +108,8 @@ bool copier_add(struct copier *copier, const struct cleave_batch *batch, struct 
   copier->unfinished_count++;
   pthread_mutex_unlock(&copier->lock);
   pthread_cond_signal(&copier->has_work);
+  copier->total_size += size;
+  copier_hire(copier);
   return true;
 }
 
@@ -135,14 +144,18 @@ void copier_advance(struct copier *copier) {
   pthread_mutex_unlock(&copier->lock);
 }
 
+void copier_finish(struct copier *copier) {
+  while (copier && copier_collect(copier)) copier_advance(copier);
+}
+
 void copier_close(struct copier *copier) {
   if (!copier || copier->process != getpid()) return;  // a fork may have copied a held lock
   pthread_mutex_lock(&copier->lock);
   copier->is_closed = true;
   pthread_cond_broadcast(&copier->has_work);
-  while (copier->busy_threads > 0) pthread_cond_wait(&copier->has_news, &copier->lock);
   pthread_mutex_unlock(&copier->lock);
+  for (size_t i = 0; i < copier->helper_count; i++) pthread_join(copier->helpers[i], NULL);
   copies_free(&copier->copies, false);
   copies_free(&copier->finished, false);
-  copier_drop(copier);
+  free(copier);
 }

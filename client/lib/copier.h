@@ -1,8 +1,7 @@
-// Copies out of a job's batches on threads that the caller lends, since the library starts none.
+// Copies a whole table out of its batches, with threads to help once it is large.
 //
 // One thread fills fresh pages at a few GB/s, far below what the daemon delivers. So the job's
-// thread only lists each copy, and gives the batch back once helpers have done it. Only
-// copier_help may be called by other threads.
+// thread only lists each copy, and gives the batch back once it is done.
 #pragma once
 
 #include "client/lib/block.h"
@@ -10,10 +9,6 @@
 struct copier;
 
 struct copier *copier_create(void);
-
-// A reference for one call of copier_help, which copies until the copier is closed.
-struct copier *copier_retain(struct copier *copier);
-void copier_help(struct copier *copier);
 
 // `to` lies in the block, and `from` in the batch. On success it takes over the batch.
 bool copier_add(struct copier *copier, const struct cleave_batch *batch, struct block *block,
@@ -25,5 +20,9 @@ bool copier_collect(struct copier *copier);
 // Does a piece of a copy, or else waits until a copy is done.
 void copier_advance(struct copier *copier);
 
-// Drops the copies that have not begun, and leaves their batches to the job. Accepts NULL.
+// Does all copies, and releases their batches. Accepts NULL.
+void copier_finish(struct copier *copier);
+
+// Ends the threads. It drops the copies that have not begun, and leaves their batches to the job.
+// Accepts NULL.
 void copier_close(struct copier *copier);

@@ -48,15 +48,25 @@ bool file_spool_has_work(const struct file_queue *queue) {
   return spool_pick(queue) < queue->next;
 }
 
-bool file_spool_take(struct file_queue *queue, struct cleave_error *error) {
-  size_t index = spool_pick(queue);
+static bool spool_take_batch(struct file_queue *queue, size_t index, struct cleave_error *error) {
+  struct table_reader *table = queue->set->table;
   struct batch *batch = job_first_in_ring(file_queue_job(queue, index));
   size_t size = batch_spool_size(batch);
   uint8_t *room;
-  struct block_pool *pool = table_reader_pool_for(queue->set->table, &batch->view);
+  struct block_pool *pool = table_reader_pool_for(table, &batch->view);
   struct block *block = block_take(pool, size, &room, error);
   if (!block) return false;
-  batch_spool(batch, block, room);
+  batch_spool(batch, block, room, pool ? table->copier : NULL);
   queue->files[index].spooled += size;
   return true;
+}
+
+// The further the copies fall behind, the more batches the next call has to share among threads.
+bool file_spool_take(struct file_queue *queue, struct cleave_error *error) {
+  bool has_memory = true;
+  for (size_t index; has_memory && (index = spool_pick(queue)) < queue->next;)
+    has_memory = spool_take_batch(queue, index, error);
+  if (queue->set->table) copier_finish(queue->set->table->copier);
+  slots_flush(queue->set->client);
+  return has_memory;
 }

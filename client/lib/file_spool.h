@@ -12,5 +12,5 @@ void file_spool_init(struct file_queue *queue);
 // Whether a batch could be spooled now.
 bool file_spool_has_work(const struct file_queue *queue);
 
-// Spools one, if the above has said so.
+// Spools all that can be.
 bool file_spool_take(struct file_queue *queue, struct cleave_error *error);

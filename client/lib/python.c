@@ -8,10 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/lib/batch.h"
-#include "client/lib/file_set.h"
 #include "client/lib/table_export.h"
 #include "client/lib/table_reader.h"
+#include "client/lib/whole_table.h"
 #include "proto/host.h"
 
 static struct {
@@ -87,57 +86,18 @@ enum cleave_table_step cleave_python_keep(const struct cleave_batch *batch, void
   return step;
 }
 
-static bool job_has_rows_queued(const struct cleave_job *job) {
-  const struct batch *next = TAILQ_FIRST(&job->queued);
-  return next && next->view.stream == CLEAVE_STREAM_RESULT;
-}
-
-// Likewise for a whole table, but it takes over the batch, and shares the copying with the helpers.
-// It returns when all copies are done or the next call is due, so the caller never waits for the
-// daemon while the daemon waits for a slot.
 enum cleave_table_step cleave_python_gather(const struct cleave_batch *batch,
                                             struct cleave_error *error) {
-  struct cleave_job *job = ((const struct batch *)batch)->job;
-  struct table_taking taking = {.may_defer = true};
-  enum cleave_table_step step = table_reader_keep(batch, &taking, error);
-  if (!taking.is_deferred) cleave_release(batch);
-  struct copier *copier = job->table->copier;
-  while (copier && copier_collect(copier)) {
-    if (!job_has_rows_queued(job) && !job->ended) client_turn(job->client, 0);
-    if (job->files) file_set_advance(job->files);
-    if (job_has_rows_queued(job)) break;
-    copier_advance(copier);
-  }
-  poller_update(job->client);
-  return step;
-}
-
-// For a thread to give to cleave_python_help, which returns when the table is taken or the job is
-// closed. NULL if memory has run out.
-struct copier *cleave_python_hire(struct cleave_job *job) {
-  if (!job->table->copier) job->table->copier = copier_create();
-  return job->table->copier ? copier_retain(job->table->copier) : NULL;
-}
-
-void cleave_python_help(struct copier *copier) {
-  copier_help(copier);
-}
-
-static void reader_finish_copies(struct table_reader *reader) {
-  while (reader->copier && copier_collect(reader->copier)) copier_advance(reader->copier);
-  copier_close(reader->copier);
-  reader->copier = NULL;
+  return whole_table_add(batch, error);
 }
 
 // The schema and the rows that were put aside, between two messages.
 struct table_value *cleave_python_take(struct cleave_job *job, struct cleave_error *error) {
-  reader_finish_copies(job->table);
   return table_reader_is_complete(job->table, error) ? table_reader_take(job->table, error) : NULL;
 }
 
-// Sends the helpers away and frees the rows, for a job that may not be closed for a while.
+// For a job that may not be closed for a while.
 void cleave_python_stop(struct cleave_job *job) {
-  reader_finish_copies(job->table);
   table_reader_drop_rows(job->table);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "client/lib/table_reader.h"
+#include "client/lib/whole_table.h"
 
 struct stream {
   struct table_value *table;  // or NULL
@@ -145,6 +146,15 @@ struct job_source {
   bool is_over;            // its last rows have been given
 };
 
+static enum cleave_table_step job_keep_batch(const struct cleave_job *job,
+                                             const struct cleave_batch *batch,
+                                             struct cleave_error *error) {
+  if (job->table->whole) return whole_table_add(batch, error);
+  enum cleave_table_step read = table_reader_keep(batch, &(struct table_taking){0}, error);
+  cleave_release(batch);
+  return read;
+}
+
 // Reads up to the end of a message, or for a whole table up to the end of the job.
 static enum cleave_step job_read_rows(struct cleave_job *job, struct cleave_error *error) {
   for (;;) {
@@ -152,8 +162,7 @@ static enum cleave_step job_read_rows(struct cleave_job *job, struct cleave_erro
     enum cleave_step step = cleave_next(job, CLEAVE_FOREVER, &batch, error);
     if (step == CLEAVE_DONE && !table_reader_is_complete(job->table, error)) return CLEAVE_FAILED;
     if (step != CLEAVE_BATCH) return step;
-    enum cleave_table_step read = table_reader_keep(batch, &(struct table_taking){0}, error);
-    cleave_release(batch);
+    enum cleave_table_step read = job_keep_batch(job, batch, error);
     if (read == CLEAVE_TABLE_FAILED) return CLEAVE_FAILED;
     if (read != CLEAVE_TABLE_NOTHING && !job->table->whole) return CLEAVE_BATCH;
   }

@@ -25,13 +25,15 @@ bool table_reader_open(struct cleave_job *job, const struct cleave_table_options
   if (!job->table) return error_no_memory(error);
   job->table->whole = options->whole;
   job->table->on_gpu = options->place == CLEAVE_ON_GPU;
-  return true;
+  if (!options->whole || job->table->on_gpu) return true;
+  job->table->copier = copier_create();
+  return job->table->copier || error_no_memory(error);
 }
 
 struct block_pool *table_reader_pool_for(struct table_reader *reader,
                                          const struct cleave_batch *batch) {
   struct table_header header;
-  if (!reader || !reader->whole || reader->on_gpu || batch->stream != CLEAVE_STREAM_RESULT ||
+  if (!reader || !reader->copier || batch->stream != CLEAVE_STREAM_RESULT ||
       batch->data_size < sizeof header) {
     return NULL;
   }
@@ -56,7 +58,14 @@ static void reader_void_rows(struct table_reader *reader, bool all_parts) {
   block_pool_clear(&reader->pool);
 }
 
+static void reader_end_copier(struct table_reader *reader) {
+  copier_finish(reader->copier);
+  copier_close(reader->copier);
+  reader->copier = NULL;
+}
+
 void table_reader_drop_rows(struct table_reader *reader) {
+  reader_end_copier(reader);
   reader_void_rows(reader, true);
   free(reader->message.schema_bytes);
   table_rows_drop(reader->message.rows);
@@ -66,6 +75,7 @@ void table_reader_drop_rows(struct table_reader *reader) {
 void table_reader_close(struct table_reader *reader) {
   if (!reader) return;
   copier_close(reader->copier);
+  reader->copier = NULL;
   table_reader_drop_rows(reader);
   table_schema_drop(reader->schema);
   free(reader);
@@ -301,6 +311,7 @@ enum cleave_table_step table_reader_keep(const struct cleave_batch *batch,
 }
 
 struct table_value *table_reader_take(struct table_reader *reader, struct cleave_error *error) {
+  reader_end_copier(reader);
   if (!reader_has_table(reader, error)) return NULL;
   struct table_value *table = reader->kept;
   reader->kept = NULL;

@@ -21,7 +21,7 @@ struct table_reader {
   LIST_HEAD(, table_part) parts;  // GPU memory that later messages may name
   struct block_pool pool;         // for a whole table
   struct table_value *kept;       // the rows that table_reader_keep has put aside, or NULL
-  struct copier *copier;          // or NULL
+  struct copier *copier;          // for a whole table on the host, until it is taken; or NULL
   struct cleave_error error;      // after which no batch is read
 };
 
@@ -42,7 +42,7 @@ bool table_reader_open(struct cleave_job *job, const struct cleave_table_options
 struct block_pool *table_reader_pool_for(struct table_reader *reader,
                                          const struct cleave_batch *batch);
 
-// Frees all rows that the job still holds. No batch may be read afterwards.
+// Frees all rows and threads that the job still holds. No batch may be read afterwards.
 void table_reader_drop_rows(struct table_reader *reader);
 
 // Accepts NULL.

@@ -2,12 +2,14 @@
 
 import _thread
 import concurrent.futures
+import contextlib
 import datetime
 import decimal
 import gc
 import gzip
 import io
 import os
+import pathlib
 import pickle
 import subprocess
 import sys
@@ -63,7 +65,11 @@ def wait_until(condition):
 
 
 def has_no_helpers():
-    return all(thread.name != "cleave" for thread in threading.enumerate())
+    names = set()
+    for path in pathlib.Path("/proc/self/task").glob("*/comm"):
+        with contextlib.suppress(OSError):  # it has ended
+            names.add(path.read_text())
+    return "cleave-copy\n" not in names
 
 
 both = pytest.mark.parametrize("read", [cleave.read_csv, cleave.scan_csv], ids=["read", "scan"])
@@ -411,12 +417,16 @@ def test_threads_share_a_client(large):
         assert set(pool.map(total, range(9))) == {COUNT * (COUNT - 1) // 2}
 
 
-@pytest.mark.parametrize("cores", [1, 16])
-def test_any_number_of_helpers_copy(large, monkeypatch, cores):
-    monkeypatch.setattr(lib, "cleave_python_cores", lambda: cores)
-    assert_numbered(valid(cleave.read_csv(large, chunk_size="512K")))
+def test_one_core_copies_with_no_helper(large):
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    try:
+        assert_numbered(valid(cleave.read_csv(large, chunk_size="512K")))
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
+@pytest.mark.skipif(lib.cleave_python_cores() < 2, reason="one core has no helpers")
 def test_ctrl_c_stops_a_read_and_its_helpers(large, monkeypatch):
     gather = lib.cleave_python_gather
 
@@ -425,7 +435,6 @@ def test_ctrl_c_stops_a_read_and_its_helpers(large, monkeypatch):
             _thread.interrupt_main()
         return gather(*arguments)
 
-    monkeypatch.setattr(lib, "cleave_python_cores", lambda: 16)
     monkeypatch.setattr(lib, "cleave_python_gather", interrupted)
     wait_until(has_no_helpers)
     with pytest.raises(KeyboardInterrupt) as caught:

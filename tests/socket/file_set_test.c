@@ -161,7 +161,7 @@ END_TEST
 
 // The rows outlive their batches, the job and the client.
 START_TEST(rows_that_ran_ahead_keep_their_order) {
-  enum { FILES = 4, ROWS = 200000 };
+  enum { FILES = 4, ROWS = 400000 };  // enough for a thread to help with the copies
   for (int i = 0; i < FILES; i++) {
     struct blob text = blob_of_text("n\n");
     for (int row = 0; row < ROWS; row++) {

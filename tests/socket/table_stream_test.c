@@ -1,6 +1,7 @@
 // Tables from the real daemon through the C library: streams, batch by batch, and on the GPU.
 #include <dlfcn.h>
 #include <errno.h>
+#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -333,58 +334,46 @@ START_TEST(misuse_is_an_error) {
 }
 END_TEST
 
-// As the Python package declares them, so that the sanitizers see its helper threads' work.
-struct copier;
-struct table_value;
-struct block;
+// As the Python package declares it. A stream cannot be left while it reads a whole table.
 enum cleave_table_step cleave_python_gather(const struct cleave_batch *batch,
                                             struct cleave_error *error);
-struct copier *cleave_python_hire(struct cleave_job *job);
-void cleave_python_help(struct copier *copier);
-struct table_value *cleave_python_take(struct cleave_job *job, struct cleave_error *error);
-void cleave_python_drop(struct table_value *table);
-struct block *cleave_python_column(const struct table_value *table, size_t column,
-                                   struct cleave_error *error);
-void cleave_python_drop_column(struct block *column);
 
-static void *help(void *copier) {
-  cleave_python_help(copier);
-  return NULL;
-}
-
-static void assert_takes_ids(struct cleave_job *job, int64_t count) {
-  struct table_value *table = cleave_python_take(job, NULL);
-  ck_assert_ptr_nonnull(table);
-  struct block *column = cleave_python_column(table, 0, NULL);
-  cleave_python_drop(table);
-  const int64_t *ids = *(const int64_t **)column;
-  int64_t row = 0;
-  while (row < count && ids[row] == row) row++;
-  ck_assert_int_eq(row, count);
-  cleave_python_drop_column(column);
-}
-
-START_TEST(lent_threads_copy_until_the_table_is_taken_or_its_job_closed) {
-  enum { HELPER_COUNT = 3, BATCHES_BEFORE_CLOSING = 8 };
-  bool closes_early = _i;
-  struct cleave_job *job =
-      table_start(test_client, numbered_rows(PAST_THE_SAMPLE),
-                  TABLE(.chunk_size = 1 << 20, .table = CLEAVE_TABLE_OPTIONS(.whole = true)));
-  pthread_t helpers[HELPER_COUNT];
-  for (int i = 0; i < HELPER_COUNT; i++) {
-    ck_assert_int_eq(pthread_create(&helpers[i], NULL, help, cleave_python_hire(job)), 0);
+static size_t count_copying_threads(void) {
+  glob_t names;
+  ck_assert_int_eq(glob("/proc/self/task/*/comm", 0, NULL, &names), 0);
+  size_t count = 0;
+  for (size_t i = 0; i < names.gl_pathc; i++) {
+    char name[32] = "";
+    FILE *file = fopen(names.gl_pathv[i], "re");
+    count += file && fgets(name, sizeof name, file) && strcmp(name, "cleave-copy\n") == 0;
+    if (file) fclose(file);
   }
+  globfree(&names);
+  return count;
+}
+
+static struct cleave_job *large_whole_table_start(void) {
+  return table_start(test_client, numbered_rows(PAST_THE_SAMPLE),
+                     TABLE(.chunk_size = 1 << 20, .table = CLEAVE_TABLE_OPTIONS(.whole = true)));
+}
+
+START_TEST(the_threads_of_a_whole_table_end_with_the_read) {
+  struct ArrowDeviceArrayStream stream = stream_of(large_whole_table_start());
+  ck_assert_str_eq(schema_text(&stream), "id:l word:u ");
+  AWAIT(count_copying_threads() == 0);
+  assert_numbered(stream_gather(&stream), PAST_THE_SAMPLE);
+}
+END_TEST
+
+START_TEST(the_threads_of_a_whole_table_end_with_its_job) {
+  struct cleave_job *job = large_whole_table_start();
   const struct cleave_batch *batch;
-  for (int count = 0; !closes_early || count < BATCHES_BEFORE_CLOSING; count++) {
-    if (cleave_next(job, CLEAVE_FOREVER, &batch, NULL) != CLEAVE_BATCH) break;
+  while (count_copying_threads() == 0 &&
+         cleave_next(job, CLEAVE_FOREVER, &batch, NULL) == CLEAVE_BATCH) {
     ck_assert_int_ne(cleave_python_gather(batch, NULL), CLEAVE_TABLE_FAILED);
   }
-  if (closes_early) {
-    cleave_job_close(job);
-  } else {
-    assert_takes_ids(job, PAST_THE_SAMPLE);
-  }
-  for (int i = 0; i < HELPER_COUNT; i++) ck_assert_int_eq(pthread_join(helpers[i], NULL), 0);
+  cleave_job_close(job);
+  AWAIT(count_copying_threads() == 0);
 }
 END_TEST
 
@@ -421,7 +410,8 @@ void table_stream_add_tests(TCase *tests) {
   tcase_add_test(tests, halves_of_surrogate_pairs_are_reported);
   tcase_add_test(tests, a_schema_job_and_an_empty_input_give_no_rows);
   tcase_add_test(tests, misuse_is_an_error);
-  tcase_add_loop_test(tests, lent_threads_copy_until_the_table_is_taken_or_its_job_closed, 0, 2);
+  tcase_add_test(tests, the_threads_of_a_whole_table_end_with_the_read);
+  tcase_add_test(tests, the_threads_of_a_whole_table_end_with_its_job);
 }
 
 void table_device_add_tests(TCase *tests) {

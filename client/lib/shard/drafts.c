@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "client/lib/signals.h"
+
 // The files that are being replaced wait in the hidden folder, as one more section.
 enum { OLD_FILES = MOST_SECTIONS };
 
@@ -24,13 +26,6 @@ static struct draft_name draft_name(size_t section, size_t index) {
   struct draft_name name = {{(char)('a' + section)}};
   for (char *to = name.text + 1; index > 0; index /= 10) *to++ = (char)('0' + index % 10);
   return name;
-}
-
-sigset_t signals_block(void) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
-  return before;
 }
 
 bool drafts_fail(const struct drafts *drafts, int cause, struct cleave_error *error) {

@@ -4,8 +4,6 @@
 // the end. All calls are for the job's thread.
 #pragma once
 
-#include <signal.h>
-
 #include "client/lib/shard/matches.h"
 
 enum { MOST_SECTIONS = 16 };
@@ -39,6 +37,3 @@ void drafts_close(struct drafts *drafts);
 
 // Says that the pieces cannot be written, for this errno.
 bool drafts_fail(const struct drafts *drafts, int cause, struct cleave_error *error);
-
-// Blocks all signals for this thread and those that it starts, and returns the mask to restore.
-sigset_t signals_block(void);

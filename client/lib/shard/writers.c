@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "client/lib/shard/drafts.h"
+#include "client/lib/signals.h"
 
 // A few even on one core, since some wait for the disk.
 enum { LEAST_THREADS = 4, MOST_THREADS = 64, BLOCKS_PER_THREAD = 2 };
@@ -115,9 +116,7 @@ static void *writer_run(void *context) {
 
 // Fewer threads will do, but not none.
 static void writers_add_thread(struct writers *writers) {
-  sigset_t before = signals_block();
-  int cause = pthread_create(&writers->threads[writers->thread_count], NULL, writer_run, writers);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  int cause = thread_start(&writers->threads[writers->thread_count], writer_run, writers);
   if (cause == 0) writers->thread_count++;
   if (writers->thread_count == 0) writers_fail(writers, cause);
 }

@@ -261,8 +261,6 @@ _FUNCTIONS: dict[str, tuple[type | None, list[type]]] = {
     "python_memory": (c_uint64, []),
     "python_keep": (c_int, [c_void_p, c_void_p, _ERROR]),
     "python_gather": (c_int, [c_void_p, _ERROR]),
-    "python_hire": (c_void_p, [c_void_p]),
-    "python_help": (None, [c_void_p]),
     "python_take": (c_void_p, [c_void_p, _ERROR]),
     "python_stop": (None, [c_void_p]),
     "python_retain": (c_void_p, [c_void_p]),

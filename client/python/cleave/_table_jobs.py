@@ -1,13 +1,12 @@
 """Jobs for tables: a whole one, or a scan of its batches.
 
 The library puts the rows aside batch by batch, so each costs Python only a few calls. For a whole
-table it copies them out of the ring on threads that are lent to it here, and that run no Python
-code. A scan lends a few batches in place, and copies only while the caller keeps those.
+table it copies them out of the ring on threads of its own. A scan lends a few batches in place,
+and copies only while the caller keeps those.
 """
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import threading
@@ -45,9 +44,6 @@ from ._tables import Held, Table, TableBatch, Typed
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# One thread fills fresh pages at 3 to 5 GB/s. A small table is done before one has started.
-_MOST_HELPERS, _BYTES_PER_HELPER = 8, 4 << 20
-
 # A consumer may keep what it is lent for good, and each loan holds a slot of the daemon's.
 _MOST_LOANS_IN_PROCESS = 8
 
@@ -56,7 +52,6 @@ class _TableJob(Job):
     def __init__(self, connection: Connection, source: Source, options: COptions) -> None:
         self._is_whole: bool = options.table.contents.whole
         self._has_rejects, self._has_details = options.rejects, options.explain
-        self._gathered_size = self._helper_count = 0
         super().__init__(connection, source, options, bounded=not self._is_whole)
         self._sifted = Gatherer(self._dtype) if options.rejects or options.explain else None
 
@@ -96,7 +91,6 @@ class _TableJob(Job):
                 self._sift(inbox, pointer, error)
                 return TableStep.NOTHING
             if self._is_whole:
-                self._hire_for(inbox, raw.data_size)
                 read = lib.cleave_python_gather(pointer, error)
             else:
                 read = self._keep(inbox, raw, error)
@@ -126,18 +120,6 @@ class _TableJob(Job):
         )
         if self._sifted:
             self._sifted.add(batch)
-
-    def _hire_for(self, inbox: Inbox, size: int) -> None:
-        self._gathered_size += size
-        if self._helper_count >= min(self._gathered_size // _BYTES_PER_HELPER, _MOST_HELPERS):
-            return
-        self._helper_count += 1
-        if self._helper_count >= lib.cleave_python_cores():
-            return
-        if copier := lib.cleave_python_hire(inbox.pointer):
-            work = lib.cleave_python_help
-            with contextlib.suppress(RuntimeError):  # with no more threads, this one copies
-                threading.Thread(target=work, args=(copier,), name="cleave", daemon=True).start()
 
     def _keep(self, inbox: Inbox, raw: CBatch, error: CError) -> int:
         handle = Handle(inbox.connection, ctypes.addressof(raw), lib.cleave_release, inbox)
