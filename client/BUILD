@@ -57,6 +57,7 @@ cc_library(
         "//proto",
         "//proto:file_change",
         "//proto:host",
+        "//proto:set_width",
         "//proto:table_stream",
     ],
     local_defines = ["_GNU_SOURCE"],

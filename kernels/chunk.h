@@ -14,6 +14,10 @@ struct chunk {
   bool on_device;     // in memory from engine_allocate
 };
 
+// A GPU takes an extra round of launches for a start that is not a multiple of this: as an address
+// on the device, or as an offset into a chunk on the host.
+enum { DEVICE_ALIGNMENT = 16 };
+
 // An emit with this much room in each stream that its program has always makes progress.
 enum { OUTPUT_MIN_ROOM = 4096 };
 

@@ -86,10 +86,6 @@ void lane_unload(struct lane *lane);
 // Positions are absolute, and lie in the loaded chunk. None of these applies the rule for the end
 // of the input: that is scalar_finish.
 
-// A GPU takes an extra round of launches for a start that is not a multiple of this into a host
-// chunk.
-enum { LANE_ALIGNMENT = 16 };
-
 // Nearly free where the span's last bytes settle the state, as they do in most data.
 bool lane_summarize(struct lane *lane, const struct prepared *prepared, uint64_t begin,
                     uint64_t end, struct summary *summary, struct failure *failure);

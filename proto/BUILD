@@ -51,6 +51,15 @@ cc_library(
 )
 
 cc_library(
+    name = "set_width",
+    hdrs = ["set_width.h"],
+    visibility = [
+        "//:proto_users",
+        "//daemon/jobs:__pkg__",
+    ],
+)
+
+cc_library(
     name = "table_stream",
     hdrs = ["table_stream.h"],
     visibility = [

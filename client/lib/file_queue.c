@@ -12,14 +12,8 @@
 #include "client/lib/table_reader.h"
 #include "proto/host.h"
 
-// Enough that the next files are ready when a core is.
-enum { FILES_PER_CORE = 2, LEAST_FILES_AT_ONCE = 16 };
-
 // After a shortage of memory, one more file runs ahead each time that so many are done.
 enum { FILES_PER_WIDENING = 8 };
-
-// Each job that runs ahead in a scan holds some batches on the card.
-enum { FILES_SCANNED_TO_GPU = 4 };
 
 static bool file_look_up(struct queued_file *file, const char *path, const char *name,
                          struct cleave_error *error) {
@@ -47,8 +41,7 @@ bool file_queue_open(struct file_queue *queue, const struct cleave_input *input,
     if (!file_look_up(&queue->files[i], input->paths[i], names[i], error)) return false;
     queue->size += queue->files[i].size;
   }
-  uint64_t width = FILES_PER_CORE * host_cores();
-  queue->width = queue->most_width = MIN(MAX(width, LEAST_FILES_AT_ONCE), MOST_FILES_AT_ONCE);
+  queue->width = queue->most_width = set_width(host_cores());
   return true;
 }
 

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "client/lib/job.h"
-
-enum { MOST_FILES_AT_ONCE = 64 };
+#include "proto/set_width.h"
 
 struct file_queue {
   struct cleave_job *set;

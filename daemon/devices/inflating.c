@@ -2,8 +2,7 @@
 
 #include "daemon/base/basics.h"
 
-// Three long files, and the call of one; or more of shorter ones.
-#define MOST_HELD (1280 * MIB)
+// The call of one long file, or those of several shorter ones.
 #define MOST_SCRATCH (1664 * MIB)
 
 void inflating_init(struct inflating *inflating, int device) {
@@ -26,7 +25,7 @@ static void inflating_refund(struct inflating *inflating, uint64_t *account, uin
 // A lost GPU fails the job's next call anyway.
 uint8_t *inflating_allocate(struct inflating *inflating, size_t size) {
   pthread_mutex_lock(&inflating->lock);
-  bool fits = inflating->held + size <= MOST_HELD;
+  bool fits = inflating->held + size <= INFLATING_MOST_HELD;
   if (fits) inflating->held += size;
   pthread_mutex_unlock(&inflating->lock);
   struct failure ignored;

@@ -8,6 +8,8 @@
 
 #include "kernels/inflate/inflate.h"
 
+#define INFLATING_MOST_HELD (UINT64_C(1280) << 20)
+
 struct inflating {
   int device;
   pthread_mutex_t lock;

@@ -7,6 +7,7 @@ daemon_package(
     implementation_deps = [
         "//daemon/pass",
         "//proto:file_change",
+        "//proto:set_width",
     ],
     public = [
         "job.h",

@@ -7,6 +7,7 @@
 
 #include "daemon/jobs/internal.h"
 #include "proto/file_change.h"
+#include "proto/set_width.h"
 
 #define FEED_MIN_SIZE (4 * KIB)
 
@@ -152,9 +153,20 @@ static bool inflate_on_gpu(void *gpu, struct inflation *inflation, struct failur
   return inflating_run(gpu_inflating(gpu), inflation, failure);
 }
 
+// A file that got no room would keep a worker busy, and so hold up those that have some.
+static uint64_t job_inflating_share(const struct job *job) {
+  const struct spec *spec = &job->spec;
+  uint64_t files = spec->set_size / job->input.head->packed_size;
+  bool scans_to_gpu = spec->table.on_gpu && !spec->table.is_whole;
+  uint64_t at_once =
+      scans_to_gpu ? FILES_SCANNED_TO_GPU : set_width(job_service(job)->settings->workers);
+  return files > 1 ? INFLATING_MOST_HELD / smaller(files, at_once) : 0;
+}
+
 void input_offload(struct job *job) {
-  source_offload(job->input.source, (struct offloader){allocate_on_gpu, free_on_gpu, copy_on_gpu,
-                                                       inflate_on_gpu, job->pipeline.gpu});
+  struct offloader device = {allocate_on_gpu, free_on_gpu,       copy_on_gpu,
+                             inflate_on_gpu,  job->pipeline.gpu, job_inflating_share(job)};
+  source_offload(job->input.source, device);
 }
 
 unsigned input_credit(struct job *job) {

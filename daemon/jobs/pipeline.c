@@ -12,6 +12,9 @@ enum { MOST_BATCHES_ON_GPU = 48, MOST_BATCHES_OF_SCANNED_FILE = 16 };
 // One core cannot fill more of a ring than this while a client that keeps up is away.
 #define SERIAL_RING_SIZE (16 * MIB)
 
+// Dozens of a set's files run at once. If their output made memory tight, chunks would shrink.
+#define SET_FILE_RING_SIZE (8 * MIB)
+
 // With what the head has settled, if it has been read.
 static struct recipe job_recipe(const struct job *job) {
   struct recipe recipe = job->spec.recipe;
@@ -85,6 +88,15 @@ static bool job_is_slow(const struct job *job) {
   return job_is_serial(job) && !spec_is_in_set(&job->spec) && !job_offloads(job);
 }
 
+static bool job_has_decoder(const struct job *job) {
+  return job_is_serial(job) && !job->input.head->file_positions && !job_offloads(job);
+}
+
+static uint64_t job_most_ring(const struct job *job) {
+  if (job_is_slow(job)) return SERIAL_RING_SIZE;
+  return job_has_decoder(job) ? SET_FILE_RING_SIZE : UINT64_MAX;
+}
+
 bool pipeline_open_sink(struct job *job) {
   const struct spec *spec = &job->spec;
   const struct settings *settings = job_service(job)->settings;
@@ -92,10 +104,9 @@ bool pipeline_open_sink(struct job *job) {
   struct failure *failure = &job->outcome.failure;
   // Only by running ahead of their turns do such files of a set use more than one core.
   if (job_is_serial(job) && spec_is_in_set(spec)) job->share.is_read = true;
-  job->share.most_size =
-      smaller(settings->ring_size, job_is_slow(job) ? SERIAL_RING_SIZE : UINT64_MAX);
+  job->share.most_size = smaller(settings->ring_size, job_most_ring(job));
   job->share.most_slots = SLOTS_PER_WORKER * settings->workers;
-  job->share.pin_for = gpu_engine(job->pipeline.gpu);
+  job->share.pin_for = spec->table.on_gpu ? NULL : gpu_engine(job->pipeline.gpu);
   if (spec->table.on_gpu) job->share.most_slots = MOST_BATCHES_ON_GPU;
   if (spec->table.on_gpu && spec_is_in_set(spec) && !spec->table.is_whole)
     job->share.most_slots = MOST_BATCHES_OF_SCANNED_FILE;
@@ -188,6 +199,7 @@ enum progress pipeline_run(struct job *job, const struct operator_kind *kind, st
       .counts_lines = job_counts_lines(job, kind),
       .offloads = job_offloads(job),
       .is_slow = job_is_slow(job),
+      .has_decoder = job_has_decoder(job),
       .is_unverified = kind == &operator_idle,
   };
   if (setup.offloads) input_offload(job);

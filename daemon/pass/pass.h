@@ -49,6 +49,7 @@ struct pass_setup {
   bool counts_lines;
   bool offloads;       // the source may put any chunk on `gpu`
   bool is_slow;        // one core feeds the pass, so it needs little memory
+  bool has_decoder;    // a claim decodes the chunk
   bool is_unverified;  // the source need not vouch for what was read
 };
 

@@ -26,6 +26,7 @@ void task_take_chunk(struct queued_task *queued) {
   task->chunk.position += setup->shift;
   task->end = task->chunk.position + task->chunk.size;
   task->begin = clamp(setup->carry.position, task->chunk.position, task->end);
+  task->likely_size = queued->claim.likely_size;
   task->is_last = task->chunk.ends && task->chunk.after == 0;
   task->host_data = task->chunk.on_device ? NULL : task->chunk.data;
 }
@@ -51,8 +52,10 @@ void task_unload(struct task *task) {
   queued->lane = queued->gpu_lane.lane = NULL;
 }
 
+// To decode the next chunk would take far longer than the upload.
 bool task_park_for_upload(struct queued_task *queued) {
-  if (!queued->gpu_lane.lane || queued->task.chunk.on_device) return false;
+  if (!queued->gpu_lane.lane || queued->task.chunk.on_device || queued->pass->setup.has_decoder)
+    return false;
   queued->is_parked = gpu_park_lane(queued->pass->setup.gpu, &queued->parking, queued->gpu_lane);
   if (!queued->is_parked) return false;
   queued->lane = queued->gpu_lane.lane = NULL;
@@ -113,9 +116,9 @@ bool task_emit_nearby(struct task *task, const struct runnable *runnable, struct
                       const struct output *output, struct tally *tally) {
   struct queued_task *queued = queued_of(task);
   const struct pass *pass = queued->pass;
-  uint64_t skew = (span.from.position - task->chunk.position) % LANE_ALIGNMENT;
+  uint64_t skew = (span.from.position - task->chunk.position) % DEVICE_ALIGNMENT;
   if (pass->setup.gpu && !task->chunk.on_device && skew > 0) {
-    span.end = smaller(span.end, span.from.position - skew + LANE_ALIGNMENT);
+    span.end = smaller(span.end, span.from.position - skew + DEVICE_ALIGNMENT);
   }
   if (!pass->setup.gpu || !task_is_short(task, span.end - span.from.position)) {
     return task_emit(task, runnable, span, NULL, output, tally);

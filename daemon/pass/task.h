@@ -28,6 +28,7 @@ struct task {
   const uint8_t *host_data;  // the chunk's, or NULL if that is only on a GPU
   bool is_last;              // no chunk follows, so nothing waits for what this one passes on
   bool is_end;
+  uint64_t likely_size;       // of all the input if it is compressed, or else 0
   const struct tally *total;  // for the end: of all the tasks before it
 
   uint8_t *notes;  // memory for lists, of about the chunk's size

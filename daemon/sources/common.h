@@ -14,6 +14,3 @@ static inline enum progress fail_step_for_memory(struct failure *failure) {
   fail_memory(failure);
   return PROGRESS_FAILED;
 }
-
-// A GPU takes an extra round of launches for a chunk that does not start at a multiple of this.
-enum { DEVICE_ALIGNMENT = 16 };

@@ -18,30 +18,29 @@ enum { LEAST_INPUT_DIVISOR = 256 };
 
 enum { CHUNKS_PER_SLAB = 16, USUAL_RATIO = 4, SLACK = 4096 };
 
-// The link is idle until a first piece has been read.
-#define UPLOAD_PIECE MIB
+// On a crowded card, a slab may be this many times smaller.
+enum { MOST_SHRINKING = 16 };
 
-// A part of the next call's input.
-struct upload {
-  uint64_t offset;
-  uint8_t *to;
-  size_t size;
+// What a chunk's fill has to do.
+struct notes {
+  struct upload_part part;
+  bool calls;
 };
 
-static_assert(sizeof(struct upload) <= sizeof((struct claim *)0)->notes, "the notes fit a claim");
+static_assert(sizeof(struct notes) <= sizeof((struct claim *)0)->notes, "the notes fit a claim");
 
 void offload_init(struct offload *offload, struct offloader device, struct origin *origin,
                   struct window *window) {
   *offload = (struct offload){device, origin, .window = window};
 }
 
-// The memory holds the history, the slab and the input.
-static uint8_t *offload_input(const struct offload *offload) {
-  return offload->memory + INFLATION_HISTORY + offload->room + SLACK;
+// The memory holds each slab behind its history, and then the input.
+static size_t offload_slab_offset(const struct offload *offload, uint32_t index) {
+  return index * ((size_t)INFLATION_HISTORY + offload->room + SLACK);
 }
 
 static size_t offload_memory_size(const struct offload *offload) {
-  return (size_t)INFLATION_HISTORY + offload->room + SLACK + offload->input_room;
+  return offload_slab_offset(offload, offload->slab_count) + offload->input.room;
 }
 
 static void offload_free_memory(struct offload *offload) {
@@ -59,11 +58,43 @@ static uint64_t room_for(const struct claim *claim) {
   return clamp(smaller(claim->most_on_device, MOST_ROOM) * CHUNKS_PER_SLAB, LEAST_ROOM, MOST_ROOM);
 }
 
-static void offload_plan_call(struct offload *offload, uint64_t wish) {
-  uint64_t left = offload->origin->size - offload->checkpoint->offset;
+static uint64_t input_room_for(uint64_t room) {
+  return room / 16 * 7;
+}
+
+static uint64_t offload_input_left(const struct offload *offload) {
+  return offload->origin->size - offload->checkpoint->offset;
+}
+
+static bool offload_try_shape(struct offload *offload, uint64_t room, uint32_t slab_count) {
+  uint64_t left = offload_input_left(offload), offset = offload->checkpoint->offset;
+  offload->room = smaller(room, larger(USUAL_RATIO * left, LEAST_ROOM)) / SLACK * SLACK;
+  offload->slab_count = slab_count;
+  offload->input = (struct upload){
+      .room = smaller(slab_count * input_room_for(room), left), offset, offset, offset};
+  offload->memory = offload->device.allocate(offload->device.context, offload_memory_size(offload));
+  if (offload->memory)
+    offload->input.memory = offload->memory + offload_slab_offset(offload, slab_count);
+  return offload->memory != NULL;
+}
+
+// A second slab is of use to a long file that has no others beside it.
+static bool offload_allocate(struct offload *offload, uint64_t most) {
+  uint64_t share = offload->device.share, room = most;
+  bool is_long = offload_input_left(offload) > input_room_for(most);
+  if (share == 0 && is_long && offload_try_shape(offload, most, 2)) return true;
+  if (share > 0) room = clamp(share / 3 * 2, LEAST_ROOM, most);  // the rest is for its input
+  for (; !offload_try_shape(offload, room, 1); room /= 2) {
+    if (room / 2 < larger(most / MOST_SHRINKING, LEAST_ROOM)) return false;
+  }
+  return true;
+}
+
+static void offload_set_wish(struct offload *offload, uint64_t wish) {
+  uint64_t left = offload_input_left(offload);
   bool is_worth_it = left >= offload->room / LEAST_INPUT_DIVISOR;
-  offload->input_size = is_worth_it ? smaller(smaller(wish, left), offload->input_room) : 0;
-  offload->input_claimed = 0;
+  uint64_t most = smaller(left, offload->input.room / offload->slab_count);
+  offload->wish = is_worth_it ? smaller(wish, most) : 0;
 }
 
 // The reader is asked for a checkpoint once its time is up. It has read on by the next claim, so
@@ -74,16 +105,13 @@ static void offload_try_to_take_over(struct offload *offload, const struct claim
   if (window->ended || window->failure.kind || claim->chunk.position < offload->tries_at) return;
   window->reader->checkpoint = checkpoint;
   if (!checkpoint->is_set || checkpoint->position > window->position) return;
-  uint64_t left = offload->origin->size - checkpoint->offset;
-  if (left < room_for(claim) / LEAST_INPUT_DIVISOR) return;
+  if (offload_input_left(offload) < room_for(claim) / LEAST_INPUT_DIVISOR) return;
 
-  offload->room = smaller(room_for(claim), larger(USUAL_RATIO * left, LEAST_ROOM));
-  offload->room -= offload->room % SLACK;
-  offload->input_room = smaller(room_for(claim) / 16 * 7, left);
-  offload->memory = offload->device.allocate(offload->device.context, offload_memory_size(offload));
-  checkpoint->is_set = offload->memory != NULL;
+  checkpoint->is_set = offload_allocate(offload, room_for(claim));
   offload->turn_begin = claim->chunk.position;
-  offload_plan_call(offload, larger(room_for(claim) / 2 / FIRST_INPUT_DIVISOR, LEAST_FIRST_INPUT));
+  offload->calls_ahead = offload->has_called = false;
+  offload_set_wish(offload, larger(room_for(claim) / 2 / FIRST_INPUT_DIVISOR, LEAST_FIRST_INPUT));
+  offload->input.goal = checkpoint->offset + offload->wish;
 }
 
 // If the device has given no chunk, the reader is still where it should be.
@@ -109,27 +137,6 @@ enum progress offload_hand_back(struct offload *offload, uint64_t position,
   return PROGRESS_DONE;
 }
 
-static struct upload offload_claim_input(struct offload *offload, size_t size) {
-  struct upload upload = {offload->checkpoint->offset + offload->input_claimed,
-                          offload_input(offload) + offload->input_claimed, size};
-  offload->input_claimed += size;
-  return upload;
-}
-
-static bool offload_upload(const struct offload *offload, struct upload upload,
-                           const struct claim *claim, struct failure *failure) {
-  struct offloader device = offload->device;
-  for (size_t done = 0, size; done < upload.size; done += size) {
-    size = upload.size - done < 2 * UPLOAD_PIECE ? upload.size - done : UPLOAD_PIECE;
-    size = smaller(size, claim->memory_size);
-    if (!origin_stage(offload->origin, upload.offset + done, claim->memory, size, failure) ||
-        !device.copy(device.context, upload.to + done, claim->memory, size, failure)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 static void checkpoint_move(struct checkpoint *checkpoint, const struct inflation *inflation) {
   if (inflation->member_offset > 0)
     checkpoint->member_offset = checkpoint->offset + inflation->member_offset;
@@ -140,40 +147,61 @@ static void checkpoint_move(struct checkpoint *checkpoint, const struct inflatio
 
 // The next call gets as much input as would fill the slab. There is none if this one has stopped
 // early.
-static void offload_judge_call(struct offload *offload, const struct inflation *inflation) {
-  bool is_good = inflation->used > inflation->input_size / 8 || inflation->made > offload->room / 8;
-  uint64_t wish = (uint64_t)inflation->used * offload->room / larger(inflation->made, 1);
+static void offload_judge_call(struct offload *offload, const struct inflation *call) {
+  bool is_good = call->used > call->input_size / 8 || call->made > offload->room / 8;
+  uint64_t wish = (uint64_t)call->used * offload->room / larger(call->made, 1);
   if (is_good) offload->backoff = 0;
-  offload_plan_call(offload, is_good ? larger(wish, LEAST_FIRST_INPUT) : 0);
+  offload_set_wish(offload, is_good ? larger(wish, LEAST_FIRST_INPUT) : 0);
 }
 
-static bool offload_call(struct offload *offload, const struct claim *claim,
-                         struct failure *failure) {
-  struct offloader device = offload->device;
+// Of the input behind the checkpoint.
+static uint64_t offload_uploaded(const struct offload *offload) {
+  return offload->input.claimed - offload->checkpoint->offset;
+}
+
+// `position` is that of the slab's first chunk, which is to be aligned.
+static bool offload_prepare_call(struct offload *offload, uint64_t position,
+                                 struct failure *failure) {
   struct checkpoint *checkpoint = offload->checkpoint;
-  uint8_t *front =
-      offload->memory + (checkpoint->position - claim->chunk.position) % DEVICE_ALIGNMENT;
-  struct inflation inflation = {offload_input(offload),
-                                offload->input_size,
-                                front + INFLATION_HISTORY,
-                                offload->room,
-                                offload->window->reader->type->is_bgzf,
-                                .place = checkpoint->place};
-  struct upload rest = offload_claim_input(offload, offload->input_size - offload->input_claimed);
-  if (!offload_upload(offload, rest, claim, failure) ||
-      !device.copy(device.context, front, checkpoint->history, INFLATION_HISTORY, failure)) {
-    return false;
-  }
+  uint8_t *front = offload->memory +
+                   offload_slab_offset(offload, offload->slabs_made % offload->slab_count) +
+                   (checkpoint->position - position) % DEVICE_ALIGNMENT;
+  offload->call = (struct inflation){upload_at(&offload->input, checkpoint->offset),
+                                     smaller(offload_uploaded(offload), offload->wish),
+                                     front + INFLATION_HISTORY,
+                                     offload->room,
+                                     offload->window->reader->type->is_bgzf,
+                                     .place = checkpoint->place};
+  return offload->device.copy(offload->device.context, front, checkpoint->history,
+                              INFLATION_HISTORY, failure);
+}
+
+// A call that the device has no memory for makes nothing.
+static bool offload_call(struct offload *offload, struct failure *failure) {
   struct failure cause;
-  if (!device.inflate(device.context, &inflation, &cause) && cause.kind != FAILURE_LIMIT) {
-    *failure = cause;
-    return false;
-  }
-  checkpoint_move(checkpoint, &inflation);
-  offload->slab_end = inflation.output + inflation.made;
-  offload_judge_call(offload, &inflation);
-  return device.copy(device.context, checkpoint->history, front + inflation.made, INFLATION_HISTORY,
-                     failure);
+  offload->has_called = offload->device.inflate(offload->device.context, &offload->call, &cause) ||
+                        cause.kind == FAILURE_LIMIT;
+  if (!offload->has_called) *failure = cause;
+  return offload->has_called;
+}
+
+static bool offload_call_now(struct offload *offload, const struct claim *claim,
+                             struct failure *failure) {
+  struct upload_part rest = upload_claim(&offload->input, upload_left(&offload->input));
+  return upload_send(rest, offload->origin, &offload->device, claim, failure) &&
+         offload_prepare_call(offload, claim->chunk.position, failure) &&
+         offload_call(offload, failure);
+}
+
+static bool offload_take_slab(struct offload *offload, struct failure *failure) {
+  const struct inflation *call = &offload->call;
+  offload->has_called = false;
+  offload->slabs_made++;
+  offload->slab_end = call->output + call->made;
+  checkpoint_move(offload->checkpoint, call);
+  offload_judge_call(offload, call);
+  return offload->device.copy(offload->device.context, offload->checkpoint->history,
+                              offload->slab_end - INFLATION_HISTORY, INFLATION_HISTORY, failure);
 }
 
 // Of the slab, but for the last chunk's margin.
@@ -181,11 +209,28 @@ static uint64_t offload_left(const struct offload *offload, const struct chunk *
   return excess(offload->checkpoint->position, chunk->position + MARGIN);
 }
 
+// What the fills of a new slab's chunks are to do: upload input for a call on each slab, and make
+// the first of those if enough of its input is there already.
+static bool offload_plan_fills(struct offload *offload, const struct claim *claim,
+                               struct failure *failure) {
+  const struct checkpoint *checkpoint = offload->checkpoint;
+  uint64_t wanted =
+      smaller((uint64_t)offload->slab_count * offload->wish, offload_input_left(offload));
+  if (!upload_move(&offload->input, &offload->device, checkpoint->offset,
+                   checkpoint->offset + wanted, failure)) {
+    return false;
+  }
+  offload->calls_ahead = offload->slab_count > 1 && offload->wish > 0 &&
+                         offload_uploaded(offload) > offload->wish / 4 * 3 &&
+                         offload_left(offload, &claim->chunk) > 0;
+  return !offload->calls_ahead ||
+         offload_prepare_call(offload, checkpoint->position - MARGIN, failure);
+}
+
 // A short slab has smaller chunks, or a few workers would upload all of the next input.
 static size_t offload_chunk_size(const struct offload *offload, const struct claim *claim) {
   uint64_t left = offload_left(offload, &claim->chunk);
-  uint64_t shares =
-      (offload->input_size - offload->input_claimed) / (room_for(claim) / 2 / CHUNKS_PER_SLAB) + 1;
+  uint64_t shares = upload_left(&offload->input) / (room_for(claim) / 2 / CHUNKS_PER_SLAB) + 1;
   return smaller(smaller(left, claim->most_on_device), round_up(left / shares + 1, SLACK));
 }
 
@@ -197,9 +242,10 @@ static void offload_cut_chunk(struct offload *offload, struct claim *claim) {
   chunk->after = MARGIN;
   chunk->on_device = true;
   claim->drains = chunk->size == left;
-  uint64_t share = (offload->input_size - offload->input_claimed) * (uint64_t)chunk->size / left;
-  struct upload upload = offload_claim_input(offload, share);
-  memcpy(claim->notes, &upload, sizeof upload);
+  uint64_t share = offload->calls_ahead ? 0 : upload_left(&offload->input) * chunk->size / left;
+  struct notes notes = {upload_claim(&offload->input, share), offload->calls_ahead};
+  memcpy(claim->notes, &notes, sizeof notes);
+  offload->calls_ahead = false;
 }
 
 // The first checkpoint is the file's start.
@@ -219,17 +265,20 @@ enum progress offload_claim(struct offload *offload, struct claim *claim, struct
   if (!offload->memory) offload_try_to_take_over(offload, claim);
   if (!offload->memory) return PROGRESS_DONE;
   if (offload_left(offload, &claim->chunk) == 0) {
-    if (offload->input_size == 0) return offload_hand_back(offload, claim->chunk.position, failure);
-    if (!offload_call(offload, claim, failure)) return PROGRESS_FAILED;
+    if (offload->wish == 0) return offload_hand_back(offload, claim->chunk.position, failure);
+    bool is_ready = (offload->has_called || offload_call_now(offload, claim, failure)) &&
+                    offload_take_slab(offload, failure) &&
+                    offload_plan_fills(offload, claim, failure);
+    if (!is_ready) return PROGRESS_FAILED;
     if (offload_left(offload, &claim->chunk) == 0) return PROGRESS_AGAIN;
   }
   offload_cut_chunk(offload, claim);
   return PROGRESS_DONE;
 }
 
-bool offload_fill(const struct offload *offload, const struct claim *claim,
-                  struct failure *failure) {
-  struct upload upload;
-  memcpy(&upload, claim->notes, sizeof upload);
-  return offload_upload(offload, upload, claim, failure);
+bool offload_fill(struct offload *offload, const struct claim *claim, struct failure *failure) {
+  struct notes notes;
+  memcpy(&notes, claim->notes, sizeof notes);
+  return notes.calls ? offload_call(offload, failure)
+                     : upload_send(notes.part, offload->origin, &offload->device, claim, failure);
 }

@@ -5,9 +5,11 @@
 // at once, and any time for which the device has no memory. So all verdicts are the reader's.
 //
 // One call of the device fills a slab, which is then handed out as chunks. The fills of those
-// upload the input for the next call, side by side. That call waits until all of them are done.
+// upload more input, side by side. With two slabs, the first chunk's fill makes the next call
+// meanwhile. The next slab is begun once all chunks are done.
 #pragma once
 
+#include "daemon/sources/upload.h"
 #include "daemon/sources/window.h"
 
 // Starts as zeros, and then does nothing.
@@ -23,10 +25,15 @@ struct offload {
 
   // On the device's.
   uint8_t *memory;  // or NULL
-  uint32_t room, input_room;
+  uint32_t room, slab_count, slabs_made;
   uint64_t turn_begin;  // a position
   const uint8_t *slab_end;
-  uint32_t input_size, input_claimed;  // for the next call, or 0 if there is to be none
+  struct upload input;
+  uint32_t wish;  // for the next call's input, or 0 if there is to be none
+
+  struct inflation call;  // the next
+  bool calls_ahead;       // the next chunk's fill is to make it
+  bool has_called;
 };
 
 void offload_init(struct offload *offload, struct offloader device, struct origin *origin,
@@ -36,8 +43,7 @@ void offload_close(struct offload *offload);
 // The chunk has its position and `before`. If this is done and has not put the chunk on the device,
 // it is the reader's turn.
 enum progress offload_claim(struct offload *offload, struct claim *claim, struct failure *failure);
-bool offload_fill(const struct offload *offload, const struct claim *claim,
-                  struct failure *failure);
+bool offload_fill(struct offload *offload, const struct claim *claim, struct failure *failure);
 
 // Makes it the reader's turn. `position` is the next claim's, and no chunk may be in use.
 enum progress offload_hand_back(struct offload *offload, uint64_t position,

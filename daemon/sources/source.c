@@ -11,6 +11,9 @@
 // A read is fastest when its bytes have the same place in a page here as in the page cache.
 enum { DATA_ALIGNMENT = 4096 };
 
+// A ratio is trusted for this many times the bytes that have shown it.
+enum { MOST_FORESIGHT = 16 };
+
 struct source {
   const struct source_options *options;
   struct origin *origin;
@@ -113,6 +116,19 @@ static uint8_t *claim_data(const struct claim *claim) {
   return earliest + -(uintptr_t)earliest % DATA_ALIGNMENT;
 }
 
+static uint64_t source_guess_size(const struct source *source, const struct chunk *chunk) {
+  const struct reader *reader = source->readers.decompressor;
+  const struct checkpoint *checkpoint = source->offload.checkpoint;
+  if (!reader || source->origin->size == SIZE_UNKNOWN) return 0;
+  uint64_t made = chunk->on_device ? checkpoint->position : source->position;
+  uint64_t used = chunk->on_device       ? checkpoint->offset
+                  : reader->type->offset ? reader->type->offset(reader)
+                                         : 0;
+  if (used == 0) return 0;
+  double factor = (double)source->origin->size / (double)used;
+  return (uint64_t)((double)made * (factor < MOST_FORESIGHT ? factor : MOST_FORESIGHT));
+}
+
 enum progress source_claim(struct source *source, size_t most, uint32_t lookahead,
                            struct claim *claim, struct failure *failure) {
   const struct head *head = &source->probe.head;
@@ -138,6 +154,7 @@ enum progress source_claim(struct source *source, size_t most, uint32_t lookahea
                                 failure);
   }
   source->position += chunk->size;
+  claim->likely_size = source_guess_size(source, chunk);
   return progress;
 }
 

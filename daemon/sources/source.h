@@ -118,6 +118,7 @@ struct offloader {
   bool (*copy)(void *context, void *to, const void *from, size_t size, struct failure *failure);
   bool (*inflate)(void *context, struct inflation *inflation, struct failure *failure);
   void *context;
+  uint64_t share;  // of its memory, if many files are inflated side by side; or else 0
 };
 
 // For a head with a `packed_size`, before the first claim. Any chunk may then lie on the device.
@@ -134,7 +135,8 @@ struct claim {
   bool drains;  // set by the source: no claim may follow until all chunks so far are done with
 
   struct chunk chunk;
-  uint64_t notes[6];  // from the claim to the fill
+  uint64_t likely_size;  // of a compressed input's content, by its ratio so far; or 0
+  uint64_t notes[6];     // from the claim to the fill
 };
 
 size_t source_claim_size(size_t most);

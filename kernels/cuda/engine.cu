@@ -12,7 +12,7 @@ namespace {
 constexpr int STATIC_SHARED = 20 << 10;  // more than any kernel with dynamic memory declares
 
 // The pool keeps this much for lanes, plans and inflations, since mapping memory anew is slow.
-constexpr uint64_t POOL_KEEPS = uint64_t{3} << 30;
+constexpr uint64_t POOL_KEEPS = uint64_t{3840} << 20;
 
 void close_engine(engine *engine) {
   delete static_cast<Engine *>(engine);

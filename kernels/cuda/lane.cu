@@ -8,7 +8,7 @@ namespace cleave {
 // A chunk's place in a lane: its margins, and the rest of the last group.
 constexpr size_t SURROUND = 2 * MARGIN + GROUP;
 
-static_assert(GROUP == LANE_ALIGNMENT);
+static_assert(GROUP == DEVICE_ALIGNMENT);
 
 Lane::Lane(const Engine &engine, size_t chunk_size) : lane{} {
   queue.processors = engine.processors;

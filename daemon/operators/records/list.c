@@ -142,7 +142,7 @@ enum fit round_list(struct round *round, const struct records *records, struct t
 // each takes one round, and they grow again when their lists are mostly empty.
 void round_shrink(const struct round *round, const struct records *records) {
   uint64_t half = (round->end - round->begin + 1) / 2;
-  records->op->op.most_input = larger(half - half % LANE_ALIGNMENT, LEAST_ROUND);
+  records->op->op.most_input = larger(half - half % DEVICE_ALIGNMENT, LEAST_ROUND);
 }
 
 void round_settle(const struct round *round, const struct records *records) {

@@ -228,13 +228,19 @@ static bool run_fill(struct run *run, struct table_header *header, const struct 
                      (struct array_layout *)(header + 1));
 }
 
+// Of the whole table, or 0.
+static uint64_t run_likely_input(const struct run *run) {
+  uint64_t known = run->reader->run.input_size;
+  return known ? known : excess(run->task->likely_size, run->reader->setup->range_begin);
+}
+
 static bool run_fill_on_gpu(struct run *run, struct table_header *header, struct body *body) {
   const struct table_run *setting = &run->reader->run;
   struct failure *failure = &run->task->failure;
   struct gpu_room room;
   bool is_whole = run->reader->options->is_whole;
   if (is_whole ? !gpu_parts_take_shared(setting->parts, header->body_size, rows_size(run->rows),
-                                        setting->input_size, &room, failure)
+                                        run_likely_input(run), &room, failure)
                : !gpu_parts_take_own(setting->parts, header->body_size, &room, failure)) {
     return false;
   }

@@ -189,6 +189,10 @@ static enum progress decompressor_resume(struct reader *reader, const struct che
   return PROGRESS_DONE;
 }
 
+static uint64_t decompressor_offset(const struct reader *reader) {
+  return ((const struct decompressor *)reader)->input.position;
+}
+
 static void decompressor_close(struct reader *reader) {
   struct decompressor *decompressor = (struct decompressor *)reader;
   decompressor_release(decompressor);
@@ -199,10 +203,11 @@ static void decompressor_close(struct reader *reader) {
 enum progress decompressor_open(const struct codec *codec, struct origin *origin, uint64_t offset,
                                 struct reservation *reservation, struct reader **reader,
                                 struct failure *failure) {
-  static const struct reader_type type = {
-      .read = decompressor_read, .verify = decompressor_verify, .close = decompressor_close};
+  static const struct reader_type type = {decompressor_read, decompressor_verify,
+                                          decompressor_close, .offset = decompressor_offset};
   static const struct reader_type resumable = {decompressor_read, decompressor_verify,
-                                               decompressor_close, .resume = decompressor_resume};
+                                               decompressor_close, .resume = decompressor_resume,
+                                               .offset = decompressor_offset};
   enum progress progress;
   struct decompressor *decompressor =
       reservation_allocate(reservation, codec->struct_size, &progress, failure);

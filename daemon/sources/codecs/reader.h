@@ -50,6 +50,9 @@ struct reader_type {
   enum progress (*resume)(struct reader *reader, const struct checkpoint *checkpoint,
                           struct failure *failure);
   bool is_bgzf;
+
+  // Optional: how far it has come in its origin.
+  uint64_t (*offset)(const struct reader *reader);
 };
 
 // The first member of each stage's own struct.

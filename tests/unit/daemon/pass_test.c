@@ -88,6 +88,22 @@ START_TEST(a_chunk_that_is_claimed_during_a_failure_does_not_run) {
 }
 END_TEST
 
+// A group that is not started wants its turn for as long as the test likes.
+START_TEST(a_decoder_gives_up_its_worker_when_other_work_wants_one) {
+  static struct group group;
+  static struct work other;
+  group_init(&group, workers_user(rig.workers, 2));
+  work_init(&other, &group, NULL);
+  script_reset(ROWS, 4);
+  script.has_decoder = true;
+  script_start();
+  LOCKED(turn_want(&other.turn, true));
+  for (int turns = 1; turns <= 3; turns++) ck_assert(take_turn() && outcome.started == turns);
+  LOCKED(turn_want(&other.turn, false));
+  assert_whole(script_finish());
+}
+END_TEST
+
 static void unblock(void) {
   script.fed = script.blocks_at = NO_POSITION;
   holder_wake(&job.holder);
@@ -201,6 +217,7 @@ static void choose_script(bool on_workers) {
   script.manner = random_below(&dice, MANNERS);
   script.on_workers = on_workers;
   script.on_gpu = random_percent(&dice, 50);
+  script.has_decoder = random_percent(&dice, 30);
   script.claim_fails_at = seldom_below(size);
   script.damage_at = seldom_below(size);
   script.run_fails_at = seldom_below(size);
@@ -260,6 +277,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, a_blocked_source_or_task_waits_for_a_wake, 0, 2);
   tcase_add_loop_test(tests, a_wake_just_before_blocking_is_not_lost, 0, 2);
   tcase_add_loop_test(tests, a_source_that_lacks_memory_waits_without_spinning, 0, 4);
+  tcase_add_test(tests, a_decoder_gives_up_its_worker_when_other_work_wants_one);
   tcase_add_test(tests, an_unread_job_stops_reading);
   tcase_add_loop_test(tests, any_order_failure_or_stop_gives_a_prefix_and_refunds_all, 0, 2);
   Suite *suite = suite_create("pass");

@@ -263,6 +263,7 @@ void script_start(void) {
       .range_begin = script.range_begin,
       .range_end = script.range_end,
       .counts_lines = true,
+      .has_decoder = script.has_decoder,
   };
   pass_start(pass, &setup);
   if (script.on_workers) group_start(&group, NULL);

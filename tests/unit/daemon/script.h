@@ -23,6 +23,7 @@ struct script {
   enum manner manner;
   bool on_workers;
   bool on_gpu;  // the CPU engine stands in for the card, so tasks park for their uploads
+  bool has_decoder;
 
   uint64_t claim_fails_at, damage_at, run_fails_at;
   bool finish_fails;

@@ -201,7 +201,7 @@ START_TEST(the_kernels_hold) {
   if (!engine) SKIP(failure.message);
   struct lane *lane = lane_open(engine, 0, &failure);
   ck_assert_msg(lane, "%s", failure.message);
-  device = (struct offloader){gpu_allocate, gpu_free, gpu_copy, gpu_inflate, lane};
+  device = (struct offloader){gpu_allocate, gpu_free, gpu_copy, gpu_inflate, .context = lane};
   CHECKS[_i]();
   lane_close(lane);
   engine_close(engine);

@@ -107,4 +107,5 @@ static bool host_copy(void *context, void *to, const void *from, size_t size,
   return true;
 }
 
-const struct offloader DEVICE_ON_HOST = {host_allocate, host_free, host_copy, host_inflate, NULL};
+const struct offloader DEVICE_ON_HOST = {host_allocate, host_free, host_copy,
+                                         .inflate = host_inflate};

@@ -81,9 +81,13 @@ static bool input_reserve(void *context, uint64_t size) {
   return true;
 }
 
+struct device_habits device_habits;
+
+// Those that follow the first to be granted are refused for longer than one attempt takes.
 static uint8_t *device_allocate(void *context, size_t size) {
   struct input *input = context;
-  if (++input->allocations % 3 == 2) return NULL;
+  size_t number = input->allocations++;
+  if (number < device_habits.refusals || (number - device_habits.refusals) % 8 > 0) return NULL;
   input->on_device += size;
   return DEVICE_ON_HOST.allocate(NULL, size);
 }
@@ -94,8 +98,8 @@ static void device_free(void *context, uint8_t *memory, size_t size) {
 }
 
 static void input_offload(struct input *input, const struct head *head) {
-  struct offloader device = {device_allocate, device_free, DEVICE_ON_HOST.copy,
-                             DEVICE_ON_HOST.inflate, input};
+  struct offloader device = {device_allocate,        device_free, DEVICE_ON_HOST.copy,
+                             DEVICE_ON_HOST.inflate, input,       device_habits.share};
   if (input->way == WAY_OFFLOADED && head->packed_size > 0) source_offload(input->source, device);
 }
 
@@ -151,7 +155,7 @@ static bool input_goes_on(struct input *input, enum progress progress) {
   return progress == PROGRESS_BLOCKED || progress == PROGRESS_AGAIN;
 }
 
-void input_read_to(struct input *input, uint64_t end, size_t most) {
+const struct head *input_read_head(struct input *input) {
   const struct head *head = NULL;
   struct failure failure;
   enum progress progress;
@@ -160,10 +164,15 @@ void input_read_to(struct input *input, uint64_t end, size_t most) {
   } while (input_goes_on(input, progress));
   REQUIRE(progress == PROGRESS_DONE);
   input_offload(input, head);
+  return head;
+}
+
+void input_read_to(struct input *input, uint64_t end, size_t most) {
+  struct failure failure;
   struct claim piece = piece_for(most);
-  for (uint64_t at = head->begin; at < end;) {
+  for (uint64_t at = input_read_head(input)->begin; at < end;) {
     piece.most_on_device = end - at < most ? end - at : most;
-    progress = source_claim(input->source, piece.most_on_device, 0, &piece, &failure);
+    enum progress progress = source_claim(input->source, piece.most_on_device, 0, &piece, &failure);
     if (input_goes_on(input, progress)) continue;
     REQUIRE(progress == PROGRESS_DONE && source_fill(input->source, &piece, &failure));
     REQUIRE(piece.chunk.size > 0);

@@ -48,9 +48,16 @@ struct input {
   size_t allocations, on_device;  // that were asked of the device, and bytes that it holds
 };
 
+// How the device of WAY_OFFLOADED behaves. Starts as zeros.
+extern struct device_habits {
+  size_t refusals;  // of the first allocations
+  uint64_t share;
+} device_habits;
+
 void input_open(struct input *input, enum way way, struct bytes bytes,
                 struct source_options options);
 void input_close(struct input *input);
+const struct head *input_read_head(struct input *input);
 
 // Writes up to `most` more bytes to a feed, or ends it if all are written.
 void input_feed(struct input *input, size_t most);

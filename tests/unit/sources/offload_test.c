@@ -1,4 +1,6 @@
 // A source whose gzip a device inflates gives what its reader gives alone, failures too.
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/unit/deflate/recipes.h"
@@ -30,9 +32,7 @@ static void add_recipe(struct bytes *packed, struct gzip_recipe recipe, size_t s
 }
 
 // Returns the percentage of the content that lay on the device.
-static size_t compare(struct bytes packed, struct source_options options) {
-  static const size_t sizes[] = {4099, 32 << 10, 200 << 10};
-  size_t most = sizes[below(LENGTH(sizes))];
+static size_t compare_at(struct bytes packed, struct source_options options, size_t most) {
   struct reading right = read_all(WAY_FILE, packed, options, most, LOOKAHEAD);
   struct reading given = read_all(WAY_OFFLOADED, packed, options, most, LOOKAHEAD);
   ck_assert_int_eq(given.failure.kind, right.failure.kind);
@@ -44,6 +44,11 @@ static size_t compare(struct bytes packed, struct source_options options) {
   reading_free(&right);
   reading_free(&given);
   return percent;
+}
+
+static size_t compare(struct bytes packed, struct source_options options) {
+  static const size_t sizes[] = {4099, 32 << 10, 200 << 10};
+  return compare_at(packed, options, sizes[below(LENGTH(sizes))]);
 }
 
 static const struct {
@@ -59,6 +64,90 @@ START_TEST(the_device_does_nearly_all_of_a_usual_file) {
   options.skip_lines = 90000;  // further than the first calls reach
   ck_assert_uint_ge(compare(packed, options), 97);
   bytes_free(&packed);
+}
+END_TEST
+
+START_TEST(a_crowded_device_does_with_less_memory) {
+  static const struct device_habits habits[] = {
+      {.refusals = 1}, {.refusals = 3}, {.share = 900000}};
+  writer_start(&writer, test_seed());
+  struct bytes packed = packed_of(PACK_GZIP, SIZE, SIZE);
+  device_habits = habits[_i];
+  ck_assert_uint_ge(compare_at(packed, options_default(), 200 << 10), 98);
+  device_habits = (struct device_habits){0};
+  bytes_free(&packed);
+}
+END_TEST
+
+// The slab fills long before its input is used up, and then the other way round.
+START_TEST(the_ratio_may_change_from_slab_to_slab) {
+  writer_start(&writer, test_seed() + _i);
+  struct bytes plain = bytes_random(2 * (size_t)SIZE, _i);
+  random_fill(&writer.random, plain.data, plain.size, "0123456789abcdefghijklmnopqrstuvwxyz\n", 37);
+  for (int i = 0; i < 4; i++) {
+    uint8_t *dull = plain.data + below(plain.size - SIZE / 3);
+    for (size_t at = 1000; at < SIZE / 3; at++) dull[at] = dull[at % 40 ? at - 1000 : at];
+  }
+  struct bytes packed = pack_stream(PACK_BGZF, plain, BGZF_BLOCK);
+  device_habits.refusals = _i % 2;
+  ck_assert_uint_ge(compare_at(packed, options_default(), 32 << 10), 98);
+  device_habits = (struct device_habits){0};
+  bytes_free(&packed);
+  bytes_free(&plain);
+}
+END_TEST
+
+struct filling {
+  struct source *source;
+  struct claim claim;
+  const uint8_t *plain;
+  pthread_t thread;
+};
+
+static void *fill_and_compare(void *argument) {
+  struct filling *filling = argument;
+  const struct chunk *chunk = &filling->claim.chunk;
+  struct failure failure;
+  bool is_right = source_fill(filling->source, &filling->claim, &failure) &&
+                  memcmp(chunk->data, filling->plain + chunk->position, chunk->size) == 0;
+  free(filling->claim.memory);
+  return is_right ? argument : NULL;
+}
+
+static void fillings_join(struct filling *fillings, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    void *result = NULL;
+    pthread_join(fillings[i].thread, &result);
+    ck_assert_ptr_nonnull(result);
+  }
+}
+
+// As in a pass: each chunk has a thread, and a claim waits for those only if it is told to.
+START_TEST(a_slab_is_read_while_the_next_is_made) {
+  enum { MOST = 32 << 10, MOST_THREADS = 64 };
+  static struct filling fillings[MOST_THREADS];
+  struct bytes plain = bytes_random(SIZE, 0), packed = pack_stream(PACK_GZIP, plain, SIZE);
+  struct input input;
+  input_open(&input, WAY_OFFLOADED, packed, options_default());
+  uint64_t likely_size = 0, at = input_read_head(&input)->begin;
+  for (size_t count = 0; at < SIZE;) {
+    struct filling *filling = &fillings[count++];
+    *filling = (struct filling){input.source, piece_for(MOST), .plain = plain.data};
+    filling->claim.most_on_device = MOST;
+    struct failure failure;
+    while (source_claim(input.source, MOST, 0, &filling->claim, &failure) == PROGRESS_AGAIN)
+      continue;
+    at += filling->claim.chunk.size;
+    if (at < SIZE / 2) likely_size = filling->claim.likely_size;
+    bool waits = filling->claim.drains || count == MOST_THREADS || at == SIZE;
+    ck_assert_int_eq(pthread_create(&filling->thread, NULL, fill_and_compare, filling), 0);
+    if (waits) fillings_join(fillings, count);
+    if (waits) count = 0;
+  }
+  ck_assert(likely_size > SIZE - SIZE / 50 && likely_size < SIZE + SIZE / 50);
+  input_close(&input);
+  bytes_free(&packed);
+  bytes_free(&plain);
 }
 END_TEST
 
@@ -147,6 +236,9 @@ END_TEST
 Suite *test_suite(void) {
   TCase *tests = tcase_create("offload");
   tcase_add_loop_test(tests, the_device_does_nearly_all_of_a_usual_file, 0, LENGTH(SHAPES));
+  tcase_add_loop_test(tests, a_crowded_device_does_with_less_memory, 0, 3);
+  tcase_add_loop_test(tests, the_ratio_may_change_from_slab_to_slab, 0, 4);
+  tcase_add_test(tests, a_slab_is_read_while_the_next_is_made);
   tcase_add_loop_test(tests, what_zlib_writes_is_read, 0, RECIPE_COUNT);
   tcase_add_test(tests, the_device_takes_over_again_behind_what_it_left);
   tcase_add_loop_test(tests, what_follows_the_members_gets_the_reader_s_verdict, 0, LENGTH(SHAPES));
