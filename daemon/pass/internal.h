@@ -107,7 +107,6 @@ struct pass {
   uint64_t claimed, claims;  // the position and the number of the next claim
   uint64_t retired_up_to;
   bool is_claiming;  // a worker is in a call on the source, or drops tasks; no other may
-  bool is_decoding;  // a worker stays for the next claims, likewise
   bool is_blocked;   // the source lacks input or memory, until a wake
   bool lacks_spare;  // there was no spare memory for a claim, until a task is done
   bool is_draining;  // the source needs all its chunks back before the next claim

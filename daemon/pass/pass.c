@@ -6,9 +6,6 @@
 // How many tasks may be uploading while more chunks are read. By then the first has arrived.
 enum { UPLOADS_AHEAD = 3 };
 
-// Several times as long as it takes to bring a window of megabytes into a core's cache.
-#define DECODING_TIME (50 * MILLISECOND)
-
 static bool pass_must_halt(const struct pass *pass) {
   return pass->is_halted || pass->context->holder->is_stopped;
 }
@@ -16,9 +13,9 @@ static bool pass_must_halt(const struct pass *pass) {
 void pass_review(struct pass *pass) {
   if (!pass->is_running) return;
   const size_t *counts = pass->counts;
-  bool has_task = counts[TASK_READY] + counts[TASK_UPLOADING] > 0;
-  bool can_run = pass_must_halt(pass) ? counts[TASK_RUNNING] == 0 && !pass->is_claiming
-                                      : has_task || (!pass->is_decoding && pass_can_claim(pass));
+  bool can_run = pass_must_halt(pass)
+                     ? counts[TASK_RUNNING] == 0 && !pass->is_claiming
+                     : counts[TASK_READY] + counts[TASK_UPLOADING] > 0 || pass_can_claim(pass);
   turn_want(&pass->work.turn, can_run);
 }
 
@@ -182,37 +179,21 @@ static struct queued_task *pass_next_task(struct pass *pass) {
   return uploading > 0 && !reads_on ? pass_first_in(pass, TASK_UPLOADING) : pass_claim(pass);
 }
 
-// A decoder loses a fifth or more if it moves from core to core, so its worker stays for a while.
-// That one leaves the chunks to other workers, if any is free.
-static void pass_decode(struct pass *pass, size_t worker) {
-  uint64_t until = clock_now() + DECODING_TIME;
-  pass->is_decoding = true;
-  while (pass->is_decoding) {
-    struct queued_task *queued = pass_claim(pass);
-    if (!queued || pass_must_halt(pass)) break;
-    pass->is_decoding = clock_now() < until && !work_must_yield_locked(&pass->work);
-    if (!pass->is_decoding) {
-      pass_run_task(pass, queued, worker);
-      return;  // another worker may have begun to decode
-    }
-    if (work_has_help_locked(&pass->work) && pass_can_claim(pass)) {
-      task_set_state(queued, TASK_READY);
-    } else {
-      pass_run_task(pass, queued, worker);
-      if (pass_must_halt(pass) || pass->counts[TASK_READY] > 0 || !pass_can_claim(pass)) break;
-    }
-  }
-  pass->is_decoding = false;
+// A decoder would wait for the next worker to wake, and then find that core's cache cold. So while
+// one is free, it gets the task and this one decodes on.
+static bool pass_decodes_on(const struct pass *pass) {
+  return pass->setup.has_decoder && !pass_must_halt(pass) && pass_can_claim(pass) &&
+         work_has_help_locked(&pass->work);
 }
 
 static void pass_take_turn(struct work *work, size_t worker) {
   struct pass *pass = CONTAINER_OF(work, struct pass, work);
   if (pass_must_halt(pass)) {
     pass_halt(pass);
-  } else if (pass->setup.has_decoder && pass->counts[TASK_READY] == 0) {
-    pass_decode(pass, worker);
   } else {
     struct queued_task *queued = pass_next_task(pass);
+    for (; queued && pass_decodes_on(pass); queued = pass_claim(pass))
+      task_set_state(queued, TASK_READY);
     // A task that failed during the claim has retired, and has left this one no values to go on.
     if (queued && !pass_must_halt(pass)) pass_run_task(pass, queued, worker);
   }
@@ -258,7 +239,6 @@ void pass_start(struct pass *pass, const struct pass_setup *setup) {
   workers_lock(pass_workers(&fresh));
   *pass = fresh;
   work_init(&pass->work, context->group, pass_take_turn);
-  pass->work.turn.is_long = setup->has_decoder;
   TAILQ_INIT(&pass->tasks);
   TAILQ_INIT(&pass->spare_tasks);
   pass->is_running = true;

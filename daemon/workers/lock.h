@@ -13,9 +13,7 @@ void workers_lock(struct workers *workers);
 // Also wakes a worker, or the loop thread, if there is something for one.
 void workers_unlock(struct workers *workers);
 
-// For work that has a turn: whether a short turn is wanted, and whether another worker is free
-// for the same user.
-bool work_must_yield_locked(const struct work *work);
+// For work that has a turn: whether another worker is free for the same user.
 bool work_has_help_locked(const struct work *work);
 
 void completion_post_locked(struct workers *workers, struct completion *completion, unsigned events,

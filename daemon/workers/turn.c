@@ -19,10 +19,6 @@ static void turn_requeue(struct turn *turn) {
 }
 
 void turn_want(struct turn *leaf, bool wanted) {
-  if (leaf->wanted == wanted) return;
-  struct turn *root = leaf;
-  while (root->parent) root = root->parent;
-  if (!leaf->is_long) root->short_wanted += wanted ? 1 : -1;
   leaf->wanted = wanted;
   turn_requeue(leaf);
 }

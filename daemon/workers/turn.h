@@ -12,8 +12,6 @@ struct turn {
   TAILQ_ENTRY(turn) link;
   TAILQ_HEAD(, turn) waiting;
   bool wanted, held, queued;
-  bool is_long;         // a leaf whose turns may last while no short one is wanted; set at first
-  size_t short_wanted;  // in the root: how many other leaves want a turn
 };
 
 void turn_init(struct turn *turn, struct turn *parent);

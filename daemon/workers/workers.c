@@ -174,10 +174,6 @@ void work_init(struct work *work, struct group *group, void (*run)(struct work *
   turn_init(&work->turn, &group->turn);
 }
 
-bool work_must_yield_locked(const struct work *work) {
-  return work->group->workers->root.short_wanted > 0;
-}
-
 bool work_has_help_locked(const struct work *work) {
   const struct workers *workers = work->group->workers;
   return work->group->user->busy_workers < workers->per_user &&

@@ -88,18 +88,16 @@ START_TEST(a_chunk_that_is_claimed_during_a_failure_does_not_run) {
 }
 END_TEST
 
-// A group that is not started wants its turn for as long as the test likes.
-START_TEST(a_decoder_gives_up_its_worker_when_other_work_wants_one) {
-  static struct group group;
-  static struct work other;
-  group_init(&group, workers_user(rig.workers, 2));
-  work_init(&other, &group, NULL);
+// The rig's own workers are free, and take no turn of this pass.
+START_TEST(a_decoder_leaves_its_chunks_to_free_workers) {
   script_reset(ROWS, 4);
   script.has_decoder = true;
+  struct work idle;
+  work_init(&idle, workers_user(rig.workers, 1), NULL);
+  for (bool has_help = false; !has_help;) LOCKED(has_help = work_has_help_locked(&idle));
   script_start();
-  LOCKED(turn_want(&other.turn, true));
-  for (int turns = 1; turns <= 3; turns++) ck_assert(take_turn() && outcome.started == turns);
-  LOCKED(turn_want(&other.turn, false));
+  ck_assert(take_turn());
+  ck_assert_uint_eq(outcome.retired, 0);
   assert_whole(script_finish());
 }
 END_TEST
@@ -277,7 +275,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, a_blocked_source_or_task_waits_for_a_wake, 0, 2);
   tcase_add_loop_test(tests, a_wake_just_before_blocking_is_not_lost, 0, 2);
   tcase_add_loop_test(tests, a_source_that_lacks_memory_waits_without_spinning, 0, 4);
-  tcase_add_test(tests, a_decoder_gives_up_its_worker_when_other_work_wants_one);
+  tcase_add_test(tests, a_decoder_leaves_its_chunks_to_free_workers);
   tcase_add_test(tests, an_unread_job_stops_reading);
   tcase_add_loop_test(tests, any_order_failure_or_stop_gives_a_prefix_and_refunds_all, 0, 2);
   Suite *suite = suite_create("pass");
