@@ -141,10 +141,9 @@ STEP uint32_t codes_find_litlen(const struct codes *codes, uint32_t bits) {
                            LONGEST_CODEWORD);
 }
 
-STEP uint32_t codes_find_distance(const struct codes *codes, uint32_t bits) {
-  uint32_t entry = codes->distance_table[lowest(bits, DISTANCE_BITS)];
-  if (entry) return entry;
-  entry = code_walk(&codes->distance_canon, codes->distances, bits, DISTANCE_BITS + 1,
-                    LONGEST_CODEWORD);
+// For one that is not in the table.
+STEP uint32_t codes_find_long_distance(const struct codes *codes, uint32_t bits) {
+  uint32_t entry = code_walk(&codes->distance_canon, codes->distances, bits, DISTANCE_BITS + 1,
+                             LONGEST_CODEWORD);
   return entry ? entry : entry_of(AS_STOP, STOP_AT_DAMAGE);
 }

@@ -19,13 +19,17 @@ struct decoder {
 // Above the bit at which a span was left.
 enum { AT_END = 1 << 29, AT_DAMAGE = AT_END << STOP_AT_DAMAGE, STOPPED = AT_END | AT_DAMAGE };
 
-// The word that is left out repeats the next one, so that any two words are neighbours.
+// The word that is left out repeats the next one, so that any two words are neighbours. The loop is
+// unrolled so that its loads wait together.
 STEP void stage_fill(struct decoder *decoder, const uint32_t *words) {
   EACH_THREAD(thread) {
-    for (uint32_t i = thread; i < STAGE_WORDS; i += WARP_THREADS) {
-      decoder->stage[i + i / 32] = words[i];
-      if (thread == 0 && i > 0) decoder->stage[i + i / 32 - 1] = words[i];
+    UNROLL
+    for (uint32_t first = 0; first < STAGE_WORDS; first += WARP_THREADS) {
+      uint32_t i = first + thread;
+      if (i < STAGE_WORDS) decoder->stage[i + first / 32] = words[i];
     }
+    uint32_t next = (thread + 1) * 32;
+    decoder->stage[next + thread] = words[next];
   }
 }
 
@@ -35,27 +39,31 @@ STEP uint32_t stage_peek(const struct decoder *decoder, uint32_t bit) {
 }
 
 // Returns a token, or with the length 0 a stop in place of its distance. It takes 1 to 48 bits.
-STEP uint32_t token_take(const struct decoder *decoder, uint32_t *bit) {
+STEP uint32_t token_take(const struct decoder *decoder, uint32_t *bit, bool wants_distance) {
   uint32_t bits = stage_peek(decoder, *bit), entry = codes_find_litlen(&decoder->codes, bits);
   uint32_t extra_bits = entry_extra_bits(entry);
   *bit += entry_length(entry);
   if (extra_bits >= AS_LITERAL) return entry >> 8 << TOKEN_SHIFT | (extra_bits == AS_LITERAL);
-  uint32_t length = 3 + (entry >> 8) + lowest(bits >> entry_length(entry), extra_bits);
+  bits >>= entry_length(entry);
+  uint32_t length = 3 + (entry >> 8) + lowest(bits, extra_bits);
+  *bit += extra_bits;
 
-  bits = stage_peek(decoder, *bit += extra_bits);
-  entry = codes_find_distance(&decoder->codes, bits);
+  // A length takes 20 bits at most, which leaves enough for the table.
+  entry = decoder->codes.distance_table[lowest(bits >> extra_bits, DISTANCE_BITS)];
+  if (!entry) entry = codes_find_long_distance(&decoder->codes, stage_peek(decoder, *bit));
   extra_bits = entry_extra_bits(entry);
   if (extra_bits == AS_STOP) return STOP_AT_DAMAGE << TOKEN_SHIFT;
   *bit += entry_length(entry) + extra_bits;
-  uint32_t distance =
-      1 + (entry >> 8 << extra_bits) + lowest(bits >> entry_length(entry), extra_bits);
+  if (!wants_distance) return length;
+  bits = stage_peek(decoder, *bit - extra_bits);
+  uint32_t distance = 1 + (entry >> 8 << extra_bits) + lowest(bits, extra_bits);
   return distance << TOKEN_SHIFT | length;
 }
 
 // A stop means nothing here, as it is likely to be no true token.
 STEP uint32_t span_guess_exit(const struct decoder *decoder, uint32_t end) {
   uint32_t bit = end - GUESS_BITS;
-  while (bit < end) token_take(decoder, &bit);
+  while (bit < end) token_take(decoder, &bit, false);
   return bit;
 }
 
@@ -63,7 +71,7 @@ STEP uint32_t span_guess_exit(const struct decoder *decoder, uint32_t end) {
 STEP uint32_t span_count(const struct decoder *decoder, uint32_t bit, uint32_t end,
                          uint32_t *token_count, uint32_t *size) {
   for (*token_count = *size = 0; bit < end; ++*token_count) {
-    uint32_t token = token_take(decoder, &bit);
+    uint32_t token = token_take(decoder, &bit, false);
     if (!(token & TOKEN_LENGTH)) return bit | AT_END << (token >> TOKEN_SHIFT);
     *size += token & TOKEN_LENGTH;
   }
@@ -75,7 +83,7 @@ STEP uint32_t span_write(const struct decoder *decoder, uint32_t bit, uint32_t t
                          uint32_t size, uint32_t *tokens) {
   int32_t reach = 0;
   for (uint32_t i = 0; i < token_count; i++) {
-    uint32_t token = tokens[i] = token_take(decoder, &bit), length = token & TOKEN_LENGTH;
+    uint32_t token = tokens[i] = token_take(decoder, &bit, true), length = token & TOKEN_LENGTH;
     int32_t lack = (int32_t)(token >> TOKEN_SHIFT) - (int32_t)size;
     if (length > 1 && lack > reach) reach = lack;
     size += length;
