@@ -19,6 +19,8 @@ struct gpu_parts {
   struct part_notice *_Atomic notices;
 
   pthread_mutex_t lock;  // guards the rest; it is held while a part is made
+  pthread_cond_t announced;
+  uint64_t announcer;  // the task that is making the last part's notice, or NO_TASK
   struct buffer **held;
   size_t held_count;
   uint64_t last_number;
@@ -36,12 +38,17 @@ struct gpu_room {
 void gpu_parts_init(struct gpu_parts *parts, struct buffer_owner *owner);
 void gpu_parts_close(struct gpu_parts *parts);
 
-// For workers. The batch of a whole table comes from `input` bytes, of about `all_input`, or 0 if
-// that is not known.
+// One batch of a whole table.
+struct part_wish {
+  uint64_t size, task;
+  uint64_t input, all_input;  // the bytes that it comes from, of about so many; or 0 if not known
+};
+
+// For workers.
 bool gpu_parts_take_own(struct gpu_parts *parts, uint64_t size, struct gpu_room *room,
                         struct failure *failure);
-bool gpu_parts_take_shared(struct gpu_parts *parts, uint64_t size, uint64_t input,
-                           uint64_t all_input, struct gpu_room *room, struct failure *failure);
+bool gpu_parts_take_shared(struct gpu_parts *parts, struct part_wish wish, struct gpu_room *room,
+                           struct failure *failure);
 
 // Lets go of a whole table that is void. No batch may be under way.
 void gpu_parts_drop(struct gpu_parts *parts);

@@ -1,4 +1,4 @@
-// The CRC-32 of each member's content, by a thread for each 2 KiB of the output.
+// The CRC-32 of each member's content, by a thread for each 4 KiB of the output.
 //
 // The CRC's register is linear in the bytes. So a thread sums its own from zero, multiplies that by
 // the power of x that stands for the rest of the member, and adds it to the member's.
@@ -6,7 +6,7 @@
 
 #include "kernels/inflate/work.h"
 
-enum { CRC_SPAN = 2048, CRC_TABLE_SIZE = 4 * 256 };
+enum { CRC_SPAN = 4096, CRC_TABLE_SIZE = 4 * 256 };
 
 // Polynomials have their lowest power in the highest bit.
 STEP uint32_t crc_times_x(uint32_t value) {

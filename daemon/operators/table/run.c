@@ -239,8 +239,9 @@ static bool run_fill_on_gpu(struct run *run, struct table_header *header, struct
   struct failure *failure = &run->task->failure;
   struct gpu_room room;
   bool is_whole = run->reader->options->is_whole;
-  if (is_whole ? !gpu_parts_take_shared(setting->parts, header->body_size, rows_size(run->rows),
-                                        run_likely_input(run), &room, failure)
+  struct part_wish wish = {header->body_size, run->task->number, rows_size(run->rows),
+                           run_likely_input(run)};
+  if (is_whole ? !gpu_parts_take_shared(setting->parts, wish, &room, failure)
                : !gpu_parts_take_own(setting->parts, header->body_size, &room, failure)) {
     return false;
   }
