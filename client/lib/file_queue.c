@@ -139,6 +139,7 @@ bool file_queue_fill(struct file_queue *queue, struct cleave_error *error) {
         job_create_inner(queue->set, &queue->jobs[queue->next % MOST_FILES_AT_ONCE], error);
     if (!job) return false;
     struct cleave_error why;
+    queue->files[queue->next].runs_alone = queue->width == 1;
     if (!queue_submit(queue, job, &queue->files[queue->next++], &why)) job_end(job, &why);
   }
   return true;
@@ -147,7 +148,8 @@ bool file_queue_fill(struct file_queue *queue, struct cleave_error *error) {
 bool file_queue_retry(struct file_queue *queue) {
   const struct cleave_job *head = file_queue_head(queue);
   bool is_crowded_out = head->error.code == CLEAVE_ERROR_LIMIT && head->error.position < 0;
-  if (!is_crowded_out || queue->width == 1 || !queue->files[queue->head].is_regular) return false;
+  const struct queued_file *file = &queue->files[queue->head];
+  if (!is_crowded_out || file->runs_alone || !file->is_regular) return false;
   queue->width = 1;
   file_queue_reset(queue, queue->head, queue->end);
   return true;

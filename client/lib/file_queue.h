@@ -17,7 +17,7 @@ struct file_queue {
   struct queued_file {
     char *path, *name;
     uint64_t size, gpu_size, spooled;
-    bool is_regular;
+    bool is_regular, runs_alone;
   } *files;
   uint64_t size;         // of all the regular ones
   uint64_t gpu_size;     // of the parts that the files in front of `next` have on the GPU

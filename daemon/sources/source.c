@@ -11,8 +11,8 @@
 // A read is fastest when its bytes have the same place in a page here as in the page cache.
 enum { DATA_ALIGNMENT = 4096 };
 
-// A ratio is trusted for this many times the bytes that have shown it.
-enum { MOST_FORESIGHT = 16 };
+// About what gzip makes of usual text.
+enum { MODEST_RATIO = 3 };
 
 struct source {
   const struct source_options *options;
@@ -116,6 +116,8 @@ static uint8_t *claim_data(const struct claim *claim) {
   return earliest + -(uintptr_t)earliest % DATA_ALIGNMENT;
 }
 
+// Memory may be taken by this guess, and the ratio may fall. So the rest counts as no more than
+// what has come so far, or than a modest ratio makes of it.
 static uint64_t source_guess_size(const struct source *source, const struct chunk *chunk) {
   const struct reader *reader = source->readers.decompressor;
   const struct checkpoint *checkpoint = source->offload.checkpoint;
@@ -125,8 +127,9 @@ static uint64_t source_guess_size(const struct source *source, const struct chun
                   : reader->type->offset ? reader->type->offset(reader)
                                          : 0;
   if (used == 0) return 0;
-  double factor = (double)source->origin->size / (double)used;
-  return (uint64_t)((double)made * (factor < MOST_FORESIGHT ? factor : MOST_FORESIGHT));
+  uint64_t left = excess(source->origin->size, used), most = larger(made, MODEST_RATIO * left);
+  double rest = (double)left * (double)made / (double)used;
+  return made + (rest < (double)most ? (uint64_t)rest : most);
 }
 
 enum progress source_claim(struct source *source, size_t most, uint32_t lookahead,

@@ -7,6 +7,7 @@ import os
 import resource
 import subprocess
 import threading
+import time
 import warnings
 from pathlib import Path
 from random import Random
@@ -413,3 +414,21 @@ def test_a_table_does_not_keep_the_rejects_that_ran_ahead():
     ctypes.CDLL(None).malloc_trim(0)
     assert len(table) == 360_000
     assert anonymous_mib() - before < 100
+
+
+def test_a_first_file_that_starved_while_the_client_was_away_runs_again(serve, save):
+    paths = [save(b"x\n" + (b"x" * 5_000_000 + b"\n") * 3, f"{i}.csv") for i in range(3)]
+    with (
+        serve("--no-gpu", "--memory", "48M") as (_, socket),
+        cleave.Client(socket) as client,
+        cleave.Client(socket) as other,
+    ):
+        unread = []
+        for _ in range(3):
+            unread.append(other.scan_csv(paths[0], header=True, types={"x": "string"}))
+            time.sleep(0.2)
+        scan = client.scan_csv(paths, header=True)
+        time.sleep(14)  # the daemon stops a starved job after 9 s
+        for each in unread:
+            each.close()
+        assert sum(len(batch) for batch in scan) == 9

@@ -151,6 +151,29 @@ START_TEST(a_slab_is_read_while_the_next_is_made) {
 }
 END_TEST
 
+START_TEST(a_dull_start_does_not_inflate_the_likely_size) {
+  enum { MOST = 32 << 10 };
+  struct bytes plain = bytes_random(SIZE, 0);
+  memset(plain.data, 'a', SIZE / 2);
+  struct bytes packed = pack_stream(PACK_GZIP, plain, SIZE);
+  struct input input;
+  input_open(&input, _i ? WAY_OFFLOADED : WAY_FILE, packed, options_default());
+  struct claim claim = piece_for(MOST);
+  claim.most_on_device = MOST;
+  struct failure failure;
+  for (uint64_t at = input_read_head(&input)->begin; at < SIZE;) {
+    if (source_claim(input.source, MOST, 0, &claim, &failure) == PROGRESS_AGAIN) continue;
+    ck_assert(source_fill(input.source, &claim, &failure));
+    at += claim.chunk.size;
+    ck_assert(claim.likely_size >= at && claim.likely_size <= 2 * (uint64_t)SIZE);
+  }
+  input_close(&input);
+  free(claim.memory);
+  bytes_free(&packed);
+  bytes_free(&plain);
+}
+END_TEST
+
 START_TEST(what_zlib_writes_is_read) {
   writer_start(&writer, test_seed() + _i);
   struct bytes packed = {0};
@@ -239,6 +262,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, a_crowded_device_does_with_less_memory, 0, 3);
   tcase_add_loop_test(tests, the_ratio_may_change_from_slab_to_slab, 0, 4);
   tcase_add_test(tests, a_slab_is_read_while_the_next_is_made);
+  tcase_add_loop_test(tests, a_dull_start_does_not_inflate_the_likely_size, 0, 2);
   tcase_add_loop_test(tests, what_zlib_writes_is_read, 0, RECIPE_COUNT);
   tcase_add_test(tests, the_device_takes_over_again_behind_what_it_left);
   tcase_add_loop_test(tests, what_follows_the_members_gets_the_reader_s_verdict, 0, LENGTH(SHAPES));
