@@ -180,10 +180,11 @@ static struct queued_task *pass_next_task(struct pass *pass) {
 }
 
 // A decoder would wait for the next worker to wake, and then find that core's cache cold. So while
-// one is free, it gets the task and this one decodes on.
+// one is free, it gets the task and this one decodes on. More than a chunk ahead would only hold
+// memory.
 static bool pass_decodes_on(const struct pass *pass) {
-  return pass->setup.has_decoder && !pass_must_halt(pass) && pass_can_claim(pass) &&
-         work_has_help_locked(&pass->work);
+  return pass->setup.has_decoder && pass->counts[TASK_READY] == 0 && pass->task_count <= 2 &&
+         !pass_must_halt(pass) && pass_can_claim(pass) && work_has_help_locked(&pass->work);
 }
 
 static void pass_take_turn(struct work *work, size_t worker) {

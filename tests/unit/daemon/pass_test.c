@@ -97,7 +97,7 @@ START_TEST(a_decoder_leaves_its_chunks_to_free_workers) {
   for (bool has_help = false; !has_help;) LOCKED(has_help = work_has_help_locked(&idle));
   script_start();
   ck_assert(take_turn());
-  ck_assert_uint_eq(outcome.retired, 0);
+  ck_assert_uint_eq(outcome.retired, 0);  // the first chunk still waits for one
   assert_whole(script_finish());
 }
 END_TEST
