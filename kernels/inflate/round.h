@@ -38,31 +38,26 @@ STEP uint32_t stage_peek(const struct decoder *decoder, uint32_t bit) {
   return funnel(words[0], words[1], bit);
 }
 
-// Returns a token, or with the length 0 a stop in place of its distance. It takes 1 to 50 bits.
-// Some thread of a warp nearly always has a match, so a literal goes the same way, without a
-// branch.
+// Returns a token, or with the length 0 a stop in place of its distance. It takes 1 to 48 bits.
 STEP uint32_t token_take(const struct decoder *decoder, uint32_t *bit, bool wants_distance) {
-  const struct codes *codes = &decoder->codes;
-  const uint32_t bits = stage_peek(decoder, *bit), first = codes_find_litlen(codes, bits);
-  const bool is_match = entry_extra_bits(first) < AS_LITERAL;
-  const uint32_t length_bits = is_match ? entry_extra_bits(first) : 0;
-  const uint32_t rest = bits >> entry_length(first);
-  const uint32_t length = 3 + (first >> 8) + lowest(rest, length_bits);
-  *bit += entry_length(first) + length_bits;
+  uint32_t bits = stage_peek(decoder, *bit), entry = codes_find_litlen(&decoder->codes, bits);
+  uint32_t extra_bits = entry_extra_bits(entry);
+  *bit += entry_length(entry);
+  if (extra_bits >= AS_LITERAL) return entry >> 8 << TOKEN_SHIFT | (extra_bits == AS_LITERAL);
+  bits >>= entry_length(entry);
+  uint32_t length = 3 + (entry >> 8) + lowest(bits, extra_bits);
+  *bit += extra_bits;
 
   // A length takes 20 bits at most, which leaves enough for the table.
-  uint32_t second =
-      is_match ? codes->distance_table[lowest(rest >> length_bits, DISTANCE_BITS)] : entry_of(0, 1);
-  if (!second) second = codes_find_long_distance(codes, stage_peek(decoder, *bit));
-  const uint32_t distance_bits = entry_extra_bits(second);
-  *bit += entry_length(second);
-  uint32_t distance = 1 + (second >> 8 << distance_bits);
-  distance = wants_distance ? distance + lowest(stage_peek(decoder, *bit), distance_bits) : 0;
-  *bit += distance_bits;
-
-  uint32_t match =
-      distance_bits == AS_STOP ? STOP_AT_DAMAGE << TOKEN_SHIFT : distance << TOKEN_SHIFT | length;
-  return is_match ? match : first >> 8 << TOKEN_SHIFT | (entry_extra_bits(first) == AS_LITERAL);
+  entry = decoder->codes.distance_table[lowest(bits >> extra_bits, DISTANCE_BITS)];
+  if (!entry) entry = codes_find_long_distance(&decoder->codes, stage_peek(decoder, *bit));
+  extra_bits = entry_extra_bits(entry);
+  if (extra_bits == AS_STOP) return STOP_AT_DAMAGE << TOKEN_SHIFT;
+  *bit += entry_length(entry) + extra_bits;
+  if (!wants_distance) return length;
+  bits = stage_peek(decoder, *bit - extra_bits);
+  uint32_t distance = 1 + (entry >> 8 << extra_bits) + lowest(bits, extra_bits);
+  return distance << TOKEN_SHIFT | length;
 }
 
 // A stop means nothing here, as it is likely to be no true token.
