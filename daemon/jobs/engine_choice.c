@@ -34,8 +34,14 @@ static bool gpu_inflates_faster(const struct job *job) {
   return size >= (gpu_is_ready(job) ? GPU_MIN_PACKED_SIZE : COLD_GPU_MIN_PACKED_SIZE);
 }
 
+// The decoders of a set take all the cores, which then do well to leave a table's cells to the GPU.
+static bool set_needs_cores(const struct job *job) {
+  return spec_is_in_set(&job->spec) && spec_makes_table(&job->spec) &&
+         !job->input.head->file_positions && job->submission.size.value >= GPU_MIN_SIZE_IN_SET;
+}
+
 // The rule behind `--engine auto`, for input in host memory. Cores search for a literal faster than
-// the link carries it. A pipe or a decoder on the CPU is slower than either engine.
+// the link carries it. A pipe or one decoder on the CPU is slower than either engine.
 static bool gpu_is_faster(const struct job *job) {
   const struct head *head = job->input.head;
   const struct program *program = job_program(job);
@@ -45,8 +51,10 @@ static bool gpu_is_faster(const struct job *job) {
   bool is_table = spec_makes_table(&job->spec);
   bool is_wide = is_table && head->fields > GPU_MOST_FIELDS;
   if (head->packed_size > 0) return !is_wide && gpu_inflates_faster(job);
-  if (!head->seekable || is_search || is_wide || job_only_loads(job)) return false;
-  uint64_t size = smaller(head->size, job->spec.range_end - job->spec.range_begin);
+  if (!head->seekable && !set_needs_cores(job)) return false;
+  if (is_search || is_wide || job_only_loads(job)) return false;
+  uint64_t size = head->seekable ? smaller(head->size, job->spec.range_end - job->spec.range_begin)
+                                 : job->submission.size.value;
   if (size >= GPU_MIN_SIZE_IN_SET) size = larger(size, job->spec.set_size);
   uint64_t least = is_plain ? GPU_MIN_SIZE_FOR_PLAIN_SPLIT : GPU_MIN_SIZE;
   if (size < (is_table ? GPU_MIN_SIZE_FOR_TABLE : least)) return false;

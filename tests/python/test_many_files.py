@@ -432,3 +432,12 @@ def test_a_first_file_that_starved_while_the_client_was_away_runs_again(serve, s
         for each in unread:
             each.close()
         assert sum(len(batch) for batch in scan) == 9
+
+
+def test_auto_converts_large_compressed_files_on_the_gpu(gpu, save):
+    random = Random(1)
+    words = [random.randbytes(1000).hex() for _ in range(5000)]
+    packed = pa.compress("\n".join(["word", *words, ""]).encode(), "zstd", asbytes=True)
+    table = cleave.read_csv([save(packed, f"{i}.csv.zst") for i in range(3)])
+    assert table.report.engine == "cuda"
+    assert table.to_arrow()["word"].to_pylist() == words * 3

@@ -164,7 +164,10 @@ def test_compressed_files_that_run_ahead_keep_their_order(save):
 
 
 def test_scan_of_many_files_holds_little_of_the_card(serve, save):
-    """Each file has about 50 batches of 2 MiB, so 16 files that ran ahead would hold 1.5 GiB."""
+    """Each file has about 50 batches of 2 MiB, so 16 files that ran ahead would hold 1.5 GiB.
+
+    It goes by the whole card, so nothing else may use that meanwhile.
+    """
     torch = pytest.importorskip("torch")
     paths = [save(numbered_csv(150_000))] * 16
     options = {"device": "cuda", "chunk_size": "64K"}
