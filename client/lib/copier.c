@@ -25,7 +25,7 @@ TAILQ_HEAD(copy_list, copy);
 
 struct copier {
   pid_t process;
-  uint64_t total_size;
+  uint64_t total_size, cores;
   size_t helper_count, helpers_tried;
   pthread_t helpers[MOST_HELPERS];
 
@@ -92,7 +92,8 @@ static void *helper_run(void *argument) {
 // With no more threads, the job's own copies.
 static void copier_hire(struct copier *copier) {
   if (copier->helpers_tried >= MIN(copier->total_size / BYTES_PER_HELPER, MOST_HELPERS)) return;
-  if (++copier->helpers_tried >= host_cores()) return;
+  if (copier->helpers_tried == 0) copier->cores = host_cores();  // once, since it reads files
+  if (++copier->helpers_tried >= copier->cores) return;
   if (thread_start(&copier->helpers[copier->helper_count], helper_run, copier) == 0)
     copier->helper_count++;
 }
