@@ -108,7 +108,7 @@ bool pipeline_open_sink(struct job *job) {
   job->share.most_slots = SLOTS_PER_WORKER * settings->workers;
   job->share.pin_for = spec->table.on_gpu ? NULL : gpu_engine(job->pipeline.gpu);
   if (spec->table.on_gpu) job->share.most_slots = MOST_BATCHES_ON_GPU;
-  if (spec->table.on_gpu && spec_is_in_set(spec) && !spec->table.is_whole)
+  if (spec_scans_to_gpu(spec) && spec_is_in_set(spec))
     job->share.most_slots = MOST_BATCHES_OF_SCANNED_FILE;
   job->pipeline.setup.sink =
       job->is_writing || job_has_buffers(job)

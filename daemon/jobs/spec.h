@@ -71,6 +71,11 @@ static inline bool spec_is_in_set(const struct spec *spec) {
   return spec->set_size > 0;
 }
 
+// Whether its batches lie on the GPU, and the client gives each back.
+static inline bool spec_scans_to_gpu(const struct spec *spec) {
+  return spec->table.on_gpu && !spec->table.is_whole;
+}
+
 static inline bool spec_makes_table(const struct spec *spec) {
   return spec->operator_kind == &operator_table;
 }
