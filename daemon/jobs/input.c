@@ -157,8 +157,8 @@ static bool inflate_on_gpu(void *gpu, struct inflation *inflation, struct failur
 static uint64_t job_inflating_share(const struct job *job) {
   const struct spec *spec = &job->spec;
   uint64_t files = spec->set_size / job->input.head->packed_size;
-  uint64_t at_once =
-      spec_scans_to_gpu(spec) ? FILES_SCANNED_TO_GPU : set_width(job_service(job)->settings->workers);
+  uint64_t at_once = spec_scans_to_gpu(spec) ? FILES_SCANNED_TO_GPU
+                                             : set_width(job_service(job)->settings->workers);
   return files > 1 ? INFLATING_MOST_HELD / smaller(files, at_once) : 0;
 }
 
