@@ -6,38 +6,58 @@
 
 enum { LITLEN_BITS = 10, DISTANCE_BITS = 9, FIXED_LITLENS = 288, FIXED_DISTANCES = 32 };
 
-// An entry has the codeword's length in 4 bits, the count of extra bits in 4, and then a value. A
-// match's length is the value, the extra bits and 3. Its distance is the value above the extra
-// bits, and 1. Counts that no symbol has stand for the other kinds.
-enum { AS_LITERAL = 14, AS_STOP = 15 };
+// An entry's low 5 bits are the size of the codeword and its extra bits, which is all that it takes
+// to pass over a token. Above them a litlen has its kind in 3 bits, and then a value. The kind of a
+// length is its count of extra bits. A distance has its top bits in 3, and then that count.
+enum { AS_LITERAL = 6, AS_STOP = 7 };
 enum { STOP_AT_END, STOP_AT_DAMAGE };
 
-STEP uint32_t entry_of(uint32_t extra_bits, uint32_t value) {
-  return value << 8 | extra_bits << 4;
+// The codeword's length is added later.
+STEP uint32_t entry_of(uint32_t high, uint32_t middle, uint32_t extra_bits) {
+  return high << 8 | middle << 5 | extra_bits;
 }
 
-STEP uint32_t entry_length(uint32_t entry) {
-  return entry % 16;
+STEP uint32_t entry_size(uint32_t entry) {
+  return entry % 32;
 }
 
-STEP uint32_t entry_extra_bits(uint32_t entry) {
-  return entry / 16 % 16;
+STEP uint32_t litlen_kind(uint32_t entry) {
+  return entry / 32 % 8;
+}
+
+STEP uint32_t litlen_value(uint32_t entry) {
+  return entry >> 8;
+}
+
+// `bits` begin with the entry's codeword.
+STEP uint32_t entry_read_extra(uint32_t entry, uint32_t bits, uint32_t extra_bits) {
+  return lowest(bits >> (entry_size(entry) - extra_bits), extra_bits);
+}
+
+STEP uint32_t entry_read_length(uint32_t entry, uint32_t bits) {
+  return 3 + litlen_value(entry) + entry_read_extra(entry, bits, litlen_kind(entry));
+}
+
+STEP uint32_t entry_read_distance(uint32_t entry, uint32_t bits) {
+  uint32_t extra_bits = entry >> 8;
+  return 1 + (entry / 32 % 8 << extra_bits) + entry_read_extra(entry, bits, extra_bits);
 }
 
 // RFC 1951, 3.2.5.
 STEP uint32_t entry_of_litlen(uint32_t symbol) {
-  if (symbol < BLOCK_END) return entry_of(AS_LITERAL, symbol);
-  if (symbol == BLOCK_END) return entry_of(AS_STOP, STOP_AT_END);
-  if (symbol >= MOST_LITLENS) return entry_of(AS_STOP, STOP_AT_DAMAGE);
-  if (symbol == MOST_LITLENS - 1) return entry_of(0, 258 - 3);
+  if (symbol < BLOCK_END) return entry_of(symbol, AS_LITERAL, 0);
+  if (symbol == BLOCK_END) return entry_of(STOP_AT_END, AS_STOP, 0);
+  if (symbol >= MOST_LITLENS) return entry_of(STOP_AT_DAMAGE, AS_STOP, 0);
+  if (symbol == MOST_LITLENS - 1) return entry_of(258 - 3, 0, 0);
   uint32_t index = symbol - (BLOCK_END + 1), extra_bits = most(index / 4, 1) - 1;
-  return entry_of(extra_bits, (index - 4 * extra_bits) << extra_bits);
+  return entry_of((index - 4 * extra_bits) << extra_bits, extra_bits, extra_bits);
 }
 
+// One that deflate lacks is given a distance past INFLATION_HISTORY, and is refused for that.
 STEP uint32_t entry_of_distance(uint32_t symbol) {
-  if (symbol >= MOST_DISTANCES) return entry_of(AS_STOP, STOP_AT_DAMAGE);
+  symbol = least(symbol, MOST_DISTANCES);
   uint32_t extra_bits = most(symbol / 2, 1) - 1;
-  return entry_of(extra_bits, symbol - 2 * extra_bits);
+  return entry_of(extra_bits, symbol - 2 * extra_bits, extra_bits);
 }
 
 // A canonical code gives its codewords out in order of their lengths. Each array is by length.
@@ -60,7 +80,7 @@ STEP uint32_t code_walk(const struct canon *canon, const uint16_t *entries, uint
   bits = bits_reversed(bits);
   for (uint32_t length = shortest; length <= longest; length++) {
     uint32_t codeword = bits >> (32 - length), end = canon->ends[length];
-    if (codeword < end) return entries[canon->counts[length] - (end - codeword)] | length;
+    if (codeword < end) return entries[canon->counts[length] - (end - codeword)] + length;
   }
   return 0;
 }
@@ -145,5 +165,5 @@ STEP uint32_t codes_find_litlen(const struct codes *codes, uint32_t bits) {
 STEP uint32_t codes_find_long_distance(const struct codes *codes, uint32_t bits) {
   uint32_t entry = code_walk(&codes->distance_canon, codes->distances, bits, DISTANCE_BITS + 1,
                              LONGEST_CODEWORD);
-  return entry ? entry : entry_of(AS_STOP, STOP_AT_DAMAGE);
+  return entry ? entry : entry_of_distance(MOST_DISTANCES);
 }

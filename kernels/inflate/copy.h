@@ -36,12 +36,12 @@ STEP void symbols_set(struct symbols symbols, uint32_t at, uint32_t value) {
   }
 }
 
-// The matches of all 32 tokens then wait for memory together, and not in turns.
+// The matches of all 32 tokens then wait for memory together, and not in turns. To fetch a match's
+// end too costs more than it saves.
 STEP void token_prefetch(struct symbols symbols, uint32_t end, uint32_t token) {
   uint32_t length = token & TOKEN_LENGTH, distance = token >> TOKEN_SHIFT;
   if (length <= 1 || distance > end - length) return;
   prefetch(symbols.memory + (size_t)(end - distance - length) * symbols.width);
-  prefetch(symbols.memory + (size_t)(end - distance - 1) * symbols.width);
 }
 
 // Writes the symbols from `position` on, 32 or up to `end`. Each thread has its symbol's token.

@@ -40,10 +40,6 @@ STEP uint32_t crc_add_word(const uint32_t *table, uint32_t crc, uint32_t word) {
          table[256 + (crc >> 16) % 256] ^ table[crc >> 24];
 }
 
-struct __attribute__((aligned(16), may_alias)) four_words {
-  uint32_t words[4];
-};
-
 STEP uint32_t crc_add(const uint32_t *table, uint32_t crc, const uint8_t *at, const uint8_t *end) {
   while (at < end) {
     if ((uintptr_t)at % sizeof(struct four_words) || at + sizeof(struct four_words) > end) {

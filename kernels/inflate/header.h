@@ -114,7 +114,7 @@ enum { ALL_CLAIMED = 1 << LONGEST_CODEWORD };
 STEP void claims_add(struct claims *claims, uint32_t first, uint32_t count, uint32_t length,
                      uint32_t litlens) {
   if (length == 0) return;
-  uint32_t of_litlens = least(count, litlens - least(first, litlens));
+  uint32_t of_litlens = least(count, beyond(litlens, first));
   claims->litlen += of_litlens << (LONGEST_CODEWORD - length);
   claims->distance += (count - of_litlens) << (LONGEST_CODEWORD - length);
   claims->distance_count += count - of_litlens;

@@ -46,26 +46,38 @@ STEP bool reading_take_stored(struct reading *reading, const uint32_t *words) {
   return true;
 }
 
+// Returns how far in front of the round its matches reach.
+STEP uint32_t round_write(const struct round *round, const struct decoder *decoder,
+                          spread token_ends, uint32_t *tokens, uint32_t *size) {
+  spread reaches = spread_of(0), sizes = reaches;
+  EACH_THREAD(thread) {
+    uint32_t count = OWN(round->token_counts, thread);
+    OWN(reaches, thread) =
+        span_write(decoder, OWN(round->starts, thread), count,
+                   tokens + OWN(token_ends, thread) - count, &OWN(sizes, thread));
+  }
+  spread ends = warp_scan(sizes);
+  EACH_THREAD(thread) {
+    OWN(reaches, thread) = beyond(OWN(reaches, thread), OWN(ends, thread) - OWN(sizes, thread));
+  }
+  *size = warp_pick(ends, WARP_THREADS - 1);
+  return warp_most(reaches);
+}
+
 STEP bool reading_take_round(struct reading *reading, struct decoder *decoder,
                              const uint32_t *words, bool *has_ended) {
   struct segment *segment = &reading->segment;
   stage_fill(decoder, words + segment->end / 32);
   struct round round = round_count(decoder, segment->end % 32);
-  spread token_ends = warp_scan(round.token_counts), ends = warp_scan(round.sizes);
-  uint32_t token_count = warp_pick(token_ends, WARP_THREADS - 1);
-  uint32_t size = warp_pick(ends, WARP_THREADS - 1);
+  spread token_ends = warp_scan(round.token_counts);
+  uint32_t token_count = warp_pick(token_ends, WARP_THREADS - 1), size;
   uint32_t end = segment->end / 32 * 32 + (round.exit & ~STOPPED);
-  if ((round.exit & AT_DAMAGE) || !reading_has_room(reading, end, token_count, size)) return false;
+  if ((round.exit & AT_DAMAGE) || !reading_has_room(reading, end, token_count, 0)) return false;
 
-  spread reaches = spread_of(0);
-  EACH_THREAD(thread) {
-    uint32_t count = OWN(round.token_counts, thread);
-    uint32_t begin = segment->size + OWN(ends, thread) - OWN(round.sizes, thread);
-    OWN(reaches, thread) =
-        span_write(decoder, OWN(round.starts, thread), count, begin - segment->member_begin,
-                   reading->tokens + segment->token_count + OWN(token_ends, thread) - count);
-  }
-  uint32_t reach = warp_most(reaches);
+  uint32_t reach =
+      round_write(&round, decoder, token_ends, reading->tokens + segment->token_count, &size);
+  if (reach > INFLATION_HISTORY || !reading_has_room(reading, end, token_count, size)) return false;
+  reach = beyond(reach, segment->size - segment->member_begin);
   segment->reach = most(segment->reach, reach);
   segment_grow(segment, end, token_count, size);
   *has_ended = round.exit & AT_END;

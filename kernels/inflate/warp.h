@@ -44,6 +44,11 @@ STEP uint32_t most(uint32_t one, uint32_t other) {
   return one > other ? one : other;
 }
 
+// By how much `value` passes `limit`, or 0.
+STEP uint32_t beyond(uint32_t value, uint32_t limit) {
+  return value - least(value, limit);
+}
+
 STEP uint32_t bit_count(uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);
@@ -72,6 +77,19 @@ STEP void prefetch(const void *address) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 #else
   __builtin_prefetch(address);
+#endif
+}
+
+struct __attribute__((aligned(16), may_alias)) four_words {
+  uint32_t words[4];
+};
+
+// By one instruction. A plain assignment may be taken apart.
+STEP void four_words_store(uint32_t *to, struct four_words four) {
+#ifdef __CUDA_ARCH__
+  __stcg((uint4 *)to, make_uint4(four.words[0], four.words[1], four.words[2], four.words[3]));
+#else
+  *(struct four_words *)to = four;
 #endif
 }
 

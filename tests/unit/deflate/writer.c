@@ -215,6 +215,14 @@ static void put_header(struct writer *writer) {
   if (flags & HAS_CRC) put(writer, crc, 16);
 }
 
+// Says how long the stream now is.
+static size_t put_trailer(struct writer *writer) {
+  put_padding(writer);
+  put(writer, crc32_z(0, writer->content, writer->content_size), 32);
+  put(writer, (uint32_t)writer->content_size, 32);
+  return writer->bit_count / 8;
+}
+
 size_t writer_add_member(struct writer *writer, unsigned blocks, unsigned most_symbols) {
   static void (*const kinds[])(struct writer *, unsigned) = {put_stored, put_fixed, put_dynamic};
   writer->content_size = 0;
@@ -224,8 +232,22 @@ size_t writer_add_member(struct writer *writer, unsigned blocks, unsigned most_s
     put(writer, (blocks == 0) | type << 1, 3);
     kinds[type](writer, up_to(writer, most_symbols));
   }
-  put_padding(writer);
-  put(writer, crc32_z(0, writer->content, writer->content_size), 32);
-  put(writer, (uint32_t)writer->content_size, 32);
-  return writer->bit_count / 8;
+  return put_trailer(writer);
+}
+
+size_t writer_add_far_match(struct writer *writer, unsigned distance) {
+  struct code litlen = code_fixed(true), distances = code_fixed(false);
+  unsigned extra_bits = 30 - (unsigned)__builtin_clz(distance - 1);
+  writer->content_size = 0;
+  put(writer, 0x088b1f, 32);
+  put_text(writer, 6);
+  put(writer, 0, 3);
+  put_stored(writer, UINT16_MAX);
+  put(writer, 3, 3);
+  put_symbol(writer, &litlen, END + 1);
+  put_symbol(writer, &distances, 2 * extra_bits + ((distance - 1) >> extra_bits));
+  put(writer, distance - 1, extra_bits);
+  for (int i = 0; i < 3; i++) add_content(writer, writer->content[writer->content_size - distance]);
+  put_symbol(writer, &litlen, END);
+  return put_trailer(writer);
 }

@@ -163,6 +163,17 @@ static void odd_streams_are_read(void) {
   }
 }
 
+// Deflate64 has such matches. Their bytes are there and their CRC holds, but zlib refuses them.
+static void a_match_past_the_window_is_never_taken(void) {
+  static const unsigned distances[] = {32768, 32769, 49152, 49153, 65535};
+  for (unsigned i = 0; i < sizeof distances / sizeof *distances; i++) {
+    start(i);
+    size_t size = writer_add_far_match(&writer, distances[i]);
+    struct coverage coverage = compare(size, (struct window_sizes){0});
+    ck_assert_uint_eq(coverage.made, distances[i] > 32768 ? 65535 : 65538);
+  }
+}
+
 static void damage_is_never_taken(void) {
   for (unsigned copy = 0; copy < 2000; copy++) {
     start(copy);
@@ -186,6 +197,7 @@ static void (*const CHECKS[])(void) = {
     stored_data_that_looks_like_deflate_misleads_nothing,
     the_highest_ratio_stays_in_its_room,
     odd_streams_are_read,
+    a_match_past_the_window_is_never_taken,
     damage_is_never_taken,
 };
 
