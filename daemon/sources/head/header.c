@@ -11,8 +11,8 @@ static enum progress judge_header(struct probe *probe, struct failure *failure) 
   const struct scanner *scanner = &probe->scanner;
   const struct row *row = &scanner->row;
   struct head *head = &probe->head;
-  if (row->end - row->begin > probe->options->max_record_size ||
-      (!probe->has_row && !scanner->ends)) {
+  size_t end = probe->has_row ? row->end : scanner->at;
+  if (end - row->begin > probe->options->max_record_size) {
     return FAIL_STEP(failure, FAILURE_LIMIT,
                      "the header at %s is longer than --max-record-size, %" PRIu64 " bytes",
                      probe_place(probe, row->begin).text, probe->options->max_record_size);

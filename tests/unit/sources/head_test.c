@@ -69,6 +69,8 @@ static const struct example {
     {"\"Report\na;b\n1;2\n", .skip_lines = 1, .header = "a;b\n", .rest = "1;2\n", .separator = ';',
      .fields = 2},
     {"Report\r\n\ra;b\n1;2\n", .header = "a;b\n", .rest = "1;2\n", .separator = ';', .fields = 2},
+    {"\n\"a,b\n1,2\n", .header = "", .error = "inside a quoted field"},
+    {"\n\\", .escape = '\\', .header = "", .error = "inside an escape"},
     {"Report,,\na,b,c\n", .header = "", .error = "--skip-lines"},
     {"\"A, B\",\"\",\"\"\r\na,b,c\r\n", .header = "", .error = "--skip-lines"},
     {"T;;\n;;\na;b;c\n", .skip_lines = 1, .header = "", .error = "--skip-lines"},
