@@ -6,9 +6,12 @@
 
 enum { LITLEN_BITS = 10, DISTANCE_BITS = 9, FIXED_LITLENS = 288, FIXED_DISTANCES = 32 };
 
-// An entry's low 5 bits are the size of the codeword and its extra bits, which is all that it takes
-// to pass over a token. Above them a litlen has its kind in 3 bits, and then a value. The kind of a
-// length is its count of extra bits. A distance has its top bits in 3, and then that count.
+// An entry's first field lets a decoder pass over it without finding its value.
+//   bits    of a litlen                                  of a distance
+//   0-4     the size of the codeword and its extra bits  the same
+//   5-7     its kind, or a length's count of extra bits  the bits above the extra ones
+//   8-15    the literal, the stop, or the least length   the count of extra bits
+// Lengths are held less 3, and distances less 1.
 enum { AS_LITERAL = 6, AS_STOP = 7 };
 enum { STOP_AT_END, STOP_AT_DAMAGE };
 
@@ -161,7 +164,7 @@ STEP uint32_t codes_find_litlen(const struct codes *codes, uint32_t bits) {
                            LONGEST_CODEWORD);
 }
 
-// For one that is not in the table.
+// For one that is not in the table. Bits that are no codeword get a distance that deflate lacks.
 STEP uint32_t codes_find_long_distance(const struct codes *codes, uint32_t bits) {
   uint32_t entry = code_walk(&codes->distance_canon, codes->distances, bits, DISTANCE_BITS + 1,
                              LONGEST_CODEWORD);

@@ -38,7 +38,7 @@ STEP uint32_t stage_peek(const struct decoder *decoder, uint32_t bit) {
   return funnel(words[0], words[1], bit);
 }
 
-// Moves past a token of 1 to 49 bits, and returns its litlen's entry.
+// Moves past a token of 1 to 48 bits, and returns its litlen's entry.
 STEP uint32_t token_skip(const struct decoder *decoder, uint32_t *bit) {
   uint32_t bits = stage_peek(decoder, *bit), entry = codes_find_litlen(&decoder->codes, bits);
   *bit += entry_size(entry);

@@ -46,7 +46,7 @@ STEP bool reading_take_stored(struct reading *reading, const uint32_t *words) {
   return true;
 }
 
-// Returns how far in front of the round its matches reach.
+// Returns how far in front of the round its matches reach: past INFLATION_HISTORY if one is bad.
 STEP uint32_t round_write(const struct round *round, const struct decoder *decoder,
                           spread token_ends, uint32_t *tokens, uint32_t *size) {
   spread reaches = spread_of(0), sizes = reaches;

@@ -235,7 +235,7 @@ size_t writer_add_member(struct writer *writer, unsigned blocks, unsigned most_s
   return put_trailer(writer);
 }
 
-size_t writer_add_far_match(struct writer *writer, unsigned distance) {
+size_t writer_add_far_match(struct writer *writer, unsigned literals, unsigned distance) {
   struct code litlen = code_fixed(true), distances = code_fixed(false);
   unsigned extra_bits = 30 - (unsigned)__builtin_clz(distance - 1);
   writer->content_size = 0;
@@ -244,6 +244,10 @@ size_t writer_add_far_match(struct writer *writer, unsigned distance) {
   put(writer, 0, 3);
   put_stored(writer, UINT16_MAX);
   put(writer, 3, 3);
+  while (literals-- > 0) {
+    put_symbol(writer, &litlen, 'x');
+    add_content(writer, 'x');
+  }
   put_symbol(writer, &litlen, END + 1);
   put_symbol(writer, &distances, 2 * extra_bits + ((distance - 1) >> extra_bits));
   put(writer, distance - 1, extra_bits);

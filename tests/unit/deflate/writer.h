@@ -21,5 +21,5 @@ void writer_start(struct writer *writer, uint64_t seed);
 // Appends a member whose blocks have up to `most_symbols` each. Says how long the stream now is.
 size_t writer_add_member(struct writer *writer, unsigned blocks, unsigned most_symbols);
 
-// Likewise one of 65535 stored bytes and a short match. Past 32768 that is no sound deflate.
-size_t writer_add_far_match(struct writer *writer, unsigned distance);
+// Likewise one of 65535 stored bytes, literals and a match of 3. Past 32768 that is not sound.
+size_t writer_add_far_match(struct writer *writer, unsigned literals, unsigned distance);

@@ -167,10 +167,12 @@ static void odd_streams_are_read(void) {
 static void a_match_past_the_window_is_never_taken(void) {
   static const unsigned distances[] = {32768, 32769, 49152, 49153, 65535};
   for (unsigned i = 0; i < sizeof distances / sizeof *distances; i++) {
-    start(i);
-    size_t size = writer_add_far_match(&writer, distances[i]);
-    struct coverage coverage = compare(size, (struct window_sizes){0});
-    ck_assert_uint_eq(coverage.made, distances[i] > 32768 ? 65535 : 65538);
+    for (unsigned literals = 0; literals < 10000; literals = 20 * literals + 1) {
+      start(i);
+      size_t size = writer_add_far_match(&writer, literals, distances[i]);
+      struct coverage coverage = compare(size, (struct window_sizes){0});
+      ck_assert_uint_eq(coverage.made, distances[i] > 32768 ? 65535 : 65535 + literals + 3);
+    }
   }
 }
 
