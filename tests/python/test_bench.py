@@ -14,7 +14,9 @@ def verdicts_of(rows: str, folder: Path) -> dict[str, str]:
     report = folder / "rows.tsv"
     flags = ["--table-size", "2M", "--repeats", "1", "--keep", folder, "--tsv", report]
     command = ["tests/bench/bench", "--rows", rows, "--python", sys.executable, *flags]
-    subprocess.run(command, cwd=os.environ["CLEAVE_BENCH"], check=False)
+    # On many threads, pyarrow often fails to infer the nested types of so small a JSON file.
+    environment = {**os.environ, "OMP_NUM_THREADS": "1"}
+    subprocess.run(command, cwd=os.environ["CLEAVE_BENCH"], env=environment, check=False)
     with report.open(newline="") as file:
         return {row["row"]: row["verdict"] for row in csv.DictReader(file, delimiter="\t")}
 

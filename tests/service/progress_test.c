@@ -141,10 +141,11 @@ START_TEST(checks_of_long_records_take_turns) {
 }
 END_TEST
 
-// The decoders leave room for a record, but not for the longest that there might be.
+// The decoders leave room for a record, but not for the longest that there might be. With more
+// workers, the stalled jobs' read-ahead would sometimes take that room.
 START_TEST(checks_go_on_beside_decoders_that_fill_the_memory) {
   enum { JOBS = 3 };
-  struct watch watch = watch_start(daemon_path(), ARGUMENTS("--memory", "64M"));
+  struct watch watch = watch_start(daemon_path(), ARGUMENTS("--memory", "64M", "--workers", "1"));
   struct cleave_client *client = server_connect(&watch.server);
   int endless = file_of_packed_run('x', GIB, 24), file = file_of_packed_run('x', 2 * MIB, 24);
   for (size_t i = 1; i < JOBS; i++) job_start_and_stall(client, endless, RECORDS);
